@@ -1,0 +1,43 @@
+// The virtual filesystem: all that the core knows of storage. Offsets are 64-bit on every host.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace tomnn {
+
+class File {
+ public:
+  virtual ~File() = default;
+  virtual const std::string& path() const = 0;
+  virtual uint64_t size() const = 0;
+  // Fills all of `out`, or fails with Code::ReadFailed.
+  virtual void read(uint64_t offset, std::span<std::byte> out) const = 0;
+};
+
+struct FileRange {
+  std::shared_ptr<const File> file;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+// Paths use "/" between their parts.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+  // Null when there is no such file.
+  virtual std::shared_ptr<const File> open(const std::string& path) = 0;
+};
+
+// An output. It only grows; the host makes it appear under its name once it is whole.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  // Takes all of `bytes`, or fails with Code::WriteFailed.
+  virtual void append(std::span<const std::byte> bytes) = 0;
+};
+
+}  // namespace tomnn
