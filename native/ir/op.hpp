@@ -1,0 +1,70 @@
+// What defines an op, and the two ops that the graph itself relies on. The others are in ops/.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ir/attributes.hpp"
+#include "ir/constant.hpp"
+#include "ir/types.hpp"
+
+namespace tomnn {
+
+class Node;
+
+using Types = std::vector<Type>;
+using Constants = std::vector<ConstantPtr>;
+
+// What a shape rule or an evaluation sees of a node.
+struct Call {
+  const Node& node;
+  const Attributes& attributes;
+  std::span<const Type* const> types;
+  // In a shape rule, null for an operand that is not constant.
+  std::span<const ConstantPtr> constants;
+
+  size_t arity() const { return types.size(); }
+  const Type& type(size_t operand) const { return *types[operand]; }
+  const ConstantPtr& constant(size_t operand) const { return constants[operand]; }
+};
+
+enum OpTrait : uint8_t {
+  // Each result element depends on the operands' elements at its own position, after broadcasting.
+  kElementwise = 1,
+  kCommutative = 2,
+  // Two runs differ, so the op is neither folded nor merged with its twin.
+  kRandom = 4,
+  // The evaluation returns recipes and reads no large operand, so it is cheap at any size.
+  kLazy = 8,
+};
+
+struct OpDef {
+  static constexpr uint8_t kMany = 255;
+
+  std::string_view name;
+  uint8_t minOperands = 0;
+  uint8_t maxOperands = 0;
+  // The result types. Fails with Code::InvalidGraph when the operands do not fit. Null for mnn.* ops, whose types
+  // lowering carries over.
+  Types (*infer)(const Call& call) = nullptr;
+  // The results for constant operands, given the types that `infer` found for them. May be null.
+  Constants (*evaluate)(const Call& call, const Types& results) = nullptr;
+  uint8_t traits = 0;
+  // For mnn.* ops: the parameter table whose fields the attributes are.
+  std::string_view table = {};
+
+  bool has(OpTrait trait) const { return (traits & trait) != 0; }
+  bool isMnn() const { return name.starts_with("mnn."); }
+};
+
+namespace op {
+
+// {value}
+extern const OpDef Constant;
+// Ends every region; its operands are the region's results.
+extern const OpDef Return;
+
+}  // namespace op
+}  // namespace tomnn

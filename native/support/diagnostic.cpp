@@ -1,0 +1,51 @@
+#include "support/diagnostic.hpp"
+
+namespace tomnn {
+
+std::string_view nameOf(Code code) {
+  switch (code) {
+    case Code::FileNotFound: return "file-not-found";
+    case Code::EmptyFile: return "empty-file";
+    case Code::UnknownFormat: return "unknown-format";
+    case Code::DamagedFile: return "damaged-file";
+    case Code::MissingExternalData: return "missing-external-data";
+    case Code::UnsafePath: return "unsafe-path";
+    case Code::InvalidGraph: return "invalid-graph";
+    case Code::UnsupportedOp: return "unsupported-op";
+    case Code::UnsupportedAttribute: return "unsupported-attribute";
+    case Code::UnsupportedType: return "unsupported-type";
+    case Code::NeedsConstant: return "needs-constant";
+    case Code::NeedsShape: return "needs-shape";
+    case Code::ValueOutOfRange: return "value-out-of-range";
+    case Code::LimitExceeded: return "limit-exceeded";
+    case Code::ReadFailed: return "read-failed";
+    case Code::WriteFailed: return "write-failed";
+    case Code::InvalidOption: return "invalid-option";
+    case Code::Internal: return "internal";
+    case Code::NarrowedType: return "narrowed-type";
+    case Code::NeedsModuleApi: return "needs-module-api";
+    case Code::TiedToSizes: return "tied-to-sizes";
+    case Code::GeluApproximated: return "gelu-approximated";
+    case Code::ForTraining: return "for-training";
+    case Code::RuntimeLimit: return "runtime-limit";
+    case Code::ExternalData: return "external-data";
+    case Code::Compressed: return "compressed";
+    case Code::HalfOverflow: return "half-overflow";
+  }
+  return "internal";
+}
+
+std::string_view nameOf(Severity severity) {
+  switch (severity) {
+    case Severity::Error: return "error";
+    case Severity::Warning: return "warning";
+    case Severity::Note: return "note";
+  }
+  return "error";
+}
+
+void fail(Code code, std::string message, std::string hint) {
+  throw Failure({Diagnostic{.code = code, .message = std::move(message), .hint = std::move(hint)}});
+}
+
+}  // namespace tomnn
