@@ -1,0 +1,31 @@
+# Configured by scripts/build.mjs, which installs the toolchain and names the variant.
+cmake_minimum_required(VERSION 3.28)
+project(tomnn CXX)
+
+set(TOMNN_VARIANT dev CACHE STRING "dev, asan or wasm")
+set(TOMNN_TOOLS "" CACHE PATH "The prefix that holds flatc, ccache and the C++ libraries")
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+include(cmake/compiler.cmake)
+include(cmake/generated.cmake)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS native/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
+list(REMOVE_ITEM core_sources ${kernel_sources} ${PROJECT_SOURCE_DIR}/native/main.cpp)
+if(EMSCRIPTEN)
+  list(FILTER core_sources EXCLUDE REGEX "/native/vfs/posix[^/]*$")
+endif()
+
+precompiled_header(with_std_headers "${standard_headers}")
+add_library(core OBJECT ${core_sources})
+target_compile_options(core PRIVATE ${with_std_headers})
+add_dependencies(core generated)
+
+add_library(kernels OBJECT ${kernel_sources})
+
+if(EMSCRIPTEN)
+  include(cmake/wasm.cmake)
+else()
+  include(cmake/native.cmake)
+endif()

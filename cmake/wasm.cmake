@@ -1,0 +1,29 @@
+# The WebAssembly module, and its twin with scalar kernels that the benchmark compares it with.
+
+target_compile_options(kernels PRIVATE -O3 -DNDEBUG)
+
+add_library(scalar_kernels OBJECT EXCLUDE_FROM_ALL ${kernel_sources})
+target_compile_options(scalar_kernels PRIVATE
+                       -O3 -DNDEBUG -DTOMNN_SCALAR_KERNELS -mno-simd128 -fno-vectorize -fno-slp-vectorize)
+
+file(GLOB binding_sources CONFIGURE_DEPENDS wasm/bindings/*.cpp)
+add_library(bindings OBJECT ${binding_sources})
+target_compile_options(bindings PRIVATE ${with_std_headers})
+add_dependencies(bindings generated)
+
+# The host compiles and instantiates the module itself, so the glue needs none of Node's loaders. The stack comes
+# first in memory so that overflowing it traps.
+add_link_options(
+  -O2 -fwasm-exceptions -lembind -Wno-version-check --no-entry
+  -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile,printErr
+  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first -sGLOBAL_BASE=1048576
+  -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=2)
+
+function(add_module target kernels)
+  add_executable(${target} ${ARGN} $<TARGET_OBJECTS:bindings> $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${kernels}>)
+  set_target_properties(${target} PROPERTIES SUFFIX .mjs)
+endfunction()
+
+add_module(tomnn kernels)
+target_link_options(tomnn PRIVATE --emit-tsd tomnn.d.mts)
+add_module(tomnn-scalar scalar_kernels EXCLUDE_FROM_ALL)
