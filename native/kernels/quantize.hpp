@@ -1,0 +1,46 @@
+// SIMD loops that store weights in fewer bits, and measure what is lost.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tomnn::kernels {
+
+inline constexpr float kLargestHalf = 65504.0f;
+
+// Sums of squares over the finite weights.
+struct Loss {
+  double error = 0;
+  double weights = 0;
+};
+
+// As floatToHalf, but a finite value that is too large becomes the largest half. Returns how many did.
+size_t compressToHalf(const float* in, uint16_t* out, size_t count, Loss& loss);
+
+struct Range {
+  float min;
+  float max;
+};
+
+// Both ends are NaN if any of the weights is not finite. `count` is at least 1.
+Range rangeOf(const float* weights, size_t count);
+
+// A code between `firstCode` and `lastCode` stands for origin + code * step.
+struct Grid {
+  float origin;
+  float step;
+  uint8_t firstCode;
+  uint8_t lastCode;
+};
+
+// Gives each weight its nearest code.
+void quantize(const float* weights, uint8_t* codes, size_t count, Grid grid, Loss& loss);
+
+// Half-quadratic quantisation (Badri and Shaji, 2023): the origin with which the grid fits most of the weights more
+// closely, at the cost of the outliers.
+float refineOrigin(const float* weights, size_t count, Grid grid);
+
+// Writes the low `bits` bits of each code as one stream, high bit first, and pads the last byte with zeros.
+void packCodes(const uint8_t* codes, uint8_t* out, size_t count, int bits);
+
+}  // namespace tomnn::kernels
