@@ -1,0 +1,120 @@
+#include "export/mnn/compressor.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "export/mnn/half_weights.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace tomnn {
+namespace {
+
+constexpr size_t kReportedLayers = 5;
+// The runtime's packed kernels take input channels this many at a time.
+constexpr int64_t kBlockMultiple = 16;
+
+double relativeErrorOf(const kernels::Loss& squares) {
+  if (squares.error == 0) return 0;
+  const double error = std::sqrt(squares.error / squares.weights);
+  return std::isfinite(error) ? error : 1;
+}
+
+}  // namespace
+
+Compressor::Compressor(const Options& options) : options_(options) {
+  const int bits = options.weightQuantBits;
+  if (bits != 0 && (bits < 2 || bits > 8)) {
+    fail(Code::InvalidOption, cat("weightQuantBits is ", bits, ", but must be 0, or from 2 to 8"));
+  }
+  if (options.weightQuantScaleBit != 16 && options.weightQuantScaleBit != 32) {
+    fail(Code::InvalidOption, cat("weightQuantScaleBit is ", options.weightQuantScaleBit, ", but must be 16 or 32"));
+  }
+}
+
+PayloadPtr Compressor::toHalves(const ConstantPtr& weights, const Layer& layer) {
+  PayloadPtr& halves = halves_[weights->identity()];
+  if (!halves) {
+    halves = roundedToHalves(weights, addLayer(layer));
+    countSaving(*weights, halves->byteSize());
+  }
+  return halves;
+}
+
+QuantizedWeights Compressor::quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea,
+                                      const Layer& layer) {
+  const int64_t block = options_.weightQuantBlock;
+  const bool inBlocks = block > 0 && block % kBlockMultiple == 0 && channels % block == 0;
+  if (block > 0 && !inBlocks) ++layersWithoutBlocks_;
+  const Quantization how{.bits = options_.weightQuantBits,
+                         .groupLength = (inBlocks ? block : channels) * kernelArea,
+                         .asymmetric = options_.weightQuantAsymmetric || options_.hqq,
+                         .halfScales = options_.weightQuantScaleBit == 16,
+                         .refined = options_.hqq};
+  QuantizedWeights& result = quantized_[Hash().add(weights->identity()).add(how.groupLength).value()];
+  if (!result.codes) {
+    result = quantized(weights, how, addLayer(layer));
+    countSaving(*weights, result.codes->byteSize() + result.scales->byteSize());
+  }
+  return result;
+}
+
+std::vector<Diagnostic> Compressor::remarks(const Graph& graph) const {
+  if (!makesHalves() && !quantizes()) return {};
+  std::vector<Diagnostic> remarks{summary()};
+  for (const LayerLoss& layer : layers_) {
+    const uint64_t clamped = layer.clampedWeights + layer.clampedScales;
+    if (clamped == 0) continue;
+    const bool inScales = layer.clampedScales > 0;
+    std::vector<Diagnostic> overflow{
+        {.code = Code::HalfOverflow,
+         .message = cat("fp16 cannot hold ", clamped, " of the ", inScales ? "scales" : "values", " of '", layer.name,
+                        "', which became 65504 or -65504"),
+         .hint = inScales ? "Set weightQuantScaleBit to 32." : "If the results suffer, convert without compression.",
+         .severity = Severity::Warning}};
+    graph.locate(overflow, layer.origins);
+    remarks.push_back(std::move(overflow.front()));
+  }
+  return remarks;
+}
+
+std::optional<CompressionReport> Compressor::report() const {
+  if (!makesHalves() && !quantizes()) return std::nullopt;
+  std::vector<LayerError> largest;
+  for (const LayerLoss& layer : layers_) {
+    const double error = relativeErrorOf(layer.squares);
+    const auto place = std::ranges::find_if(largest, [&](const auto& other) { return other.relativeError < error; });
+    if (error > 0) largest.insert(place, {layer.name, error});
+    if (largest.size() > kReportedLayers) largest.pop_back();
+  }
+  return CompressionReport{static_cast<uint64_t>(std::max<int64_t>(savedBytes_, 0)), std::move(largest)};
+}
+
+LayerLoss& Compressor::addLayer(const Layer& layer) {
+  layers_.push_back({std::string(layer.name), layer.node.origins});
+  return layers_.back();
+}
+
+void Compressor::countSaving(const Constant& weights, uint64_t storedBytes) {
+  const Encoding* encoding = weights.encoding();
+  const bool wasHalf = encoding != nullptr && encoding->kind == Encoding::Kind::Half;
+  savedBytes_ += weights.byteSize() / (wasHalf ? 2 : 1) - static_cast<int64_t>(storedBytes);
+}
+
+Diagnostic Compressor::summary() const {
+  Diagnostic note{.code = Code::Compressed, .severity = Severity::Note};
+  if (layers_.empty()) {
+    note.message = "compression was asked for, but the model has no weights that it applies to";
+    return note;
+  }
+  const std::string form = makesHalves() ? "rounded to fp16" : cat("quantised to ", options_.weightQuantBits, " bits");
+  note.message = cat("weights are ", form, ", so the results differ from the source model's");
+  if (makesHalves() && options_.weightQuantBits != 0) note.hint = "fp16 wins over weightQuantBits.";
+  if (layersWithoutBlocks_ > 0) {
+    note.hint = cat("Blocks must be a multiple of ", kBlockMultiple, " that divides the input channels; in ",
+                    layersWithoutBlocks_, " of the layers each output channel is one block instead.");
+  }
+  return note;
+}
+
+}  // namespace tomnn

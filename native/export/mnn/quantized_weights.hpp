@@ -1,0 +1,39 @@
+// A convolution's weights as codes of 2 to 8 bits, with a scale for each group: equal consecutive runs of weights.
+#pragma once
+
+#include <cstdint>
+
+#include "export/mnn/fields.hpp"
+#include "export/mnn/layer_loss.hpp"
+#include "export/mnn/payload.hpp"
+
+namespace tomnn {
+
+struct Quantization {
+  int bits = 8;
+  int64_t groupLength = 0;
+  // A group has its lowest value as well as a scale.
+  bool asymmetric = false;
+  bool halfScales = false;
+  // Half-quadratic refinement; needs `asymmetric`.
+  bool refined = false;
+};
+
+struct QuantizedWeights {
+  // The scalar fields of Convolution2D.quanParameter.
+  Fields description;
+  PayloadPtr codes;
+  // Must be written after the codes, since the scales are found with them.
+  PayloadPtr scales;
+  std::string_view scalesPath;
+};
+
+// `loss` is filled in as the codes are written, and must outlive them. Writing a weight that is not finite fails with
+// Code::ValueOutOfRange.
+QuantizedWeights quantized(ConstantPtr weights, const Quantization& how, LayerLoss& loss);
+
+// The codes and scales that the constant's encoding already has. No group crosses the end of a row of `rowLength`
+// weights, since the runtime's packed kernels want scales for each output channel.
+QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t rowLength);
+
+}  // namespace tomnn
