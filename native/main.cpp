@@ -1,0 +1,174 @@
+// The native command, for debuggers, profilers and quick tests. Users get the npm package's.
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "convert.hpp"
+#include "support/text.hpp"
+#include "vfs/posix.hpp"
+
+namespace tomnn {
+namespace {
+
+enum ExitCode : uint8_t { kConverted = 0, kRefused = 1, kWrongCall = 2, kBug = 70 };
+
+constexpr std::string_view kUsage = "Usage: tomnn-native MODEL [--MNNModel FILE] [--option value ...]";
+
+struct Invocation {
+  std::string modelFile;
+  std::string mnnFile;
+  Options options;
+};
+
+std::optional<bool> booleanOf(std::string_view text) {
+  if (text == "true" || text == "1") return true;
+  if (text == "false" || text == "0") return false;
+  return std::nullopt;
+}
+
+class ArgumentReader {
+ public:
+  explicit ArgumentReader(std::span<char*> arguments) : rest_(arguments) {}
+
+  Invocation read() {
+    Invocation call;
+    while (!rest_.empty()) {
+      const std::string_view argument = take();
+      if (argument.starts_with('-')) {
+        readFlag(argument, call);
+      } else if (call.modelFile.empty()) {
+        call.modelFile = argument;
+      } else {
+        refuse("only one model can be given");
+      }
+    }
+    if (call.modelFile.empty()) refuse("no model was given");
+    if (call.mnnFile.empty()) call.mnnFile = std::filesystem::path(call.modelFile).replace_extension(".mnn");
+    std::error_code absent;
+    if (std::filesystem::equivalent(call.modelFile, call.mnnFile, absent)) refuse("the output would replace the model");
+    return call;
+  }
+
+ private:
+  [[noreturn]] static void refuse(std::string message) {
+    fail(Code::InvalidOption, std::move(message), std::string(kUsage));
+  }
+
+  std::string_view take() {
+    const std::string_view argument = rest_.front();
+    rest_ = rest_.subspan(1);
+    return argument;
+  }
+
+  void readFlag(std::string_view argument, Invocation& call) {
+    const size_t equals = argument.find('=');
+    flag_ = argument == "-f" ? "--framework" : argument.substr(0, equals);
+    attached_ = equals == std::string_view::npos ? std::nullopt : std::optional(argument.substr(equals + 1));
+    bool known = false;
+    const auto offer = [&](std::string_view name, auto& target) {
+      if (flag_ != cat("--", name)) return;
+      assign(target);
+      known = true;
+    };
+    offer("modelFile", call.modelFile);
+    offer("MNNModel", call.mnnFile);
+    visitOptions(call.options, offer);
+    if (!known) refuse(cat("there is no option ", flag_));
+  }
+
+  std::string_view takeValue() {
+    if (attached_) return *attached_;
+    if (rest_.empty()) refuse(cat(flag_, " needs a value"));
+    return take();
+  }
+
+  void assign(std::string& text) { text = takeValue(); }
+
+  void assign(bool& on) {
+    const bool isBare = !attached_ && (rest_.empty() || !booleanOf(rest_.front()));
+    const std::optional<bool> value = isBare ? true : booleanOf(takeValue());
+    if (!value) refuse(cat(flag_, " takes true or false"));
+    on = *value;
+  }
+
+  void assign(int& number) {
+    const std::string_view text = takeValue();
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc() || end != text.end()) refuse(cat(flag_, " takes an integer, not '", text, "'"));
+  }
+
+  void assign(std::vector<std::string>& list) {
+    for (std::string_view text = takeValue(); !text.empty();) {
+      const size_t length = std::min(text.find(','), text.size());
+      list.emplace_back(text.substr(0, length));
+      text.remove_prefix(std::min(length + 1, text.size()));
+    }
+  }
+
+  std::span<char*> rest_;
+  std::string_view flag_;
+  std::optional<std::string_view> attached_;  // What followed "=".
+};
+
+void printLine(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fputc('\n', stream);
+}
+
+void print(std::span<const Diagnostic> diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) {
+    std::string line = cat(nameOf(diagnostic.severity), " [", nameOf(diagnostic.code), "] ");
+    if (!diagnostic.node.empty()) line += cat("'", diagnostic.node, "' ");
+    if (!diagnostic.op.empty()) line += cat(diagnostic.op, ": ");
+    line += diagnostic.message;
+    if (!diagnostic.hint.empty()) line += cat(". ", diagnostic.hint);
+    printLine(stderr, line);
+  }
+}
+
+void convert(const Invocation& call) {
+  PosixFileSystem files;
+  Observer observer;
+  observer.dump = [](std::string_view pass, std::string_view graph) {
+    printLine(stdout, cat("// after ", pass, "\n", graph));
+    std::fflush(stdout);
+  };
+  Conversion conversion(files, call.modelFile, call.options, observer);
+  PosixSink model(call.mnnFile);
+  PosixSink weights(call.mnnFile + ".weight");
+  while (conversion.writeStep(model, weights)) {
+  }
+  weights.commit();
+  model.commit();
+  print(conversion.report().diagnostics);
+}
+
+ExitCode exitCodeOf(const Failure& failure) {
+  const auto has = [&](Code code) { return std::ranges::count(failure.diagnostics, code, &Diagnostic::code) > 0; };
+  if (has(Code::Internal)) return kBug;
+  return has(Code::InvalidOption) ? kWrongCall : kRefused;
+}
+
+}  // namespace
+}  // namespace tomnn
+
+int main(int count, char** arguments) {
+  using namespace tomnn;
+  try {
+    convert(ArgumentReader({arguments + 1, arguments + count}).read());
+    return kConverted;
+  } catch (const Failure& failure) {
+    print(failure.diagnostics);
+    return exitCodeOf(failure);
+  } catch (const std::exception& error) {
+    print(std::array{Diagnostic{.code = Code::Internal, .message = error.what()}});
+    return kBug;
+  }
+}
