@@ -1,0 +1,93 @@
+"""Runs the converter under test."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import onnx
+
+from .mnn_file import read_net
+
+REFUSED = 1
+
+
+def _command():
+    words = shlex.split(os.environ.get("TOMNN", "")) or ["node", str(Path(__file__).parents[3] / "dist/cli.js")]
+    # Tests run in folders of their own.
+    return [os.path.abspath(word) if os.path.isfile(word) else word for word in words]
+
+
+COMMAND = _command()
+
+
+@dataclass
+class Converted:
+    path: Path
+    output: str  # All that the command printed.
+
+    @cached_property
+    def net(self):
+        return read_net(self.path)
+
+    @cached_property
+    def ops(self):
+        """Those of the main graph, then those of the subgraphs."""
+        return [*self.net.oplists, *(op for graph in self.net.subgraphs or [] for op in graph.nodes)]
+
+    @property
+    def op_types(self):
+        """In order, without Input and Const."""
+        return [op.type for op in self.ops if op.type not in ("Input", "Const")]
+
+    def parameters(self, op_type):
+        """The parameter table of each op of that type."""
+        return [op.main for op in self.ops if op.type == op_type]
+
+    @cached_property
+    def inputs(self):
+        """Each input's table by its name, in order."""
+        names = self.net.tensorName
+        return {names[op.outputIndexes[0]]: op.main for op in self.net.oplists if op.type == "Input"}
+
+    @property
+    def weight_path(self):
+        return self.path.with_name(self.path.name + ".weight")
+
+    @property
+    def size(self):
+        return sum(path.stat().st_size for path in (self.path, self.weight_path) if path.exists())
+
+    def remarks_on(self, code):
+        return f"[{code}]" in self.output
+
+
+def _run(source, flags):
+    folder = Path(tempfile.mkdtemp(dir=".")).resolve()
+    if isinstance(source, onnx.ModelProto):
+        onnx.save(source, folder / "model.onnx")
+        source = folder / "model.onnx"
+    target = folder / "model.mnn"
+    flags = shlex.split(flags) if isinstance(flags, str) else list(flags)
+    command = [*COMMAND, "--modelFile", str(source), "--MNNModel", str(target), "--verifyEachPass", *flags]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300)
+    return done.returncode, Converted(target, done.stdout.decode(errors="replace"))
+
+
+def convert(source, flags=""):
+    """`source` is a model or a path."""
+    status, converted = _run(source, flags)
+    assert status == 0, converted.output
+    return converted
+
+
+def refusal(source, code=None, flags=""):
+    """Asserts that the model is refused, with that diagnostic code if one is given, and returns what was printed."""
+    status, converted = _run(source, flags)
+    assert status == REFUSED, converted.output
+    assert code is None or converted.remarks_on(code), converted.output
+    assert not list(converted.path.parent.glob("*.mnn*")), "a refusal left a file behind"
+    return converted.output
