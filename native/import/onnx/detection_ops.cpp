@@ -1,0 +1,47 @@
+// Ops that select from their input, and Det.
+#include "import/onnx/window_ops.hpp"
+#include "ops/compose/determinant.hpp"
+#include "ops/compose/unique.hpp"
+#include "ops/composite/ops.hpp"
+#include "ops/composite/parts.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+Value* cornersOfCentres(Builder& build, Value* boxes) {
+  Value* centres = build.slice(boxes, 2, 0, 2);
+  Value* halves = build.mul(build.slice(boxes, 2, 2, kEnd), 0.5F);
+  return build.concat({build.sub(centres, halves), build.add(centres, halves)}, 2);
+}
+
+Value* importNonMaxSuppression(OnnxNode& node, Builder& build) {
+  const auto scalarInput = [&](size_t index, Element element, Operand fallback) {
+    const bool given = node.hasInput(index) && node.input(index)->type.count() != 0;
+    return given ? build.reshape(node.input(index), {}) : build.scalar(element, fallback);
+  };
+  Value* boxes = node.flag("center_point_box") ? cornersOfCentres(build, node.input(0)) : node.input(0);
+  return build.apply(op::NonMaxSuppression,
+                     {boxes, node.input(1), scalarInput(2, Element::I64, 0), scalarInput(3, Element::F32, 0),
+                      scalarInput(4, Element::F32, -kFloatInfinity)});
+}
+
+Values importUnique(OnnxNode& node, Builder& build) {
+  Value* x = node.has("axis") ? node.input(0) : build.reshape(node.input(0), {-1});
+  const int64_t axis = checkedAxis(node.integer("axis", 0), x->type.rank());
+  const Distinct found = unique(build, x, axis, node.flag("sorted", true));
+  return {found.values, found.firsts, found.inverse, found.counts};
+}
+
+Value* importDet(OnnxNode& node, Builder& build) { return determinant(build, node.input(0)); }
+
+}  // namespace
+
+OpRows detectionOps() {
+  return {
+      {kOnnx, "Det", 11, importDet},
+      {kOnnx, "NonMaxSuppression", 10, importNonMaxSuppression, "Needs the Module API."},
+      {kOnnx, "Unique", 11, importUnique, "Needs the Module API."},
+  };
+}
+
+}  // namespace tomnn::onnx

@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "import/onnx/window_ops.hpp"
+#include "ops/composite/ops.hpp"
+#include "ops/composite/parts.hpp"
+#include "ops/composite/resize.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+using Spellings = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+// Our name for the attribute's value. The first is the default.
+std::string translated(OnnxNode& node, std::string_view attribute, Spellings spellings) {
+  const std::string given = node.text(attribute, spellings.begin()->first);
+  for (const auto& [theirs, ours] : spellings) {
+    if (theirs == given) return std::string(ours);
+  }
+  node.refuse(attribute);
+}
+
+Resampling allAxesOf(OnnxNode& node) {
+  Resampling resampling{Ints(node.input(0)->type.rank())};
+  std::iota(resampling.axes.begin(), resampling.axes.end(), 0);
+  resampling.mode = translated(
+      node, "mode", {{"nearest", "nearest"}, {"linear", "linear"}, {"bilinear", "linear"}, {"cubic", "cubic"}});
+  return resampling;
+}
+
+// Interpolated integers are rounded, and saturate.
+Value* resize(Builder& build, Values operands, const Resampling& resampling) {
+  const Element element = operands[0]->type.element;
+  const bool viaFloats = !isFloat(element) && (resampling.mode != "nearest" || sizeOf(element) == 1);
+  if (viaFloats) operands[0] = build.cast(operands[0], Element::F32);
+  Value* result = build.apply(op::Resize, operands, resampling.attributes());
+  // Leaving out the axes that stay keeps their sizes known.
+  const Ints entries = changingEntries(operands[0]->type, operands[1], resampling);
+  if (entries.size() < resampling.axes.size())
+    result = resizeEntries(build, operands[0], operands[1], resampling, entries);
+  if (!viaFloats) return result;
+  if (resampling.mode != "nearest") {
+    result = build.unary(op::Round, result);
+    if (element == Element::U8) result = build.clamp(result, 0, 255);
+    if (element == Element::I8) result = build.clamp(result, -128, 127);
+  }
+  return build.cast(result, element);
+}
+
+Value* importUpsample1(OnnxNode& node, Builder& build) {
+  Value* scales = build.floats({4}, {1, 1, node.real("height_scale"), node.real("width_scale")});
+  return resize(build, {node.input(0), scales}, allAxesOf(node));
+}
+
+Value* importUpsample7(OnnxNode& node, Builder& build) {
+  const Floats scales = node.floats("scales");
+  return resize(build, {node.input(0), build.floats({std::ssize(scales)}, scales)}, allAxesOf(node));
+}
+
+Value* importUpsample9(OnnxNode& node, Builder& build) {
+  return resize(build, {node.input(0), node.input(1)}, allAxesOf(node));
+}
+
+Value* importResize10(OnnxNode& node, Builder& build) {
+  Resampling resampling = allAxesOf(node);
+  resampling.rounding = "byScale";
+  return resize(build, {node.input(0), node.input(1)}, resampling);
+}
+
+// An empty tensor stands for an absent one.
+Value* filledInput(OnnxNode& node, size_t index) {
+  Value* value = node.optionalInput(index);
+  return value && value->type.count() != 0 ? value : nullptr;
+}
+
+// One scale for all the axes: the smallest or the largest that one of the sizes asks for.
+Value* commonScales(Builder& build, Value* x, Value* sizes, const Ints& axes, const OpDef& choice) {
+  Value* current = build.cast(build.gather(build.shapeOf(x), build.ints(axes), 0), Element::F32);
+  Value* scales = build.div(build.cast(sizes, Element::F32), current);
+  return build.expand(build.reduce(choice, scales, {0}, true), {std::ssize(axes)});
+}
+
+bool givesWholeSizes(const Type& x, const Value& scales, const Ints& axes) {
+  const Floats known = scales.constant() ? toFloats(*scales.constant()) : Floats{};
+  if (known.size() != axes.size()) return false;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Dim& size = x.dim(axes[i]);
+    const float scaled = size.isStatic() ? known[i] * static_cast<float>(size.value()) : known[i];
+    if (scaled != std::floor(scaled)) return false;
+  }
+  return true;
+}
+
+Resampling readResampling(OnnxNode& node) {
+  Resampling resampling = allAxesOf(node);
+  const int64_t rank = std::ssize(resampling.axes);
+  resampling.axes = node.ints("axes", resampling.axes);
+  for (int64_t& axis : resampling.axes) axis = checkedAxis(axis, rank);
+  resampling.coordinates = translated(node, "coordinate_transformation_mode",
+                                      {{"half_pixel", "halfPixel"},
+                                       {"half_pixel_symmetric", "centred"},
+                                       {"pytorch_half_pixel", "halfPixelOr0"},
+                                       {"tf_half_pixel_for_nn", "pixelCentre"},
+                                       {"align_corners", "alignCorners"},
+                                       {"asymmetric", "asymmetric"},
+                                       {"tf_crop_and_resize", "crop"}});
+  resampling.rounding = translated(
+      node, "nearest_mode",
+      {{"round_prefer_floor", "halfDown"}, {"round_prefer_ceil", "halfUp"}, {"floor", "floor"}, {"ceil", "ceil"}});
+  resampling.cubicA = node.real("cubic_coeff_a", -0.75F);
+  resampling.outside = node.real("extrapolation_value", 0);
+  resampling.excludeOutside = node.flag("exclude_outside");
+  resampling.antialias = node.flag("antialias");
+  return resampling;
+}
+
+Value* importResize11(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  Resampling resampling = readResampling(node);
+  Value* sizes = filledInput(node, 3);
+  Value* target = sizes ? sizes : filledInput(node, 2);
+  require(target != nullptr, "there are neither scales nor sizes");
+  const std::string fit = translated(node, "keep_aspect_ratio_policy",
+                                     {{"stretch", "each"}, {"not_larger", "least"}, {"not_smaller", "most"}});
+  if (sizes && fit != "each") {
+    target = commonScales(build, x, sizes, resampling.axes, fit == "least" ? op::ReduceMin : op::ReduceMax);
+    resampling.roundSizes = true;
+  }
+  const bool crops = resampling.coordinates == "crop";
+  // Opset 19 defines the resized length as a fraction. The runtimes of earlier models round it down.
+  if ((crops || resampling.coordinates == "alignCorners") && !sizes && node.opset() >= 19 &&
+      !givesWholeSizes(x->type, *target, resampling.axes)) {
+    resampling.fractionalSizes = true;
+    build.remark(Severity::Warning, Code::RuntimeLimit,
+                 "where a size times its scale is a fraction, the corners are aligned to that fraction, as in ONNX's "
+                 "reference; ONNX Runtime and PyTorch round it down",
+                 "Give the Resize sizes in place of scales.");
+  }
+  Values operands{x, target};
+  if (crops) operands.push_back(node.input(1));
+  return resize(build, operands, resampling);
+}
+
+}  // namespace
+
+OpRows resizeOps() {
+  return {
+      {kOnnx, "Resize", 10, importResize10},   {kOnnx, "Resize", 11, importResize11},
+      {kOnnx, "Upsample", 1, importUpsample1}, {kOnnx, "Upsample", 7, importUpsample7},
+      {kOnnx, "Upsample", 9, importUpsample9},
+  };
+}
+
+}  // namespace tomnn::onnx

@@ -1,0 +1,85 @@
+#include "import/onnx/window_ops.hpp"
+#include "ops/compose/patches.hpp"
+#include "ops/composite/ops.hpp"
+#include "ops/composite/parts.hpp"
+#include "support/limits.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+// The entries of an integer vector from `first` on, as i64 scalars.
+Values entriesFrom(Builder& build, Value* vector, int64_t first) {
+  const Ints dims = vector->type.staticDims();
+  require(dims.size() == 1 && dims[0] > first && dims[0] <= limits::kRank, describe(vector->type),
+          " does not list sizes");
+  Values entries;
+  for (int64_t i = first; i < dims[0]; ++i) entries.push_back(build.cast(entryAt(build, vector, 0, i), Element::I64));
+  return entries;
+}
+
+Value* importGridSample(OnnxNode& node, Builder& build) {
+  std::string mode = node.text("mode", "linear");
+  if (mode == "bilinear" || mode == "bicubic") mode.erase(0, 2);
+  Value* x = node.input(0);
+  const Attributes attributes{
+      {"mode", mode}, {"padding", node.text("padding_mode", "zeros")}, {"alignCorners", node.flag("align_corners")}};
+  Value* result = build.apply(op::GridSample, {build.cast(x, Element::F32), node.input(1)}, attributes);
+  return build.cast(result, x->type.element);
+}
+
+Value* importAffineGrid(OnnxNode& node, Builder& build) {
+  return affineGrid(build, node.input(0), entriesFrom(build, node.input(1), 2), node.flag("align_corners"));
+}
+
+Value* importRoiAlign(OnnxNode& node, Builder& build) {
+  const std::string mode = node.text("mode", "avg");
+  if (mode != "avg" && mode != "max") node.refuse("mode");
+  const std::string coordinates =
+      node.text("coordinate_transformation_mode", node.opset() >= 16 ? "half_pixel" : "output_half_pixel");
+  if (coordinates != "half_pixel" && coordinates != "output_half_pixel") node.refuse("coordinate_transformation_mode");
+  return build.apply(op::RoiAlign, node.inputs(),
+                     {{"size", Ints{node.integer("output_height", 1), node.integer("output_width", 1)}},
+                      {"scale", AttributeValue(node.real("spatial_scale", 1))},
+                      {"samples", node.integer("sampling_ratio", 0)},
+                      {"aligned", coordinates == "half_pixel"},
+                      {"max", mode == "max"}});
+}
+
+Value* importMaxRoiPool(OnnxNode& node, Builder& build) {
+  Value* regions = node.input(1);
+  Value* images = build.cast(entryAt(build, regions, 1, 0), Element::I64);
+  return build.apply(op::RoiMaxPool, {node.input(0), build.slice(regions, 1, 1, kEnd), images},
+                     {{"size", node.ints("pooled_shape")}, {"scale", AttributeValue(node.real("spatial_scale", 1))}});
+}
+
+Value* importCol2Im(OnnxNode& node, Builder& build) {
+  const Values sizes = entriesFrom(build, node.input(1), 0);
+  const Values kernel = entriesFrom(build, node.input(2), 0);
+  require(sizes.size() == kernel.size(), "image_shape and block_shape must be equally long");
+  return foldPatches(build, node.input(0), sizes, kernel, readExplicitWindow(node, std::ssize(sizes)));
+}
+
+Value* importDeformConv(OnnxNode& node, Builder& build) {
+  node.ignore("kernel_shape");
+  Value* x = node.input(0);
+  require(x->type.rank() > 2, describe(x->type), " has no spatial axis");
+  const Deformation deformation{node.input(2), node.optionalInput(4), node.integer("offset_group", 1)};
+  const Window window = readExplicitWindow(node, x->type.rank() - 2);
+  return deformableConv(build, x, node.input(1), node.optionalInput(3), deformation, window, node.integer("group", 1));
+}
+
+}  // namespace
+
+OpRows samplingOps() {
+  return {
+      {kOnnx, "AffineGrid", 20, importAffineGrid},
+      {kOnnx, "Col2Im", 18, importCol2Im},
+      {kOnnx, "DeformConv", 19, importDeformConv, "The weights need a static shape."},
+      {kOnnx, "GridSample", 16, importGridSample},
+      {kOnnx, "MaxRoiPool", 1, importMaxRoiPool},
+      {kOnnx, "RoiAlign", 10, importRoiAlign},
+      {kMicrosoft, "GridSample", 1, importGridSample},
+  };
+}
+
+}  // namespace tomnn::onnx
