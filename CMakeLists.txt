@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.28)
 project(tomnn CXX)
 
-set(TOMNN_VARIANT dev CACHE STRING "dev, asan or wasm")
+set(TOMNN_VARIANT dev CACHE STRING "dev, asan, wasm, or tidy for the linter")
 set(TOMNN_TOOLS "" CACHE PATH "The prefix that holds flatc, ccache and the C++ libraries")
 
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

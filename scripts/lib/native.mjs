@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { announce, root, run } from './process.mjs';
-import { compilers, installNodeModules } from './toolchain.mjs';
+import { clangTidyFolder, compilers, installNodeModules } from './toolchain.mjs';
 
 export const VARIANTS = ['dev', 'asan', 'wasm'];
 
@@ -11,16 +11,18 @@ export const VARIANTS = ['dev', 'asan', 'wasm'];
  * Configures a variant unless that is done, and returns its folder.
  * @param {string} variant
  */
-export async function configure(variant) {
+async function configure(variant) {
   const { prefix, env, bin } = await compilers();
+  const compiler = variant === 'tidy' ? path.join(await clangTidyFolder(), 'clang++') : bin('clang++');
+  const toolchain = variant === 'tidy' ? `${prefix} ${compiler}` : prefix;
   const folder = path.join(root, 'build', variant);
   const stamp = path.join(folder, 'toolchain');
-  if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === prefix) return folder;
+  if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === toolchain) return folder;
   fs.rmSync(folder, { recursive: true, force: true });
   const cmake = ['-S', root, '-B', folder, '-G', 'Ninja', `-DTOMNN_VARIANT=${variant}`, `-DTOMNN_TOOLS=${prefix}`];
   if (variant === 'wasm') run(bin('emcmake'), ['cmake', ...cmake], { env });
-  else run(bin('cmake'), [...cmake, `-DCMAKE_CXX_COMPILER=${bin('clang++')}`], { env });
-  fs.writeFileSync(stamp, prefix);
+  else run(bin('cmake'), [...cmake, `-DCMAKE_CXX_COMPILER=${compiler}`], { env });
+  fs.writeFileSync(stamp, toolchain);
   return folder;
 }
 

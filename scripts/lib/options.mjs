@@ -64,7 +64,9 @@ export function optionsTypes() {
 function referenceRow(option) {
   const short = option.short ? `-${option.short}, ` : '';
   const flag = `${short}--${option.name}${option.placeholder ? ` <${option.placeholder}>` : ''}`;
-  const type = typescriptType(option).replaceAll('readonly ', '').replace(/^Readonly<(.*)>$/, '$1');
+  const type = typescriptType(option)
+    .replaceAll('readonly ', '')
+    .replace(/^Readonly<(.*)>$/, '$1');
   const fallback = hasDefault(option) ? `\`${option.default}\`` : '';
   return `| \`${flag}\` | \`${type.replaceAll('|', '\\|')}\` | ${fallback} | ${option.help} |`;
 }

@@ -24,6 +24,8 @@ const COMPILERS = [
 ];
 // The Emscripten package pins Binaryen 117, which fails every optimised link.
 const BINARYEN = ['binaryen=121'];
+// From version 22, clang-tidy skips system headers, which makes it several times as fast.
+const CLANG_TIDY = ['clang-tools=22', 'clangxx=22'];
 const PYTHON_PACKAGES = [
   'MNN==3.6.1',
   'onnx==1.22.0',
@@ -122,6 +124,11 @@ export async function compilers() {
     CCACHE_DIR: path.join(cache, 'ccache'),
   };
   return { prefix, env, bin: (/** @type {string} */ name) => path.join(prefix, 'bin', name) };
+}
+
+/** The folder of clang-tidy and of the compiler whose precompiled headers it reads. */
+export async function clangTidyFolder() {
+  return path.join(await condaPrefix('clang-tidy', CLANG_TIDY), 'bin');
 }
 
 /** The Python that has the MNN runtime, the ONNX oracles, pytest and the Python linters. */

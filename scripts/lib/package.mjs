@@ -1,0 +1,60 @@
+// Builds the npm package into dist/.
+import fs from 'node:fs';
+import path from 'node:path';
+import { buildNative } from './native.mjs';
+import { optionsTypes } from './options.mjs';
+import { announce, npmBin, root, run } from './process.mjs';
+
+// Commander is CommonJS, and so needs a `require`.
+const COMMAND_BANNER = `#!/usr/bin/env node
+import { createRequire } from 'node:module';
+const require = createRequire(import.meta.url);`;
+
+/**
+ * @param {string} module The name of a module in build/wasm.
+ * @param {string} folder
+ */
+async function bundle(module, folder) {
+  const { build } = await import('esbuild');
+  const core = path.join(root, 'build/wasm', module);
+  fs.writeFileSync(path.join(root, 'wasm/src/options.generated.ts'), optionsTypes());
+  /** @type {import('esbuild').BuildOptions} */
+  const common = {
+    absWorkingDir: root,
+    alias: { 'tomnn-core': `${core}.mjs` },
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+    outdir: folder,
+    logLevel: 'warning',
+  };
+  await Promise.all([
+    build({ ...common, entryPoints: { browser: 'wasm/src/browser/index.ts' } }),
+    build({ ...common, entryPoints: { 'browser-worker': 'wasm/src/browser/worker.ts' } }),
+    build({ ...common, platform: 'node', entryPoints: { node: 'wasm/src/node/index.ts' } }),
+    build({ ...common, platform: 'node', entryPoints: { 'node-worker': 'wasm/src/node/worker.ts' } }),
+    build({
+      ...common,
+      platform: 'node',
+      entryPoints: { cli: 'wasm/src/cli/main.ts' },
+      banner: { js: COMMAND_BANNER },
+    }),
+  ]);
+  fs.writeFileSync(path.join(folder, 'tomnn.wasm'), fs.readFileSync(`${core}.wasm`));
+  fs.chmodSync(path.join(folder, 'cli.js'), 0o755);
+}
+
+export async function buildPackage() {
+  await buildNative('wasm');
+  announce('Building the package');
+  await bundle('tomnn', path.join(root, 'dist'));
+  run(npmBin('tsc'), ['-p', 'wasm']);
+}
+
+/** The package with scalar kernels, for the benchmark. Returns its folder. */
+export async function buildScalarPackage() {
+  await buildNative('wasm', ['tomnn-scalar']);
+  const folder = path.join(root, 'build/scalar');
+  await bundle('tomnn-scalar', folder);
+  return folder;
+}

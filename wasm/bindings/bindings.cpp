@@ -1,0 +1,127 @@
+// convert.hpp for JavaScript. Whatever can fail returns JSON: {"value": ...} or {"diagnostics": [...]}.
+#include <emscripten/bind.h>
+
+#include <new>
+
+#include "convert.hpp"
+#include "host_files.hpp"
+
+namespace tomnn {
+namespace {
+
+using emscripten::val;
+
+std::string refusal(const std::vector<Diagnostic>& diagnostics) {
+  return "{\"diagnostics\":" + toJson(diagnostics) + "}";
+}
+
+template <class MakeJson>
+std::string outcomeOf(const MakeJson& makeJson) {
+  try {
+    return "{\"value\":" + makeJson() + "}";
+  } catch (const Failure& failure) {
+    return refusal(failure.diagnostics);
+  } catch (const std::bad_alloc&) {
+    return refusal({{.code = Code::Internal, .message = "The converter ran out of memory"}});
+  } catch (const std::exception& error) {
+    return refusal({{.code = Code::Internal, .message = std::string("The converter failed: ") + error.what()}});
+  }
+}
+
+Options optionsFrom(const val& given) {
+  Options options;
+  visitOptions(options, [&]<class Member>(const char* name, Member& member) {
+    const val value = given[name];
+    if (value.isUndefined()) return;
+    if constexpr (std::is_same_v<Member, std::vector<std::string>>) {
+      member = emscripten::vecFromJSArray<std::string>(value);
+    } else {
+      member = value.as<Member>();
+    }
+  });
+  return options;
+}
+
+Observer observerFrom(const val& observer) {
+  return {
+      .progress =
+          [observer](std::string_view stage, int64_t done, int64_t total) {
+            observer.call<void>("progress", std::string(stage), static_cast<double>(done), static_cast<double>(total));
+          },
+      .dump = [observer](
+                  std::string_view pass,
+                  std::string_view graph) { observer.call<void>("dump", std::string(pass), std::string(graph)); },
+  };
+}
+
+std::string inspectModel(const val& files, const std::string& modelPath, const val& options) {
+  return outcomeOf([&] {
+    HostFileSystem fileSystem(files);
+    return toJson(inspect(fileSystem, modelPath, optionsFrom(options)));
+  });
+}
+
+std::string passesAsJson() { return toJson(listPasses()); }
+
+std::string opsTable(const std::string& format) { return supportedOpsTable(format); }
+
+class HostConversion {
+ public:
+  HostConversion(const val& files, const val& observer) : files_(files), observer_(observerFrom(observer)) {}
+
+  // Its value is the report, which the other members need.
+  std::string plan(const std::string& modelPath, const val& options) {
+    return outcomeOf([&] {
+      options_ = optionsFrom(options);
+      conversion_ = std::make_unique<Conversion>(files_, modelPath, options_, observer_);
+      return report();
+    });
+  }
+
+  std::string report() const { return toJson(conversion_->report()); }
+
+  double bytesWritten() const { return static_cast<double>(conversion_->bytesWritten()); }
+
+  val upcomingReads() const {
+    val ranges = val::array();
+    for (const FileRange& range : conversion_->upcomingReads()) {
+      val entry = val::object();
+      entry.set("path", range.file->path());
+      entry.set("offset", static_cast<double>(range.offset));
+      entry.set("size", static_cast<double>(range.size));
+      ranges.call<void>("push", entry);
+    }
+    return ranges;
+  }
+
+  // Its value is whether more is left.
+  std::string writeStep(const val& model, const val& weights) {
+    return outcomeOf([&] {
+      HostSink modelSink(model);
+      HostSink weightSink(weights);
+      return std::string(conversion_->writeStep(modelSink, weightSink) ? "true" : "false");
+    });
+  }
+
+ private:
+  HostFileSystem files_;
+  Observer observer_;
+  Options options_;
+  std::unique_ptr<Conversion> conversion_;
+};
+
+EMSCRIPTEN_BINDINGS(tomnn) {
+  emscripten::function("inspect", &inspectModel);
+  emscripten::function("listPasses", &passesAsJson);
+  emscripten::function("supportedOpsTable", &opsTable);
+  emscripten::class_<HostConversion>("Conversion")
+      .constructor<const val&, const val&>()
+      .function("plan", &HostConversion::plan)
+      .function("report", &HostConversion::report)
+      .function("bytesWritten", &HostConversion::bytesWritten)
+      .function("upcomingReads", &HostConversion::upcomingReads)
+      .function("writeStep", &HostConversion::writeStep);
+}
+
+}  // namespace
+}  // namespace tomnn

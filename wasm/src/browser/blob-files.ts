@@ -1,0 +1,123 @@
+// Reads blobs for the core. A synchronous read costs about a millisecond and its garbage is freed late, so weights are
+// streamed into one reused buffer before the core asks for them.
+import { failure, messageOf } from '../errors.js';
+import { fileFinder, type GivenFiles, memoryFile } from '../given-files.js';
+import type { FileRange, HostFile, HostFiles } from '../host.js';
+
+const READ_AHEAD_BYTES = 256 << 10;
+const MAX_GAP_BYTES = 64 << 10;
+const MAX_PREFETCH_BYTES = 128 << 20;
+
+interface Held extends FileRange {
+  bytes: () => Uint8Array;
+}
+
+function covers(outer: FileRange, inner: FileRange): boolean {
+  const within = outer.offset <= inner.offset && inner.offset + inner.size <= outer.offset + outer.size;
+  return within && outer.path === inner.path;
+}
+
+function mergeNeighbours(ranges: FileRange[]): FileRange[] {
+  const merged: FileRange[] = [];
+  for (const range of ranges.sort((a, b) => (a.path === b.path ? a.offset - b.offset : a.path < b.path ? -1 : 1))) {
+    const last = merged.at(-1);
+    if (last?.path === range.path && range.offset <= last.offset + last.size + MAX_GAP_BYTES) {
+      last.size = Math.max(last.size, range.offset + range.size - last.offset);
+    } else {
+      merged.push({ ...range });
+    }
+  }
+  return merged;
+}
+
+function cannotRead(path: string, cause: unknown) {
+  const hint = 'If the file was moved or changed, choose it again.';
+  return failure('read-failed', `Cannot read ${path}: ${messageOf(cause)}`, hint);
+}
+
+function byobReader(blob: Blob): ReadableStreamBYOBReader | undefined {
+  try {
+    return blob.stream().getReader({ mode: 'byob' });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Each read moves the buffer's memory to a new ArrayBuffer; the last one is returned. */
+async function streamInto(arena: ArrayBuffer, start: number, blob: Blob): Promise<ArrayBuffer> {
+  const reader = byobReader(blob);
+  if (!reader) {
+    new Uint8Array(arena).set(new Uint8Array(await blob.arrayBuffer()), start);
+    return arena;
+  }
+  let buffer = arena;
+  for (let filled = 0; filled < blob.size; ) {
+    const { value, done } = await reader.read(new Uint8Array(buffer, start + filled, blob.size - filled));
+    if (done) throw new Error('it ended early');
+    buffer = value.buffer;
+    filled += value.length;
+  }
+  await reader.cancel();
+  return buffer;
+}
+
+export class BlobFiles implements HostFiles {
+  readonly modelPath: string;
+  readonly #find: (path: string) => Blob | Uint8Array | undefined;
+  #arena = new ArrayBuffer(0);
+  #prefetched: Held[] = [];
+  #readAhead: Held | undefined;
+
+  constructor(given: GivenFiles) {
+    this.modelPath = given.modelPath;
+    this.#find = fileFinder(given);
+  }
+
+  open(path: string): HostFile | undefined {
+    const content = this.#find(path);
+    if (!(content instanceof Blob)) return content && memoryFile(content);
+    return { size: content.size, read: (offset, out) => this.#read(content, { path, offset, size: out.length }, out) };
+  }
+
+  async prefetch(ranges: FileRange[]): Promise<void> {
+    let total = 0;
+    const wanted = mergeNeighbours(ranges).filter(({ path, size }) => {
+      if (!(this.#find(path) instanceof Blob) || total + size > MAX_PREFETCH_BYTES) return false;
+      total += size;
+      return true;
+    });
+    if (wanted.every((range) => this.#prefetched.some((held) => covers(held, range)))) return;
+
+    this.#prefetched = [];
+    if (this.#arena.byteLength < total) this.#arena = new ArrayBuffer(Math.min(2 * total, MAX_PREFETCH_BYTES));
+    let used = 0;
+    for (const range of wanted) {
+      const start = used;
+      const slice = (this.#find(range.path) as Blob).slice(range.offset, range.offset + range.size);
+      this.#arena = await streamInto(this.#arena, start, slice).catch((error) => {
+        throw cannotRead(range.path, error);
+      });
+      this.#prefetched.push({ ...range, bytes: () => new Uint8Array(this.#arena, start, slice.size) });
+      used += range.size;
+    }
+  }
+
+  #read(blob: Blob, range: FileRange, out: Uint8Array): void {
+    const held = this.#prefetched.find((candidate) => covers(candidate, range)) ?? this.#readNow(blob, range);
+    const start = range.offset - held.offset;
+    out.set(held.bytes().subarray(start, start + range.size));
+  }
+
+  #readNow(blob: Blob, range: FileRange): Held {
+    if (this.#readAhead && covers(this.#readAhead, range)) return this.#readAhead;
+    try {
+      const slice = blob.slice(range.offset, range.offset + Math.max(range.size, READ_AHEAD_BYTES));
+      const bytes = new Uint8Array(new FileReaderSync().readAsArrayBuffer(slice));
+      if (bytes.length < range.size) throw new Error('it ended early');
+      this.#readAhead = { ...range, size: bytes.length, bytes: () => bytes };
+      return this.#readAhead;
+    } catch (error) {
+      throw cannotRead(range.path, error);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+// The command line.
+import path from 'node:path';
+import { Command, CommanderError, Option } from 'commander';
+import { version } from '../../../package.json';
+import { failure } from '../errors.js';
+import type { OptionSpec } from '../option-spec.js';
+import { type CoreOptions, checkInteger, OPTIONS } from '../options.js';
+
+export interface Task {
+  source: string;
+  output: string;
+}
+
+export interface ConvertCall {
+  action: 'convert';
+  tasks: Task[];
+  options: CoreOptions;
+  outDir: string | undefined;
+  json: boolean;
+}
+
+export type Call = ConvertCall | { action: 'listPasses' } | { action: 'print'; text: string };
+
+interface CommandFlags {
+  modelFile?: string;
+  MNNModel?: string;
+  outDir?: string;
+  json?: boolean;
+  listPasses?: boolean;
+}
+
+const BOOLEANS = new Map(Object.entries({ 1: true, true: true, 0: false, false: false }));
+
+const EXAMPLES = `
+Examples:
+  tomnn model.onnx                      writes model.mnn
+  tomnn model.onnx --weightQuantBits 8  writes it in a quarter of the size
+  tomnn a.onnx b.onnx --outDir out      converts several models side by side
+  tomnn -f ONNX --modelFile m.onnx --MNNModel m.mnn
+
+Exit codes: 0 converted, 1 model refused, 2 wrong call, 70 a bug in tomnn.`;
+
+const wrongCall = (message: string) => failure('invalid-option', message, 'Run tomnn --help for the usage.');
+
+function parseValue(spec: OptionSpec, text: string, earlier: unknown): CoreOptions[string] {
+  switch (spec.type) {
+    case 'string':
+      return text;
+    case 'integer':
+      return checkInteger(spec, /^-?\d+$/.test(text) ? Number(text) : text);
+    case 'list':
+    case 'shapes':
+      return [...((earlier ?? []) as string[]), ...text.split(',').filter((item) => item !== '')];
+    case 'boolean': {
+      const value = BOOLEANS.get(text.toLowerCase());
+      if (value === undefined) throw wrongCall(`--${spec.name} takes 0, 1, true or false, not "${text}"`);
+      return value;
+    }
+  }
+}
+
+function flagFor(spec: OptionSpec): Option {
+  const value = spec.type === 'boolean' ? '[0|1]' : `<${spec.placeholder}>`;
+  const showsDefault = spec.default !== '' && spec.default !== false && !Array.isArray(spec.default);
+  const help = showsDefault ? `${spec.help} (default: ${spec.default})` : spec.help;
+  return new Option(`${spec.short ? `-${spec.short}, ` : ''}--${spec.name} ${value}`, help)
+    .helpGroup(`${spec.group}:`)
+    .argParser((text, earlier) => parseValue(spec, text, earlier));
+}
+
+/** Gives each bare switch its value, so that in `--fp16 model.onnx` the model is not taken for one. */
+function spellOutSwitches(args: string[]): string[] {
+  const switches = new Set(OPTIONS.filter(({ type }) => type === 'boolean').map(({ name }) => `--${name}`));
+  return args.map((arg, index) =>
+    switches.has(arg) && !BOOLEANS.has(args[index + 1]?.toLowerCase() ?? '') ? `${arg}=1` : arg,
+  );
+}
+
+function describeCommand(writeOut: (text: string) => void): Command {
+  const command = new Command('tomnn')
+    .description("Converts ONNX models to MNN's .mnn format.")
+    .argument('[models...]', 'The models to convert.')
+    .option('--modelFile <path>', "The model, in MNNConvert's spelling.")
+    .option('-o, --MNNModel <path>', "The file to write. Without it, the model's path with the extension .mnn.")
+    .option('--outDir <folder>', 'The folder to write into. It is created if need be.')
+    .option('--json', "Prints each model's report or diagnostics as one line of JSON.")
+    .option('--listPasses', "Lists the optimizer's passes.")
+    .version(version, '-v, --version', 'Prints the version.')
+    .helpOption('-h, --help', 'Prints this help.')
+    .addHelpText('after', EXAMPLES)
+    .configureOutput({ writeOut, outputError: () => {} })
+    .exitOverride();
+  for (const spec of OPTIONS) command.addOption(flagFor(spec));
+  return command;
+}
+
+function planTasks(sources: string[], { MNNModel, outDir }: CommandFlags): Task[] {
+  if (sources.length === 0) throw wrongCall('No model was given');
+  if ([...sources, MNNModel, outDir].includes('')) throw wrongCall('A path is empty');
+  if (MNNModel && outDir) throw wrongCall('--MNNModel and --outDir cannot be used together');
+  if (MNNModel && sources.length > 1) throw wrongCall('--MNNModel names one file; use --outDir for several models');
+  const writers = new Map<string, string>();
+  return sources.map((source) => {
+    const { dir, name } = path.parse(source);
+    const output = MNNModel ?? path.format({ dir: outDir?.replace(/(?<=.)\/$/, '') ?? dir, name, ext: '.mnn' });
+    const rival = writers.get(path.resolve(output));
+    if (rival !== undefined) throw wrongCall(`${rival} and ${source} would both be written to ${output}`);
+    writers.set(path.resolve(output), source);
+    return { source, output };
+  });
+}
+
+export function parseCall(args: string[]): Call {
+  let text = '';
+  const command = describeCommand((more) => {
+    text += more;
+  });
+  try {
+    command.parse(spellOutSwitches(args), { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return { action: 'print', text };
+    throw wrongCall(error.message.replace(/^error: /, '').replaceAll('\n', ' '));
+  }
+  const flags = command.opts<CommandFlags & CoreOptions>();
+  if (flags.listPasses) return { action: 'listPasses' };
+  const sources = flags.modelFile === undefined ? command.args : [flags.modelFile, ...command.args];
+  const options = Object.fromEntries(Object.entries(flags).filter(([key]) => OPTIONS.some(({ name }) => name === key)));
+  return { action: 'convert', tasks: planTasks(sources, flags), options, outDir: flags.outDir, json: !!flags.json };
+}

@@ -1,0 +1,91 @@
+// Reports, diagnostics and the list of passes, as lines of text.
+import type { Written } from '../host.js';
+import type { Diagnostic, PassInfo, Report, TensorInfo } from '../report.js';
+import { formatBytes, formatPlace, formatShape, formatType, totalOps } from '../wording.js';
+
+const LABEL_WIDTH = 13;
+const COMMONEST_OPS = 6;
+
+function section(label: string, lines: string[]): string[] {
+  return lines.map((line, index) => `  ${(index === 0 ? label : '').padEnd(LABEL_WIDTH)}${line}`);
+}
+
+function columns(rows: string[][]): string[] {
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+function tensorLines(tensors: TensorInfo[]): string[] {
+  return columns(tensors.map((tensor) => [tensor.name, formatType(tensor), formatShape(tensor), tensor.layout]));
+}
+
+function opsLine(counts: Record<string, number>): string {
+  const sorted = Object.entries(counts).sort(([, a], [, b]) => b - a);
+  const shown = sorted.slice(0, COMMONEST_OPS).map(([op, count]) => `${count} ${op}`);
+  if (sorted.length > COMMONEST_OPS) shown.push('...');
+  return shown.length === 0 ? '0' : `${totalOps(counts)} (${shown.join(', ')})`;
+}
+
+function passLines({ passes }: Report): string[] {
+  return columns(
+    passes.map(({ name, rewrites, nodesBefore, nodesAfter }) => [
+      name,
+      `${rewrites} ${rewrites === 1 ? 'change' : 'changes'}`,
+      `${nodesBefore} -> ${nodesAfter} nodes`,
+    ]),
+  );
+}
+
+function compressionLines({ compression }: Report): string[] {
+  if (!compression) return [];
+  const errors = compression.largestErrors.map(
+    ({ name, relativeError }) => `${(relativeError * 100).toPrecision(2)}% error in ${name}`,
+  );
+  return [`saved ${formatBytes(compression.savedBytes)}`, ...errors];
+}
+
+function sizeLine({ sourceBytes, modelBytes, weightBytes }: Report): string {
+  const weights = weightBytes > 0 ? ` + ${formatBytes(weightBytes)} of weights` : '';
+  return `${formatBytes(sourceBytes)} -> ${formatBytes(modelBytes)}${weights}`;
+}
+
+export function diagnosticLines(diagnostics: Diagnostic[], source?: string): string[] {
+  return diagnostics.flatMap((diagnostic) => {
+    const { severity, code, message, hint } = diagnostic;
+    const [first, ...rest] = message.split('\n');
+    const head = [source, severity, formatPlace(diagnostic), first].filter(Boolean).join(': ');
+    return [`${head} [${code}]`, ...[...rest, ...(hint?.split('\n') ?? [])].map((line) => `  ${line}`)];
+  });
+}
+
+export function summaryLine(source: string, { report, model, weights }: Written<string>): string {
+  return `Converted ${source} to ${model}${weights ? ` and ${weights}` : ''} (${sizeLine(report)})`;
+}
+
+export function reportLines(source: string, written: Written<string>): string[] {
+  const { report } = written;
+  return [
+    summaryLine(source, written),
+    ...section('Inputs', tensorLines(report.inputs)),
+    ...section('Outputs', tensorLines(report.outputs)),
+    ...section('Ops before', [opsLine(report.sourceOps)]),
+    ...section('Ops after', [opsLine(report.ops)]),
+    ...section('Passes', passLines(report)),
+    ...section('Compression', compressionLines(report)),
+  ];
+}
+
+function passRemark({ doneBy, skippable }: PassInfo): string {
+  if (doneBy) return ` Done by ${doneBy.replace(/\.$/, '')}; cannot be skipped.`;
+  return skippable ? '' : ' Cannot be skipped.';
+}
+
+export function passListLines(passes: PassInfo[]): string[] {
+  const rows = passes.map((pass) => [pass.name, pass.stage, String(pass.level), pass.summary + passRemark(pass)]);
+  return columns([['Pass', 'Stage', 'Level', 'What it does'], ...rows]);
+}

@@ -1,0 +1,37 @@
+// What a host gives the core: native/vfs/file.hpp in JavaScript. Members throw a ConversionError when they fail.
+import type { Report } from './report.js';
+
+export interface HostFile {
+  readonly size: number;
+  /** Fills all of `out`, a view of the module's heap. */
+  read(offset: number, out: Uint8Array): void;
+}
+
+export interface FileRange {
+  path: string;
+  offset: number;
+  size: number;
+}
+
+export interface HostFiles {
+  readonly modelPath: string;
+  open(path: string): HostFile | undefined;
+  /** For hosts whose synchronous reads are slow: called with what the next step will read. */
+  prefetch?(ranges: FileRange[]): Promise<void>;
+}
+
+export interface HostSink<Result> {
+  /** `bytes` is a view of the module's heap, valid only during the call. */
+  append(bytes: Uint8Array): void;
+  finish(): Result | Promise<Result>;
+}
+
+export type Part = 'model' | 'weights';
+
+export type OpenSink<Result> = (part: Part, size: number) => HostSink<Result> | Promise<HostSink<Result>>;
+
+export interface Written<Result> {
+  report: Report;
+  model: Result;
+  weights?: Result;
+}

@@ -1,0 +1,36 @@
+// Runs jobs off the main thread.
+import { Worker } from 'node:worker_threads';
+import type { Written } from '../host.js';
+import { type JobControls, runJob } from '../job.js';
+import type { CoreOptions } from '../options.js';
+import { loadModule } from './module.js';
+import { commitOutput, discardOutput, stageOutput } from './staged-output.js';
+import type { NodeJob } from './worker.js';
+
+export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<Result> {
+  return runJob<Result>((onMessage, onError) => {
+    // A worker would inherit flags such as --input-type, which stop it from loading a file.
+    const settings = { workerData: { module: loadModule(), job }, execArgv: [] };
+    const worker = new Worker(new URL('./node-worker.js', import.meta.url), settings);
+    worker.on('message', onMessage).on('error', onError);
+    worker.on('exit', () => onError(new Error('its worker ended early')));
+    return () => worker.terminate();
+  }, controls);
+}
+
+export async function convertToFileInWorker(
+  source: NodeJob['source'],
+  outputPath: string,
+  options: CoreOptions,
+  controls: JobControls,
+): Promise<Written<string>> {
+  const output = stageOutput(outputPath);
+  try {
+    const written = await inWorker<Written<string>>({ task: 'convert', source, options, output }, controls);
+    controls.signal?.throwIfAborted();
+    commitOutput(output);
+    return written;
+  } finally {
+    discardOutput(output);
+  }
+}

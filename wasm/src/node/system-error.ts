@@ -1,0 +1,22 @@
+import { failure, messageOf } from '../errors.js';
+
+const REASONS: Record<string, string> = {
+  EACCES: 'permission denied',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file would be larger than this system allows',
+  ENOENT: 'its folder does not exist',
+  ENOSPC: 'the disk is full',
+  ENOTDIR: 'a part of its path is not a folder',
+  EPERM: 'permission denied',
+  EROFS: 'the disk is read-only',
+};
+
+export const errorCode = (error: unknown) => (error as NodeJS.ErrnoException).code ?? '';
+
+export function cannotRead(path: string, cause: unknown) {
+  return failure('read-failed', `Cannot read ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
+}
+
+export function cannotWrite(path: string, cause: unknown) {
+  return failure('write-failed', `Cannot write ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
+}

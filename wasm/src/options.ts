@@ -1,0 +1,67 @@
+// Checks options against their declaration, and puts them in the form that the core reads.
+import declared from '../../schema/options.json';
+import { failure } from './errors.js';
+import type { OptionSpec } from './option-spec.js';
+
+export const OPTIONS = declared as OptionSpec[];
+
+export type CoreOptions = Record<string, boolean | number | string | string[]>;
+
+const INT32_MAX = 2 ** 31 - 1;
+
+export function checkInteger(spec: OptionSpec, value: unknown): number {
+  const { choices, minimum = 0 } = spec;
+  if (typeof value === 'number' && Number.isInteger(value)) {
+    if (choices ? choices.includes(value) : value >= minimum && value <= INT32_MAX) return value;
+  }
+  throw wrongValue(spec, choices ? `one of ${choices.join(', ')}` : `a whole number from ${minimum} up`);
+}
+
+function wrongValue(spec: OptionSpec, expected: string) {
+  return failure('invalid-option', `${spec.name} must be ${expected}`);
+}
+
+function isShape(value: unknown): value is (number | null)[] {
+  return Array.isArray(value) && value.every((size) => size === null || (Number.isSafeInteger(size) && size >= 0));
+}
+
+function shapeTexts(spec: OptionSpec, value: unknown): string[] {
+  const wrong = () => wrongValue(spec, 'an object such as { image: [1, 3, null, null] }');
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw wrong();
+  return Object.entries(value).map(([name, shape]) => {
+    if (!isShape(shape)) throw wrong();
+    return `${name}:${shape.map((size) => size ?? '?').join('x')}`;
+  });
+}
+
+function coreValue(spec: OptionSpec, value: unknown): CoreOptions[string] {
+  switch (spec.type) {
+    case 'boolean':
+      if (typeof value === 'boolean') return value;
+      throw wrongValue(spec, 'true or false');
+    case 'string':
+      if (typeof value === 'string') return value;
+      throw wrongValue(spec, 'a string');
+    case 'list':
+      if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value;
+      throw wrongValue(spec, 'an array of strings');
+    case 'integer':
+      return checkInteger(spec, value);
+    case 'shapes':
+      return shapeTexts(spec, value);
+  }
+}
+
+export function toCoreOptions(options: object): CoreOptions {
+  const result: CoreOptions = {};
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    const spec = OPTIONS.find((option) => option.name === name);
+    if (!spec) {
+      const names = OPTIONS.map((option) => option.name).join(', ');
+      throw failure('invalid-option', `There is no option "${name}" here`, `The model's options are ${names}.`);
+    }
+    result[name] = coreValue(spec, value);
+  }
+  return result;
+}
