@@ -1,0 +1,16 @@
+// Which Chromium the browser tests and the benchmark drive, and how.
+import { findOnPath } from './process.mjs';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+
+export const NO_CHROMIUM = 'no Chromium was found; put one on PATH or name it in TOMNN_CHROMIUM';
+
+export function findChromium() {
+  return process.env.TOMNN_CHROMIUM ?? NAMES.map(findOnPath).find((file) => file !== undefined);
+}
+
+export function launchOptions() {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error(NO_CHROMIUM);
+  return { executablePath, args: ['--disable-gpu', '--disable-quic'] };
+}
