@@ -1,0 +1,141 @@
+"""The benchmark's tables. Each yields its rows for one model."""
+
+import hashlib
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cases import Case
+from measure import PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped
+
+Rows = Iterator[list[str]]
+
+COMPRESSIONS = {
+    "fp16": ["--fp16"],
+    "8 bits": ["--weightQuantBits", "8"],
+    "4 bits, blocks of 64": ["--weightQuantBits", "4", "--weightQuantBlock", "64"],
+}
+BROTLI_SIZE = "zlib.brotliCompressSync(fs.readFileSync(process.argv[1])).length"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    headings: list[str]
+    applies_to: Callable[[Case], bool]
+    rows: Callable[[Bench, Case], Rows]
+    prepare: Callable[[], None] = lambda: None
+
+
+def seconds(value: float) -> str:
+    return f"{value:.2f} s"
+
+
+def megabytes(count: int) -> str:
+    return f"{count / 1e6:,.{1 if count < 1e7 else 0}f} MB"
+
+
+def ratio(above: float, below: float, digits: int = 1) -> str:
+    return f"{above / below:.{digits}f}x" if below else "-"
+
+
+def build_scalar_package() -> None:
+    subprocess.run(["node", str(ROOT / "scripts/build.mjs"), "scalar"], stdout=subprocess.DEVNULL, check=True)
+
+
+def folding_rows(bench: Bench, case: Case) -> Rows:
+    simd, scalar = bench.best(TOMNN, case).seconds, bench.best(SCALAR, case).seconds
+    yield [seconds(simd), seconds(scalar), ratio(scalar, simd)]
+
+
+def conversion_rows(bench: Bench, case: Case) -> Rows:
+    copy, ours = bench.copy_seconds(case), bench.best(TOMNN, case)
+    start = [megabytes(case.size), seconds(copy), seconds(ours.seconds)]
+    try:
+        peer = bench.best(PEER, case)
+    except Skipped:
+        yield [*start, "-", "-", megabytes(ours.peak_bytes), "-", "-"]
+        raise
+    memory = [megabytes(ours.peak_bytes), megabytes(peer.peak_bytes), ratio(peer.peak_bytes, ours.peak_bytes)]
+    yield [*start, seconds(peer.seconds), ratio(peer.seconds, ours.seconds), *memory]
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def browser_rows(bench: Bench, case: Case) -> Rows:
+    node = bench.best(TOMNN, case)
+    browser, digests = bench.in_chromium(case)
+    is_same = digests == [sha256(file) for file in bench.output_files()]
+    times = [seconds(browser.seconds), seconds(node.seconds), ratio(browser.seconds, node.seconds)]
+    yield [*times, megabytes(browser.peak_bytes), "yes" if is_same else "no"]
+    if not is_same:
+        raise TOMNN.trouble("Chromium and Node wrote different bytes")
+
+
+def compression_rows(bench: Bench, case: Case) -> Rows:
+    def size_and_error(converter: Converter, flags: list[str]) -> tuple[int, float]:
+        bench.convert(converter, case, flags)
+        return sum(file.stat().st_size for file in bench.output_files()), bench.output_error(converter, case)
+
+    if not case.reference.exists():
+        raise Skipped(f"there is no {case.reference.name}")
+    for name, flags in COMPRESSIONS.items():
+        (size, error), (peer_size, peer_error) = size_and_error(TOMNN, flags), size_and_error(PEER, flags)
+        errors = [f"{error:.2e}", f"{peer_error:.2e}", ratio(error, peer_error, 2)]
+        yield [name, megabytes(size), megabytes(peer_size), ratio(size, peer_size, 3), *errors]
+
+
+def scaling_rows(bench: Bench, case: Case) -> Rows:
+    ours = bench.best(TOMNN, case)
+    ops = int(case.model.stem.removeprefix("ops_"))
+    figures = [seconds(ours.seconds), f"{ours.seconds / ops * 1e6:.0f} µs", megabytes(ours.peak_bytes)]
+    try:
+        peer = bench.convert(PEER, case)
+    except Skipped:
+        yield [*figures, "-"]
+        raise
+    yield [*figures, seconds(peer.seconds)]
+
+
+def module_size() -> str:
+    module = ROOT / "dist/tomnn.wasm"
+    compressed = int(subprocess.check_output(["node", "-p", f"String({BROTLI_SIZE})", str(module)]))
+    return f"The module is {module.stat().st_size / 1e3:,.0f} kB, and {compressed / 1e3:,.0f} kB with Brotli."
+
+
+def has_many_ops(case: Case) -> bool:
+    return case.kind == "ops" and case.model.stem.removeprefix("ops_").isdigit()
+
+
+SECTIONS = {
+    "folding": Section(
+        "Constant folding, SIMD against scalar kernels",
+        ["SIMD", "Scalar", "Speed-up"],
+        lambda case: case.kind == "fold",
+        folding_rows,
+        build_scalar_package,
+    ),
+    "convert": Section(
+        "Time and peak memory against MNNConvert",
+        ["Size", "Copy", "tomnn", "MNNConvert", "Faster", "tomnn", "MNNConvert", "Leaner"],
+        lambda case: not has_many_ops(case),
+        conversion_rows,
+    ),
+    "browser": Section(
+        "Chromium against Node",
+        ["Chromium", "Node", "Ratio", "Renderer's peak", "Same bytes"],
+        lambda case: not has_many_ops(case),
+        browser_rows,
+    ),
+    "compression": Section(
+        "Compressed size and output error against MNNConvert",
+        ["Option", "tomnn", "MNNConvert", "Size ratio", "tomnn", "MNNConvert", "Error ratio"],
+        lambda case: case.kind not in ("ops", "fold", "weights"),
+        compression_rows,
+    ),
+    "scaling": Section("Many ops", ["tomnn", "For each op", "Peak memory", "MNNConvert"], has_many_ops, scaling_rows),
+}
