@@ -121,7 +121,7 @@ void unary(Unary function, const float* in, float* out, size_t count) {
     case Unary::Cosh: return below(kExpLimit, [](auto x) { return xsimd::cosh(x); });
     case Unary::Tanh: return below(kExpLimit, [](auto x) { return xsimd::tanh(x); });
     case Unary::Asinh: return below(kSquareLimit, [](auto x) { return xsimd::asinh(x); });
-    case Unary::Acosh:
+    case Unary::Acosh:  // Both xsimd and musl give numbers for some negative arguments.
       return below(kSquareLimit, []<class T>(T x) { return select(x < T(1.0f), T(NAN), xsimd::acosh(x)); });
     case Unary::Atanh: return below(1.0f, [](auto x) { return xsimd::atanh(x); });
     case Unary::Erf: return below(kExpLimit, [](auto x) { return xsimd::erf(x); });

@@ -20,16 +20,25 @@ inline FloatLanes widenHalves(IntLanes halves) {
   return fromBits(bits | ((halves & IntLanes(kHalfSignBit)) << 16));
 }
 
+// The bits of the nearest half, as a float. Right only from the smallest normal half to the largest.
+inline IntLanes roundNormal(IntLanes magnitude) {
+  const IntLanes odd = (magnitude >> kExtraMantissaBits) & IntLanes(1);
+  return (magnitude + IntLanes(0xfff) + odd) & IntLanes(~0x1fff);
+}
+inline IntLanes narrowNormal(IntLanes rounded) {
+  return (rounded - IntLanes(kExtraExponentBias)) >> kExtraMantissaBits;
+}
+inline IntLanes halfSignOf(FloatLanes x) { return (bitsOf(x) >> 16) & IntLanes(kHalfSignBit); }
+
 inline IntLanes narrowToHalves(FloatLanes x) {
   const IntLanes magnitude = bitsOf(xsimd::abs(x));
   const IntLanes bounded = xsimd::min(magnitude, bitsOf(FloatLanes(65536.0f)));
   // Next to 0.5 a float's last bit is worth as much as a subnormal half's, so the addition does the rounding.
   const IntLanes subnormal = bitsOf(fromBits(bounded) + 0.5f) - bitsOf(FloatLanes(0.5f));
-  const IntLanes odd = (bounded >> kExtraMantissaBits) & IntLanes(1);
-  const IntLanes normal = (bounded - IntLanes(kExtraExponentBias) + IntLanes(0xfff) + odd) >> kExtraMantissaBits;
+  const IntLanes normal = narrowNormal(roundNormal(bounded));
   IntLanes halves = xsimd::select(bounded < bitsOf(FloatLanes(0x1p-14f)), subnormal, normal);
   halves = xsimd::select(magnitude > IntLanes(kFloatInfinityBits), IntLanes(kHalfInfinityBits | 0x200), halves);
-  return halves | ((bitsOf(x) >> 16) & IntLanes(kHalfSignBit));
+  return halves | halfSignOf(x);
 }
 
 }  // namespace tomnn::kernels

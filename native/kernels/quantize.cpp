@@ -76,6 +76,13 @@ size_t compressToHalf(const float* in, uint16_t* out, size_t count, Loss& loss) 
     FloatLanes errors = zero, squares = zero, overflows = zero;
     forEachLiveRun(in + at, out + at, std::min(kRun, count - at), [&](FloatLanes x, FloatLanes) {
       const FloatLanes size = xsimd::abs(x);
+      if (allOf((size >= FloatLanes(kSmallestNormalHalf)) && (size <= FloatLanes(kLargestHalf)))) [[likely]] {
+        const IntLanes rounded = roundNormal(bitsOf(size));
+        const FloatLanes error = size - fromBits(rounded);
+        errors += error * error;
+        squares += size * size;
+        return narrowNormal(rounded) | halfSignOf(x);
+      }
       const auto finite = size < FloatLanes(kInfinity);
       const auto tooLarge = finite && (size >= FloatLanes(kRoundsToInfinity));
       const FloatLanes held = select(tooLarge, xsimd::copysign(FloatLanes(kLargestHalf), x), x);

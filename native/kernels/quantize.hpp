@@ -6,6 +6,7 @@
 
 namespace tomnn::kernels {
 
+inline constexpr float kSmallestNormalHalf = 0x1p-14f;
 inline constexpr float kLargestHalf = 65504.0f;
 
 // Sums of squares over the finite weights.

@@ -172,8 +172,8 @@ class FoundCodes final : public CodePayload {
 
   // Small halves are far apart, and a step rounded down to one would cut off the group's largest weights.
   float storedStep(float step) {
-    constexpr float kSmallestHalf = 0x1p-24f, kSmallestNormalHalf = 0x1p-14f;
-    const bool isCoarse = format_.halfScales && step < kSmallestNormalHalf;
+    constexpr float kSmallestHalf = 0x1p-24f;
+    const bool isCoarse = format_.halfScales && step < kernels::kSmallestNormalHalf;
     return isCoarse ? std::ceil(step / kSmallestHalf) * kSmallestHalf : stored(step);
   }
 

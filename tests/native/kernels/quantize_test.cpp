@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "kernels/cast.hpp"
 #include "kernels/samples.hpp"
 
 namespace tomnn::kernels {
@@ -16,6 +17,18 @@ TEST(CompressToHalf, ClampsFiniteValuesAndKeepsInfinities) {
   EXPECT_EQ(compressToHalf(in.data(), out.data(), in.size(), loss), 3U);
   EXPECT_EQ(out, (std::vector<uint16_t>{0x3c00, 0x7bff, 0x7bff, 0xfbff, 0xfc00, 0x7e00, 0x7bff}));
   EXPECT_NEAR(loss.error / loss.weights, 1, 1e-3);
+}
+
+TEST(CompressToHalf, RoundsAsTheCastDoes) {
+  for (const float reach : {1e-4f, 1.0f, kLargestHalf}) {
+    const std::vector<float> in = uniformFloats(9001, -reach, reach);
+    std::vector<uint16_t> out(in.size()), expected(in.size());
+    Loss loss;
+    EXPECT_EQ(compressToHalf(in.data(), out.data(), in.size(), loss), 0U);
+    floatToHalf(in.data(), expected.data(), in.size());
+    EXPECT_TRUE(out == expected);
+    EXPECT_NEAR(std::sqrt(loss.error / loss.weights), 2.5e-4, 1e-4);
+  }
 }
 
 TEST(RangeOf, FindsTheEndsOrAnythingNotFinite) {
