@@ -16,7 +16,6 @@ using flatbuffers::Offset;
 using Text = Offset<flatbuffers::String>;
 
 constexpr std::string_view kRuntimeVersion = "3.6.1";
-constexpr int64_t kMostTables = 1'000'000;
 
 std::string_view dataTypeOf(Element element) {
   switch (element) {
@@ -57,14 +56,15 @@ flatbuffers::DetachedBuffer packMetadata(const Graph& graph) {
 // file's bytes, would depend on the compiler.
 class NetBuilder {
  public:
-  NetBuilder(const Graph& graph, WeightStorage& storage, PayloadStream& tail)
+  NetBuilder(const Graph& graph, WeightStorage& storage, PayloadStream& tail, int64_t mostTables)
       : graph_(graph),
         storage_(storage),
         tables_(builder_, schema_, tail),
         opTypes_(schema_.enumeration("OpType")),
         parameterTypes_(schema_.enumeration("OpParameter")),
         names_(uniqueTensorNames(graph)),
-        places_(graph.valueIdLimit()) {}
+        places_(graph.valueIdLimit()),
+        mostTables_(mostTables) {}
 
   NetStructure build(std::string_view bizCode) {
     const Body main = buildBody(graph_.main());
@@ -250,8 +250,8 @@ class NetBuilder {
   }
 
   void requireFewTables() const {
-    if (ownTables_ + tables_.tablesBuilt() <= kMostTables) return;
-    fail(Code::LimitExceeded, cat("the model has too many ops: the runtime loads at most ", kMostTables, " tables"),
+    if (ownTables_ + tables_.tablesBuilt() <= mostTables_) return;
+    fail(Code::LimitExceeded, cat("the model has too many ops: the runtime loads at most ", mostTables_, " tables"),
          "Export loops as loops rather than unrolled, or split the model.");
   }
 
@@ -266,13 +266,15 @@ class NetBuilder {
   std::vector<Place> places_;
   std::vector<Offset<wire::SubGraphProto>> subgraphs_;
   OpCounts opCounts_;
+  int64_t mostTables_;
   int64_t ownTables_ = 0;
 };
 
 }  // namespace
 
-NetStructure buildNet(const Graph& graph, std::string_view bizCode, WeightStorage& storage, PayloadStream& tail) {
-  return NetBuilder(graph, storage, tail).build(bizCode);
+NetStructure buildNet(const Graph& graph, std::string_view bizCode, WeightStorage& storage, PayloadStream& tail,
+                      int64_t mostTables) {
+  return NetBuilder(graph, storage, tail, mostTables).build(bizCode);
 }
 
 }  // namespace tomnn

@@ -17,7 +17,11 @@ struct NetStructure {
   OpCounts ops;
 };
 
-// Fails with Code::LimitExceeded when the runtime's verifier would refuse that many tables.
-NetStructure buildNet(const Graph& graph, std::string_view bizCode, WeightStorage& storage, PayloadStream& tail);
+// The runtime's verifier refuses a file with more.
+inline constexpr int64_t kMostTables = 1'000'000;
+
+// Fails with Code::LimitExceeded beyond `mostTables`.
+NetStructure buildNet(const Graph& graph, std::string_view bizCode, WeightStorage& storage, PayloadStream& tail,
+                      int64_t mostTables = kMostTables);
 
 }  // namespace tomnn

@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include "export/lowered_graph.hpp"
+#include "export/mnn/net_builder.hpp"
 
 namespace tomnn::test {
 namespace {
@@ -228,16 +231,24 @@ TEST_F(Writer, RefusesATensorOfTwoGibibytes) {
   EXPECT_EQ(failureOfWriting(), Code::LimitExceeded);
 }
 
-TEST_F(Writer, RefusesMoreTablesThanTheVerifierAllows) {
-  // Each op takes seven tables, and the input and the net two each.
-  static constexpr OpDef kOp{.name = "mnn.LSTM", .table = "LSTM"};
-  Attributes attributes;
-  for (const char* blob : {"weightI", "weightH", "bias", "weightIQ", "weightIA"}) {
-    attributes.set({std::string(blob) + ".dims", Ints{}});
+TEST_F(Writer, RefusesTheFirstTableThatTheVerifierWould) {
+  Value* condition = convolution(randomConstant({1, 1, 1, 1}));
+  Node& choice = *add("mnn.If", "IfParam", {condition, input("x")})->producer();
+  for (int index = 0; index < 2; ++index) {
+    Region& branch = graph.createRegion();
+    choice.addRegion(branch);
+    branch.terminator().setOperands({branch.addArgument({})});
   }
-  Value* x = input("x");
-  for (int tables = 4; tables <= 1'000'000; tables += 7) addNode(kOp, {x}, attributes);
-  EXPECT_EQ(failureOfWriting(), Code::LimitExceeded);
+  write();
+  for (flatbuffers::uoffset_t limit = 1; limit < 30; ++limit) {
+    flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(model.bytes().data()), model.bytes().size(),
+                                   {.max_tables = limit});
+    Compressor compressor(options);
+    WeightStorage storage(compressor, nullptr);
+    PayloadStream tail;
+    EXPECT_EQ(failureCodeOf([&] { buildNet(graph, "", storage, tail, limit); }),
+              wire::VerifyNetBuffer(verifier) ? std::nullopt : std::optional(Code::LimitExceeded));
+  }
 }
 
 }  // namespace
