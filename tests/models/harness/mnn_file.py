@@ -5,9 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-SCALARS = {
-    "bool": "?", "byte": "i1", "ubyte": "u1", "ushort": "<u2", "int": "<i4", "uint": "<u4", "long": "<i8", "float": "<f4",
-}  # fmt: skip
+SCALARS = {"bool": "?", "byte": "b", "ubyte": "B", "ushort": "H", "int": "i", "uint": "I", "long": "q", "float": "f"}
 
 
 def _read_schema():

@@ -30,8 +30,8 @@ def model(text, /, *, opset=18, **weights):
 
     Each weight becomes an initializer. Python floats are float32 there, and Python integers int64.
     """
-    header = f'<ir_version: 10, opset_import: ["" : {opset}, "com.microsoft" : 1]>' if "com.microsoft" in text else ""
-    header = header or f'<ir_version: 10, opset_import: ["" : {opset}]>'
+    other_domains = ', "com.microsoft" : 1' if "com.microsoft" in text else ""
+    header = f'<ir_version: 10, opset_import: ["" : {opset}{other_domains}]>'
     text = re.sub(r"^\s*\(", "graph (", text)
     result = onnx.parser.parse_model(text if text.lstrip().startswith("<") else header + text)
     for name, value in weights.items():
