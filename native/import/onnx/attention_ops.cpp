@@ -1,0 +1,97 @@
+// The standard's attention, its position embedding and its cache update.
+#include "import/onnx/fused_ops.hpp"
+#include "ops/compose/attention.hpp"
+#include "ops/compose/rotary.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+Value* headsOf(OnnxNode& node, Builder& build, size_t input, std::string_view count) {
+  Value* x = node.input(input);
+  if (x->type.rank() == 3) return splitHeads(build, x, node.integer(count));
+  node.ignore(count);
+  return x;
+}
+
+Value* withPast(Builder& build, Value* past, Value* x) { return past != nullptr ? build.concat({past, x}, 2) : x; }
+
+Value* maskAsBias(OnnxNode& node, Builder& build, Value* mask, Value* scores) {
+  Value* bias = mask->type.element == Element::Bool ? maskBias(build, mask) : build.cast(mask, Element::F32);
+  const int64_t rank = bias->type.rank();
+  if (node.opset() < 24 || rank == 0 || bias->type.dim(-1) == scores->type.dim(3)) return bias;
+  // The keys past the end of a short mask are masked.
+  Operands pads(2 * rank - 1, 0);
+  pads.emplace_back(build.sub(build.dim(scores, 3), build.dim(bias, rank - 1)));
+  return build.pad(bias, pads, kMasked);
+}
+
+Values importAttention(OnnxNode& node, Builder& build) {
+  node.ignore("softmax_precision");
+  Value* pastKey = node.optionalInput(4);
+  Value* query = headsOf(node, build, 0, "q_num_heads");
+  Value* key = withPast(build, pastKey, headsOf(node, build, 1, "kv_num_heads"));
+  Value* value = withPast(build, node.optionalInput(5), headsOf(node, build, 2, "kv_num_heads"));
+
+  Value* scores =
+      attentionScores(build, query, key, node.has("scale") ? std::optional(node.real("scale")) : std::nullopt);
+  Value* capped = softCap(build, scores, node.real("softcap", 0));
+  Value* masked = node.hasInput(3) ? build.add(capped, maskAsBias(node, build, node.input(3), scores)) : capped;
+  if (node.flag("is_causal")) {
+    Value* distances = keyDistances(build, scores, pastKey != nullptr ? Operand(build.dim(pastKey, 2)) : Operand(0));
+    masked = build.add(masked, maskBias(build, build.greaterOrEqual(distances, 0)));
+  }
+  if (node.hasInput(6)) masked = build.add(masked, maskBias(build, keysBefore(build, scores, node.input(6))));
+  Value* weights = build.softmax(masked, 3);
+  Value* result = groupedMatMul(build, weights, value);
+
+  const Values stages = {scores, capped, masked, weights};
+  const int64_t stage = node.integer("qk_matmul_output_mode", 0);
+  if (stage < 0 || stage > 3) node.refuse("qk_matmul_output_mode");
+  return {node.input(0)->type.rank() == 3 ? mergeHeads(build, result) : result, key, value, stages[stage]};
+}
+
+Value* importRotaryEmbedding(OnnxNode& node, Builder& build) {
+  Value* x = headsOf(node, build, 0, "num_heads");
+  require(x->type.rank() == 4, "the input must have rank 3 or 4");
+  const int64_t given = node.integer("rotary_embedding_dim", 0);
+  const Dim rotated = given != 0 ? Dim(given) : x->type.dim(3);
+  const auto angles = [&](Value* cache) {
+    if (node.hasInput(3)) cache = build.gather(cache, node.input(3), 0);
+    require(cache->type.rank() == 3 && !conflict(cache->type.dim(2) * 2, rotated),
+            "the cache does not have an entry for each rotated pair");
+    return build.unsqueeze(cache, {1});
+  };
+  Value* result = rotatePairs(build, x, angles(node.input(1)), angles(node.input(2)), node.flag("interleaved"));
+  return node.input(0)->type.rank() == 3 ? mergeHeads(build, result) : result;
+}
+
+// Each row of the result is picked from the cache, or from the update that is appended to it.
+Value* importTensorScatter(OnnxNode& node, Builder& build) {
+  Value* cache = node.input(0);
+  Value* update = node.input(1);
+  const int64_t axis = checkedAxis(node.integer("axis", -2), cache->type.rank());
+  if (axis == 0) node.refuse("axis", "it is the batch axis");
+  const std::string mode = node.text("mode", "linear");
+  if (mode != "linear" && mode != "circular") node.refuse("mode");
+
+  Value* size = build.dim(cache, axis);
+  Value* rows = build.unsqueeze(build.iota(size), {0});
+  Value* offsets = node.hasInput(2) ? build.sub(rows, build.unsqueeze(node.input(2), {1})) : rows;
+  if (mode == "circular") offsets = build.binary(op::FloorMod, offsets, size);
+  Value* written =
+      build.binary(op::And, build.greaterOrEqual(offsets, 0), build.less(offsets, build.dim(update, axis)));
+  return gatherPerBatch(build, build.concat({cache, update}, axis),
+                        build.select(written, build.add(offsets, size), rows), axis);
+}
+
+}  // namespace
+
+OpRows attentionOps() {
+  return {
+      {kOnnx, "Attention", 23, importAttention},
+      {kOnnx, "RotaryEmbedding", 23, importRotaryEmbedding},
+      {kOnnx, "TensorScatter", 24, importTensorScatter},
+  };
+}
+
+}  // namespace tomnn::onnx

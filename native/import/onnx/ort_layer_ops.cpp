@@ -1,0 +1,178 @@
+// The activations, norms and products that ONNX Runtime's optimiser fuses.
+#include "import/onnx/fused_ops.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+template <const OpDef& gelu>
+Value* importBiasGelu(OnnxNode& node, Builder& build) {
+  return build.unary(gelu, plus(build, node.input(0), node.optionalInput(1)));
+}
+
+Value* importQuickGelu(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  const float alpha = node.real("alpha", 1.702F);
+  return alpha == 1 ? build.unary(op::Silu, x) : build.mul(x, build.unary(op::Sigmoid, build.mul(x, alpha)));
+}
+
+Value* importBiasSplitGelu(OnnxNode& node, Builder& build) {
+  Value* x = build.add(node.input(0), node.input(1));
+  Value* half = build.div(build.dim(x, -1), 2);
+  return build.mul(build.slice(x, -1, 0, half), build.unary(op::Gelu, build.slice(x, -1, half, kEnd)));
+}
+
+Value* importGemmFastGelu(OnnxNode& node, Builder& build) {
+  return build.unary(op::GeluTanh, plus(build, build.matMul(node.input(0), node.input(1)), node.optionalInput(2)));
+}
+
+Value* importBiasAdd(OnnxNode& node, Builder& build) {
+  return build.add(build.add(node.input(0), node.input(1)), node.input(2));
+}
+
+// Over the last `axes` axes. `bias` may be null.
+Value* normalized(Builder& build, Value* x, Value* scale, Value* bias, int64_t axes, float epsilon, bool rms) {
+  const Attributes attributes{{"axes", axes}, {"epsilon", epsilon}, {"rms", rms}};
+  if (scale->type.rank() > axes)
+    return plus(build, build.mul(build.apply(op::LayerNorm, {x}, attributes), scale), bias);
+  if (bias == nullptr) bias = build.fill({build.shapeOf(scale)}, Element::F32, 0);
+  return build.apply(op::LayerNorm, {x, scale, bias}, attributes);
+}
+
+Value* inverseRms(Builder& build, Value* x, int64_t firstAxis, float epsilon) {
+  Ints axes;
+  for (int64_t axis = firstAxis; axis < x->type.rank(); ++axis) axes.push_back(axis);
+  return build.unary(op::Rsqrt, build.add(build.reduce(op::ReduceMean, build.mul(x, x), axes, true), epsilon));
+}
+
+Values importSimplifiedLayerNormalization(OnnxNode& node, Builder& build) {
+  node.ignore("stash_type");
+  Value* x = node.input(0);
+  const int64_t axis = checkedAxis(node.integer("axis", -1), x->type.rank());
+  const float epsilon = node.real("epsilon", 1e-5F);
+  return {normalized(build, x, node.input(1), nullptr, x->type.rank() - axis, epsilon, true),
+          node.wantsOutput(1) ? inverseRms(build, x, axis, epsilon) : nullptr};
+}
+
+template <bool rms>
+Values importSkipLayerNormalization(OnnxNode& node, Builder& build) {
+  const float epsilon = node.real("epsilon", 1e-12F);
+  // The bias comes first, to join the product that the input usually is.
+  Value* sum = build.add(plus(build, node.input(0), node.optionalInput(rms ? 3 : 4)), node.input(1));
+  Value* result = normalized(build, sum, node.input(2), rms ? nullptr : node.optionalInput(3), 1, epsilon, rms);
+  if (!node.wantsOutput(1) && !node.wantsOutput(2)) return {result, nullptr, nullptr, sum};
+  const int64_t last = sum->type.rank() - 1;
+  Value* mean = rms ? build.fill({build.shapeOf(sum, 0, last), 1}, Element::F32, 0)
+                    : build.reduce(op::ReduceMean, sum, {last}, true);
+  return {result, mean, inverseRms(build, build.sub(sum, mean), last, epsilon), sum};
+}
+
+Values importEmbedLayerNormalization(OnnxNode& node, Builder& build) {
+  node.ignore("mask_index_type");
+  Value* words = node.input(0);
+  Value* positions = node.hasInput(8) ? node.input(8) : build.iota(build.dim(words, 1));
+  Value* sum = build.add(build.gather(node.input(2), words, 0), build.gather(node.input(3), positions, 0));
+  if (node.hasInput(1)) sum = build.add(sum, build.gather(node.input(4), node.input(1), 0));
+  Value* lengths = node.hasInput(7) ? build.reduce(op::ReduceSum,
+                                                   build.cast(build.equal(node.input(7), 1), Element::I32), {1}, false)
+                                    : build.fill({build.dim(words, 0)}, Element::I32, 0);
+  return {normalized(build, sum, node.input(5), node.input(6), 1, node.real("epsilon", 1e-12F), false), lengths, sum};
+}
+
+Value* groupNormOf(OnnxNode& node, Builder& build, Value* x) {
+  require(x->type.rank() == 4, "the input must have rank 4");
+  const bool channelsLast = node.flag("channels_last", true);
+  if (channelsLast) x = build.moveAxis(x, 3, 1);
+  const int64_t groups = node.integer("groups");
+  require(groups > 0 && (!x->type.dim(1).isStatic() || x->type.dim(1).value() % groups == 0),
+          "the channels cannot be split into ", groups, " groups");
+  Value* plain = build.apply(op::LayerNorm, {build.reshapeKeeping(x, {0, groups, -1})},
+                             {{"axes", 1}, {"epsilon", node.real("epsilon", 1e-5F)}, {"rms", false}});
+  Value* result = build.add(build.mul(build.reshape(plain, {build.shapeOf(x)}), build.unsqueeze(node.input(1), {1, 2})),
+                            build.unsqueeze(node.input(2), {1, 2}));
+  if (node.flag("activation")) result = build.unary(op::Silu, result);
+  return channelsLast ? build.moveAxis(result, 1, 3) : result;
+}
+
+Value* importGroupNorm(OnnxNode& node, Builder& build) { return groupNormOf(node, build, node.input(0)); }
+
+Values importSkipGroupNorm(OnnxNode& node, Builder& build) {
+  if (!node.flag("channels_last", true)) node.refuse("channels_last");
+  Value* skip = node.input(3)->type.rank() == 2 ? build.unsqueeze(node.input(3), {1, 2}) : node.input(3);
+  Value* sum = build.add(plus(build, node.input(0), node.optionalInput(4)), skip);
+  return {groupNormOf(node, build, sum), sum};
+}
+
+// `parameters` are the activation's attributes, in the order in which the standard lists them.
+Value* activated(OnnxNode& node, Builder& build, Value* x, const Floats& parameters) {
+  const std::string name = node.text("activation", "");
+  const auto parameter = [&](size_t index) {
+    require(index < parameters.size(), "the activation ", name, " lacks a parameter");
+    return parameters[index];
+  };
+  if (name.empty()) return x;
+  for (const OpDef* plain : {&op::Relu, &op::Tanh, &op::Sigmoid, &op::Softplus, &op::HardSwish}) {
+    if (name == plain->name) return build.unary(*plain, x);
+  }
+  if (name == "LeakyRelu") return build.apply(op::LeakyRelu, {x}, {{"alpha", parameter(0)}});
+  if (name == "Clip") return build.clamp(x, parameter(0), parameter(1));
+  if (name == "HardSigmoid") return build.clamp(build.add(build.mul(x, parameter(0)), parameter(1)), 0, 1);
+  if (name == "Softsign") return build.div(x, build.add(build.unary(op::Abs, x), 1));
+  if (name == "ThresholdedRelu") return build.select(build.greater(x, parameter(0)), x, 0);
+  if (name == "ScaledTanh") return build.mul(build.unary(op::Tanh, build.mul(x, parameter(1))), parameter(0));
+  if (name != "Elu" && name != "Selu") node.refuse("activation");
+  Value* elu = build.select(build.greater(x, 0), x, build.mul(build.sub(build.unary(op::Exp, x), 1), parameter(0)));
+  return name == "Elu" ? elu : build.mul(elu, parameter(1));
+}
+
+Value* importFusedConv(OnnxNode& node, Builder& build) {
+  Value* result = convolve(node, build, node.input(0), node.input(1), node.optionalInput(2));
+  return activated(node, build, plus(build, result, node.optionalInput(3)), node.floats("activation_params", {}));
+}
+
+Value* importFusedGemm(OnnxNode& node, Builder& build) {
+  Floats parameters;
+  for (const char* name : {"activation_alpha", "activation_beta", "activation_gamma"}) {
+    if (node.has(name)) parameters.push_back(node.real(name));
+  }
+  return activated(node, build, gemm(node, build, node.input(0), node.input(1), node.optionalInput(2)), parameters);
+}
+
+Value* importFusedMatMul(OnnxNode& node, Builder& build) {
+  const auto operand = [&](size_t index, bool rowsFirst, bool transposed) {
+    Value* x = node.input(index);
+    if ((!rowsFirst && !transposed) || x->type.rank() < 2) return x;
+    if (rowsFirst) x = build.moveAxis(x, 0, -2);
+    return transposed ? build.moveAxis(x, -1, -2) : x;
+  };
+  Value* product = build.matMul(operand(0, node.flag("transBatchA"), node.flag("transA")),
+                                operand(1, node.flag("transBatchB"), node.flag("transB")));
+  const float alpha = node.real("alpha", 1);
+  return alpha == 1 ? product : build.mul(product, alpha);
+}
+
+}  // namespace
+
+OpRows ortLayerOps() {
+  return {
+      {kMicrosoft, "Gelu", 1, importBiasGelu<op::Gelu>},
+      {kMicrosoft, "BiasGelu", 1, importBiasGelu<op::Gelu>},
+      {kMicrosoft, "FastGelu", 1, importBiasGelu<op::GeluTanh>},
+      {kMicrosoft, "QuickGelu", 1, importQuickGelu},
+      {kMicrosoft, "BiasSplitGelu", 1, importBiasSplitGelu},
+      {kMicrosoft, "GemmFastGelu", 1, importGemmFastGelu},
+      {kMicrosoft, "BiasAdd", 1, importBiasAdd},
+      {kOnnx, "SimplifiedLayerNormalization", 1, importSimplifiedLayerNormalization, "ONNX Runtime's."},
+      {kMicrosoft, "SimplifiedLayerNormalization", 1, importSimplifiedLayerNormalization},
+      {kMicrosoft, "SkipLayerNormalization", 1, importSkipLayerNormalization<false>},
+      {kMicrosoft, "SkipSimplifiedLayerNormalization", 1, importSkipLayerNormalization<true>},
+      {kMicrosoft, "EmbedLayerNormalization", 1, importEmbedLayerNormalization},
+      {kMicrosoft, "GroupNorm", 1, importGroupNorm},
+      {kMicrosoft, "SkipGroupNorm", 1, importSkipGroupNorm},
+      {kMicrosoft, "FusedConv", 1, importFusedConv},
+      {kMicrosoft, "FusedGemm", 1, importFusedGemm},
+      {kMicrosoft, "FusedMatMul", 1, importFusedMatMul},
+      {kMicrosoft, "TransposeMatMul", 1, importFusedMatMul},
+  };
+}
+
+}  // namespace tomnn::onnx

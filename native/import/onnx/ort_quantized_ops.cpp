@@ -1,0 +1,125 @@
+// What ONNX Runtime's quantiser and optimiser make of 8-bit models.
+#include <numeric>
+
+#include "import/onnx/fused_ops.hpp"
+#include "import/onnx/window_ops.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+Value* likeInput(OnnxNode& node, Builder& build, Value* x, size_t first) {
+  return quantizedOutput(node, build, x, first, node.input(0)->type.element);
+}
+
+template <const OpDef& operation>
+Value* importQLinearBinary(OnnxNode& node, Builder& build) {
+  return likeInput(node, build,
+                   build.binary(operation, dequantizedInput(node, build, 0), dequantizedInput(node, build, 3)), 6);
+}
+
+Value* importQLinearSigmoid(OnnxNode& node, Builder& build) {
+  return likeInput(node, build, build.unary(op::Sigmoid, dequantizedInput(node, build, 0)), 3);
+}
+
+Value* importQLinearLeakyRelu(OnnxNode& node, Builder& build) {
+  Value* x = dequantizedInput(node, build, 0);
+  return likeInput(node, build, build.apply(op::LeakyRelu, {x}, {{"alpha", node.real("alpha", 0.01F)}}), 3);
+}
+
+Value* importQLinearSoftmax(OnnxNode& node, Builder& build) {
+  Value* x = dequantizedInput(node, build, 0);
+  const int64_t axis = checkedAxis(node.integer("axis", -1), x->type.rank());
+  if (node.integer("opset") >= 13) return likeInput(node, build, build.softmax(x, axis), 3);
+  Value* rows = build.softmax(build.reshape(x, {build.shapeOf(x, 0, axis), -1}), axis);
+  return likeInput(node, build, build.reshape(rows, {build.shapeOf(x)}), 3);
+}
+
+Value* importQLinearConcat(OnnxNode& node, Builder& build) {
+  Values parts;
+  for (size_t first = 2; first < node.inputCount(); first += 3) parts.push_back(dequantizedInput(node, build, first));
+  const Element element = node.input(2)->type.element;
+  return quantizedOutput(node, build, build.concat(parts, node.integer("axis")), 0, element);
+}
+
+Value* importQLinearWhere(OnnxNode& node, Builder& build) {
+  Value* chosen = build.select(node.input(0), dequantizedInput(node, build, 1), dequantizedInput(node, build, 4));
+  return quantizedOutput(node, build, chosen, 7, node.input(1)->type.element);
+}
+
+Value* importQLinearGlobalAveragePool(OnnxNode& node, Builder& build) {
+  Value* x = dequantizedInput(node, build, 0);
+  require(x->type.rank() > 2, "the input has no spatial axis");
+  Ints axes(x->type.rank() - 2);
+  std::iota(axes.begin(), axes.end(), node.flag("channels_last") ? 1 : 2);
+  return likeInput(node, build, build.reduce(op::ReduceMean, x, axes, true), 3);
+}
+
+Value* importQLinearAveragePool(OnnxNode& node, Builder& build) {
+  Value* x = dequantizedInput(node, build, 0);
+  if (!node.flag("channels_last")) return likeInput(node, build, averagePoolOf(node, build, x), 3);
+  const int64_t last = x->type.rank() - 1;
+  return likeInput(node, build, build.moveAxis(averagePoolOf(node, build, build.moveAxis(x, last, 1)), 1, last), 3);
+}
+
+Value* importQGemm(OnnxNode& node, Builder& build) {
+  Value* a = centered(build, node.input(0), node.optionalInput(2), 0);
+  const bool transposed = node.flag("transB");
+  Value* b = centered(build, node.input(3), node.optionalInput(5), transposed ? 0 : 1);
+  Value* sums =
+      build.matMul(node.flag("transA") ? build.transpose(a, {1, 0}) : a, transposed ? build.transpose(b, {1, 0}) : b);
+  if (node.hasInput(6)) sums = build.add(sums, build.cast(node.input(6), Element::F32));
+  Value* scale = build.mul(build.mul(asScalar(build, node.input(1), Element::F32), node.real("alpha", 1)),
+                           alongAxis(build, node.input(4), sums, 1));
+  return node.hasInput(7) ? requantized(node, build, sums, scale, 7) : build.mul(sums, scale);
+}
+
+Value* weightOf(Builder& build, Value* codes, Value* scale, Value* zero) {
+  return dequantize(build, codes, perAxis(build, codes, scale, zero, -1));
+}
+
+Value* importMatMulIntegerToFloat(OnnxNode& node, Builder& build) {
+  Value* a = weightOf(build, node.input(0), node.input(2), node.optionalInput(4));
+  Value* b = weightOf(build, node.input(1), node.input(3), node.optionalInput(5));
+  return plus(build, build.matMul(a, b), node.optionalInput(6));
+}
+
+Value* importDynamicQuantizeMatMul(OnnxNode& node, Builder& build) {
+  const Quantization fitted = fitToBytes(build, node.input(0));
+  Value* a = dequantize(build, quantize(build, node.input(0), fitted, Element::U8), fitted);
+  Value* b = weightOf(build, node.input(1), node.input(2), node.optionalInput(3));
+  return plus(build, build.matMul(a, b), node.optionalInput(4));
+}
+
+Values importDynamicQuantizeLstm(OnnxNode& node, Builder& build) {
+  // The codes are [directions, inputs, gates], and a scale serves a direction, or one of its gates.
+  const auto weight = [&](size_t index, size_t first) {
+    const auto spread = [&](Value* x) { return build.reshape(x, {build.dim(node.input(index), 0), 1, -1}); };
+    Value* real = weightOf(build, node.input(index), spread(node.input(first)), spread(node.input(first + 1)));
+    return build.transpose(real, {0, 2, 1});
+  };
+  build.remark(Severity::Warning, Code::RuntimeLimit,
+               "this LSTM's inputs and states stay floats, so its results lack the noise of quantising them");
+  return lstmWith(node, build, weight(1, 8), weight(2, 10));
+}
+
+}  // namespace
+
+OpRows ortQuantizedOps() {
+  return {
+      {kMicrosoft, "QLinearAdd", 1, importQLinearBinary<op::Add>},
+      {kMicrosoft, "QLinearMul", 1, importQLinearBinary<op::Mul>},
+      {kMicrosoft, "QLinearSigmoid", 1, importQLinearSigmoid},
+      {kMicrosoft, "QLinearLeakyRelu", 1, importQLinearLeakyRelu},
+      {kMicrosoft, "QLinearSoftmax", 1, importQLinearSoftmax},
+      {kMicrosoft, "QLinearConcat", 1, importQLinearConcat},
+      {kMicrosoft, "QLinearWhere", 1, importQLinearWhere},
+      {kMicrosoft, "QLinearGlobalAveragePool", 1, importQLinearGlobalAveragePool},
+      {kMicrosoft, "QLinearAveragePool", 1, importQLinearAveragePool},
+      {kMicrosoft, "QGemm", 1, importQGemm},
+      {kMicrosoft, "MatMulIntegerToFloat", 1, importMatMulIntegerToFloat},
+      {kMicrosoft, "DynamicQuantizeMatMul", 1, importDynamicQuantizeMatMul},
+      {kMicrosoft, "DynamicQuantizeLSTM", 1, importDynamicQuantizeLstm, "Inputs and states are not quantised."},
+  };
+}
+
+}  // namespace tomnn::onnx

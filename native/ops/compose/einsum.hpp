@@ -1,0 +1,13 @@
+// Einstein summation, as transposes, sums and matrix products.
+#pragma once
+
+#include <string_view>
+
+#include "ops/builder.hpp"
+
+namespace tomnn {
+
+// With NumPy's syntax and broadcasting, for any number of operands.
+Value* einsum(Builder& build, std::string_view equation, const Values& operands);
+
+}  // namespace tomnn
