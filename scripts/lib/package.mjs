@@ -38,6 +38,8 @@ async function bundle(module, folder) {
       platform: 'node',
       entryPoints: { cli: 'wasm/src/cli/main.ts' },
       banner: { js: COMMAND_BANNER },
+      // Parsing is a noticeable part of the command's start.
+      minify: true,
     }),
   ]);
   fs.writeFileSync(path.join(folder, 'tomnn.wasm'), fs.readFileSync(`${core}.wasm`));

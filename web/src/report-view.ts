@@ -41,7 +41,11 @@ export function reportSummary(report: Report): string {
 
 export function reportView(report: Report) {
   const tensors = [...tensorRows('Input', report.inputs), ...tensorRows('Output', report.outputs)];
-  const passes = report.passes.map((pass) => [pass.name, pass.rewrites, `${pass.nodesBefore} to ${pass.nodesAfter}`]);
+  const passes = report.passes.map((pass) => [
+    html`<code>${pass.name}</code>`,
+    pass.rewrites,
+    `${pass.nodesBefore} to ${pass.nodesAfter}`,
+  ]);
   const errors = (report.compression?.largestErrors ?? []).map(({ name, relativeError }) => [
     html`<code>${name}</code>`,
     `${(relativeError * 100).toPrecision(2)}%`,

@@ -3,6 +3,7 @@
 import { failure, messageOf } from '../errors.js';
 import { fileFinder, type GivenFiles, memoryFile } from '../given-files.js';
 import type { FileRange, HostFile, HostFiles } from '../host.js';
+import { BlobStream } from './blob-stream.js';
 
 const READ_AHEAD_BYTES = 256 << 10;
 const MAX_GAP_BYTES = 64 << 10;
@@ -35,35 +36,10 @@ function cannotRead(path: string, cause: unknown) {
   return failure('read-failed', `Cannot read ${path}: ${messageOf(cause)}`, hint);
 }
 
-function byobReader(blob: Blob): ReadableStreamBYOBReader | undefined {
-  try {
-    return blob.stream().getReader({ mode: 'byob' });
-  } catch {
-    return undefined;
-  }
-}
-
-/** Each read moves the buffer's memory to a new ArrayBuffer; the last one is returned. */
-async function streamInto(arena: ArrayBuffer, start: number, blob: Blob): Promise<ArrayBuffer> {
-  const reader = byobReader(blob);
-  if (!reader) {
-    new Uint8Array(arena).set(new Uint8Array(await blob.arrayBuffer()), start);
-    return arena;
-  }
-  let buffer = arena;
-  for (let filled = 0; filled < blob.size; ) {
-    const { value, done } = await reader.read(new Uint8Array(buffer, start + filled, blob.size - filled));
-    if (done) throw new Error('it ended early');
-    buffer = value.buffer;
-    filled += value.length;
-  }
-  await reader.cancel();
-  return buffer;
-}
-
 export class BlobFiles implements HostFiles {
   readonly modelPath: string;
   readonly #find: (path: string) => Blob | Uint8Array | undefined;
+  readonly #stream = new BlobStream();
   #arena = new ArrayBuffer(0);
   #prefetched: Held[] = [];
   #readAhead: Held | undefined;
@@ -92,12 +68,15 @@ export class BlobFiles implements HostFiles {
     if (this.#arena.byteLength < total) this.#arena = new ArrayBuffer(Math.min(2 * total, MAX_PREFETCH_BYTES));
     let used = 0;
     for (const range of wanted) {
+      const blob = this.#find(range.path) as Blob;
+      // A short range elsewhere, such as a bias, is not worth leaving the stream's place for.
+      if (range.size < READ_AHEAD_BYTES && !this.#stream.isNear(blob, range.offset)) continue;
       const start = used;
-      const slice = (this.#find(range.path) as Blob).slice(range.offset, range.offset + range.size);
-      this.#arena = await streamInto(this.#arena, start, slice).catch((error) => {
+      const bytes = () => new Uint8Array(this.#arena, start, range.size);
+      this.#arena = await this.#stream.read(blob, range.offset, bytes()).catch((error) => {
         throw cannotRead(range.path, error);
       });
-      this.#prefetched.push({ ...range, bytes: () => new Uint8Array(this.#arena, start, slice.size) });
+      this.#prefetched.push({ ...range, bytes });
       used += range.size;
     }
   }
