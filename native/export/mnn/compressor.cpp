@@ -11,8 +11,6 @@ namespace tomnn {
 namespace {
 
 constexpr size_t kReportedLayers = 5;
-// The runtime's packed kernels take input channels this many at a time.
-constexpr int64_t kBlockMultiple = 16;
 
 double relativeErrorOf(const kernels::Loss& squares) {
   if (squares.error == 0) return 0;

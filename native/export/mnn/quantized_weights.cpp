@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "kernels/cast.hpp"
 #include "kernels/quantize.hpp"
@@ -236,16 +235,15 @@ class KeptScales final : public Payload {
 
 }  // namespace
 
-QuantizedWeights quantized(ConstantPtr weights, const Quantization& how, LayerLoss& loss) {
+QuantizedWeights quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss) {
   const Format format{how, weights->count() / how.groupLength};
   auto scales = std::make_shared<FoundScales>(format, *weights);
   return {format.description(), std::make_shared<FoundCodes>(format, weights, scales, loss), scales,
           how.halfScales ? "quanParameter.alphaFp16" : "quanParameter.alpha"};
 }
 
-QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t rowLength) {
+QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t groupLength) {
   const Encoding& encoding = *weights->encoding();
-  const int64_t groupLength = std::gcd(weights->count() / encoding.scales->count(), rowLength);
   const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr}, weights->count() / groupLength};
   return {format.description(), std::make_shared<KeptCodes>(format, *weights),
           std::make_shared<KeptScales>(format, *weights), "quanParameter.alpha"};

@@ -9,6 +9,9 @@
 
 namespace tomnn {
 
+// The runtime's packed kernels take input channels this many at a time.
+inline constexpr int64_t kBlockMultiple = 16;
+
 struct Quantization {
   int bits = 8;
   int64_t groupLength = 0;
@@ -30,10 +33,9 @@ struct QuantizedWeights {
 
 // `loss` is filled in as the codes are written, and must outlive them. Writing a weight that is not finite fails with
 // Code::ValueOutOfRange.
-QuantizedWeights quantized(ConstantPtr weights, const Quantization& how, LayerLoss& loss);
+QuantizedWeights quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss);
 
-// The codes and scales that the constant's encoding already has. No group crosses the end of a row of `rowLength`
-// weights, since the runtime's packed kernels want scales for each output channel.
-QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t rowLength);
+// The codes and scales that the constant's encoding already has. `groupLength` divides the length of its own groups.
+QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t groupLength);
 
 }  // namespace tomnn

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "support/text.hpp"
 
@@ -66,11 +67,6 @@ bool hasFloatConvolutionWeights(const Node& node) {
          floatsOf(node.attributes, "bias") && std::ranges::none_of(node.attributes, isCompressed);
 }
 
-// In low-memory mode the runtime gives every group of a quantised Convolution the first group's weights.
-bool mayBeQuantized(const Node& node) {
-  return node.op->name != "mnn.Convolution" || integerOr(node.attributes, "common.group", 1) == 1;
-}
-
 struct BlobKind {
   std::string_view dataType;
   std::string_view vector;
@@ -127,21 +123,12 @@ void WeightStorage::addConvolutionWeights(const Layer& layer, Fields& fields) {
   const Field bias{"bias", elementsOf(floatsOf(attributes, "bias"))};
   const bool mayBeExternal = layer.node.operands().size() == 1;
 
-  const bool isQuantized = isEncodedAs(*weights, Encoding::Kind::Quantized);
-  if ((isQuantized || compressor_.quantizes()) && mayBeQuantized(layer.node)) {
-    const int64_t rows = attributes.integer("common.outputCount");
-    const int64_t area = integerOr(attributes, "common.kernelX", 1) * integerOr(attributes, "common.kernelY", 1);
-    if (rows <= 0 || area <= 0 || weights->count() % (rows * area) != 0) {
-      fail(Code::Internal, "a convolution's weights do not fit its channels and kernel");
-    }
-    const int64_t rowLength = weights->count() / rows;
-    const QuantizedWeights stored =
-        isQuantized ? keptQuantized(weights, rowLength) : compressor_.quantize(weights, rowLength / area, area, layer);
-    fields.insert(fields.end(), stored.description.begin(), stored.description.end());
+  if (const std::optional<QuantizedWeights> stored = quantize(weights, layer)) {
+    fields.insert(fields.end(), stored->description.begin(), stored->description.end());
     // The bias stays in the model file, so that layers with different ones can share their weights.
     fields.push_back(bias);
-    place({{"quanParameter.buffer", stored.codes}, {stored.scalesPath, stored.scales}}, mayBeExternal, kCompressedParts,
-          fields);
+    place({{"quanParameter.buffer", stored->codes}, {stored->scalesPath, stored->scales}}, mayBeExternal,
+          kCompressedParts, fields);
     return;
   }
 
@@ -154,6 +141,30 @@ void WeightStorage::addConvolutionWeights(const Layer& layer, Fields& fields) {
     return;
   }
   place({{"weight", elementsOf(weights)}, bias}, mayBeExternal, 2, fields);
+}
+
+std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weights, const Layer& layer) {
+  const bool isQuantized = isEncodedAs(*weights, Encoding::Kind::Quantized);
+  if (!isQuantized && !compressor_.quantizes()) return std::nullopt;
+  const Attributes& attributes = layer.node.attributes;
+  const int64_t rows = attributes.integer("common.outputCount");
+  const int64_t area = integerOr(attributes, "common.kernelX", 1) * integerOr(attributes, "common.kernelY", 1);
+  if (rows <= 0 || area <= 0 || weights->count() % (rows * area) != 0) {
+    fail(Code::Internal, "a convolution's weights do not fit its channels and kernel");
+  }
+  const int64_t rowLength = weights->count() / rows;
+
+  // In low-memory mode a Convolution runs on the codes themselves. It then gives every group of channels the first
+  // one's weights, and misreads scales that are not for whole rows or for blocks within them.
+  const bool mayRunPacked = layer.node.op->name == "mnn.Convolution";
+  if (mayRunPacked && integerOr(attributes, "common.group", 1) != 1) return std::nullopt;
+  if (isQuantized) {
+    const int64_t length = std::gcd(weights->count() / weights->encoding()->scales->count(), rowLength);
+    if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0)
+      return keptQuantized(weights, length);
+  }
+  if (!compressor_.quantizes()) return std::nullopt;
+  return compressor_.quantize(weights, rowLength / area, area, layer);
 }
 
 void WeightStorage::place(Fields payloads, bool mayBeExternal, size_t parts, Fields& fields) {

@@ -1,7 +1,8 @@
 // Turns a node's attributes into the fields of its table, deciding in which form and in which file its weights go.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
+#include <optional>
 
 #include "export/mnn/compressor.hpp"
 #include "export/mnn/fields.hpp"
@@ -21,6 +22,8 @@ class WeightStorage {
 
  private:
   void addConvolutionWeights(const Layer& layer, Fields& fields);
+  // Empty when the weights are not to be, or cannot be, stored as codes.
+  std::optional<QuantizedWeights> quantize(const ConstantPtr& weights, const Layer& layer);
   // Puts the payloads in the fields of those paths, or else in the .weight file; `external` then lists `parts` sizes.
   void place(Fields payloads, bool mayBeExternal, size_t parts, Fields& fields);
 

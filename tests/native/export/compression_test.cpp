@@ -61,17 +61,21 @@ float largestError(const Floats& actual, const Constant& expected) {
   return largest;
 }
 
-// Its elements are not to be read: the encoding is what gets written.
+// Without `widened` it may not be read: the encoding is what gets written.
 class Encoded final : public Constant {
  public:
-  explicit Encoded(Encoding encoding)
-      : Constant(Element::F32, encoding.codes->dims()), encoding_(std::move(encoding)) {}
-  void read(int64_t, int64_t, void*) const override { ADD_FAILURE() << "An encoded constant was widened"; }
+  explicit Encoded(Encoding encoding, ConstantPtr widened = nullptr)
+      : Constant(Element::F32, encoding.codes->dims()), encoding_(std::move(encoding)), widened_(std::move(widened)) {}
+  void read(int64_t first, int64_t count, void* out) const override {
+    ASSERT_NE(widened_, nullptr);
+    widened_->read(first, count, out);
+  }
   uint64_t identity() const override { return encoding_.codes->identity() + 1; }
   const Encoding* encoding() const override { return &encoding_; }
 
  private:
   Encoding encoding_;
+  ConstantPtr widened_;
 };
 
 TEST_F(Compression, EveryWidthAndFormIsWithinHalfAStep) {
@@ -229,10 +233,22 @@ TEST_F(Compression, KeepsAQuantisedEncodingWithScalesForEachChannel) {
   EXPECT_EQ(decoded.groups, 2U);
   EXPECT_EQ(decoded.weights, (Floats{-4, 3.5f, 0, 1.5f}));
 
-  encoding.scales = floatConstant({2, 2, 1, 1}, Floats{1, 2, 4, -1});
-  encoding.zeros = floatConstant({2, 2, 1, 1}, Floats{1, -1, 0, 2});
+  encoding.scales = floatConstant({2, 1, 1, 1}, Floats{2, -1});
+  encoding.zeros = floatConstant({2, 1, 1, 1}, Floats{-1, 2});
   node.attributes.set({"weight", ConstantPtr(std::make_shared<Encoded>(encoding))});
-  EXPECT_EQ(decode(writeLastOp()).weights, (Floats{-9, 16, 0, -1}));
+  EXPECT_EQ(decode(writeLastOp()).weights, (Floats{-14, 16, 2, -1}));
+}
+
+TEST_F(Compression, KeepsOnlyTheBlocksThatPackedKernelsRead) {
+  const ConstantPtr codes = intConstant(Element::I8, {1, 48, 1, 1}, Ints(48, 3));
+  const auto addWithBlocks = [&](int64_t blocks, ConstantPtr widened) {
+    const ConstantPtr scales = floatConstant({1, blocks, 1, 1}, Floats(blocks, 2));
+    convolution(std::make_shared<Encoded>(Encoding{Encoding::Kind::Quantized, codes, 8, scales}, std::move(widened)));
+  };
+  addWithBlocks(3, nullptr);
+  EXPECT_EQ(decode(writeLastOp()).groupLength, 16U);
+  addWithBlocks(8, floatConstant({48}, Floats(48, 6)));
+  EXPECT_EQ(listOf(writeLastOp().main_as_Convolution2D()->weight()), Floats(48, 6));
 }
 
 }  // namespace
