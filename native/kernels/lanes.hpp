@@ -76,11 +76,11 @@ inline FloatLanes load(const float* in) { return loadAs<float>(in); }
 // These two pass NaN on, which the instructions of some hosts do not.
 template <class T>
 T smaller(T a, T b) {
-  return xsimd::select((a < b) || (a != a), a, b);
+  return xsimd::select((a < b) || xsimd::isnan(a), a, b);
 }
 template <class T>
 T larger(T a, T b) {
-  return xsimd::select((a > b) || (a != a), a, b);
+  return xsimd::select((a > b) || xsimd::isnan(a), a, b);
 }
 
 template <class Combine>
