@@ -8,7 +8,7 @@ namespace tomnn::kernels {
 namespace {
 
 // Longer runs are halved, so that a sum's rounding error grows with the logarithm of the length.
-constexpr size_t kLongestRun = 1024;
+constexpr size_t kLongestRun = 256 * kLanes;
 
 template <class Combine>
 float reduceRun(const float* in, size_t count, float neutral, Combine combine) {
