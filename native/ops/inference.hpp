@@ -1,34 +1,15 @@
-// Running shape rules, and what the rules share.
+// What the shape rules share.
 #pragma once
 
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "ir/graph.hpp"
+#include "ir/call.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
-
-// A Call that owns its lists.
-class BoundCall {
- public:
-  // With what the graph knows of the operands.
-  explicit BoundCall(const Node& node);
-  // With these values for them.
-  BoundCall(const Node& node, Constants operands);
-  Call call() const { return {node_, node_.attributes, pointers_, constants_}; }
-
- private:
-  const Node& node_;
-  Constants constants_;
-  Types owned_;
-  std::vector<const Type*> pointers_;
-};
-
-// What the node's rule gives for its operands as they are now.
-Types inferTypes(const Node& node);
 
 // Fails with Code::InvalidGraph and the parts as its message.
 template <class... Parts>

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "ir/graph.hpp"
+
+namespace tomnn {
+
+// Checks dominance, use lists, region signatures and types. Fails with Code::Internal, naming `culprit` as what broke
+// the graph.
+void verify(const Graph& graph, std::string_view culprit);
+
+}  // namespace tomnn

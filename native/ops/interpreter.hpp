@@ -1,0 +1,28 @@
+// Evaluates nodes on constants, bodies included.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+
+#include "ir/graph.hpp"
+
+namespace tomnn {
+
+class Interpreter {
+ public:
+  // Past `steps` nodes it fails with Code::LimitExceeded.
+  explicit Interpreter(int64_t steps) : steps_(steps) {}
+
+  // What the region uses from outside must be constant. Fails with Code::UnsupportedOp at an op without an evaluation.
+  Constants run(const Region& region, const Constants& arguments);
+  Constants run(const Node& node, const Constants& operands);
+
+ private:
+  Constants valuesOf(const Values& values) const;
+  Constants runLoop(const Node& loop, const Constants& operands);
+
+  std::unordered_map<const Value*, ConstantPtr> values_;
+  int64_t steps_;
+};
+
+}  // namespace tomnn

@@ -1,0 +1,127 @@
+#include "passes/rewriter.hpp"
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace tomnn {
+namespace {
+
+// More would make merging them cost more than they tell.
+constexpr size_t kMostOrigins = 8;
+
+void mergeOrigins(std::vector<uint32_t>& into, const std::vector<uint32_t>& more) {
+  for (const uint32_t origin : more) {
+    if (into.size() < kMostOrigins && std::ranges::find(into, origin) == into.end()) into.push_back(origin);
+  }
+}
+
+}  // namespace
+
+int64_t Rewriter::run(Rewrite rewrite) {
+  queue_.clear();
+  queued_.assign(graph().nodeIdLimit(), false);
+  for (Node* node : allNodes(graph().main())) enqueue(*node);
+  std::vector<Diagnostic> blockers;
+  int64_t rewrites = 0;
+  while (!queue_.empty()) {
+    Node& node = *queue_.front();
+    queue_.pop_front();
+    queued_[node.id()] = false;
+    if (node.parent() == nullptr) continue;
+    at(node);
+    try {
+      if (rewrite(node, *this)) ++rewrites;
+    } catch (Failure& failure) {
+      graph().locate(failure.diagnostics, node.origins);
+      if (failure.diagnostics.front().code == Code::Internal || failure.diagnostics.front().code == Code::LimitExceeded) throw;
+      blockers.insert(blockers.end(), failure.diagnostics.begin(), failure.diagnostics.end());
+      queued_[node.id()] = true;  // So that it is not offered, and reported, again.
+    }
+    // What was built and not used, such as a constant that was folded further, goes at once.
+    for (size_t i = created_.size(); i-- > 0;) eraseIfUnused(created_[i]);
+    for (Node* made : created_) enqueue(*made);
+    created_.clear();
+  }
+  if (!blockers.empty()) throw Failure(std::move(blockers));
+  return rewrites;
+}
+
+void Rewriter::at(Node& node) {
+  insertBefore(node);
+  origins = node.origins;
+  created_.clear();
+}
+
+bool Rewriter::replace(Node& node, const Values& replacements) {
+  if (replacements.size() != node.results().size()) fail(Code::Internal, cat("a ", node.op->name, " was replaced by too few or too many values"));
+  for (size_t i = 0; i < replacements.size(); ++i) {
+    Value& old = *node.result(i);
+    Value& fresh = *replacements[i];
+    if (!compatible(old.type, fresh.type)) {
+      fail(Code::Internal, cat("a ", node.op->name, " of ", describe(old.type), " was replaced by ", describe(fresh.type)));
+    }
+    // Only a value made for this place takes over what is known here: an older one may also be used outside the branch
+    // in which that holds.
+    if (!created_.empty() && fresh.producer() != nullptr && fresh.producer()->id() >= created_.front()->id()) {
+      fresh.type = intersect(old.type, fresh.type);
+      if (!old.name.empty()) fresh.name = old.name;
+    } else if (fresh.name.empty()) {
+      fresh.name = old.name;
+    }
+    enqueueReaders(old);
+    old.replaceUsesWith(&fresh);
+  }
+  for (Node* made : created_) mergeOrigins(made->origins, node.origins);
+  if (&anchor() == &node) insertBefore(*node.next());
+  eraseIfUnused(&node);
+  return true;
+}
+
+bool Rewriter::changed(Node& node) {
+  enqueue(node);
+  for (const Value* result : node.results()) enqueueReaders(*result);
+  return true;
+}
+
+void Rewriter::setOperand(Node& node, size_t index, Value* value) {
+  Node* producer = node.operand(index)->producer();
+  node.setOperand(index, value);
+  eraseIfUnused(producer);
+}
+
+void Rewriter::eraseIfUnused(Node* node) {
+  std::vector<Node*> pending{node};
+  while (!pending.empty()) {
+    Node* next = pending.back();
+    pending.pop_back();
+    if (next == nullptr || next->parent() == nullptr || !next->isUnused()) continue;
+    const Values operands = next->operands();
+    if (&anchor() == next) insertBefore(*next->next());
+    // A fused node's sources live on in what replaced it.
+    if (!created_.empty() && !next->is(op::Constant)) mergeOrigins(created_.back()->origins, next->origins);
+    next->erase();
+    for (const Value* operand : operands) {
+      pending.push_back(operand->producer());
+      if (operand->hasOneUse()) enqueueReaders(*operand);
+    }
+  }
+}
+
+void Rewriter::onCreated(Node& node) { created_.push_back(&node); }
+
+void Rewriter::enqueue(Node& node) {
+  if (node.id() >= queued_.size()) queued_.resize(2 * graph().nodeIdLimit(), false);
+  if (queued_[node.id()] || node.parent() == nullptr) return;
+  queued_[node.id()] = true;
+  queue_.push_back(&node);
+}
+
+void Rewriter::enqueueReaders(const Value& value) {
+  for (const Use& use : value.uses()) {
+    const bool endsBody = use.node->is(op::Return) && use.node->parent()->owner() != nullptr;
+    enqueue(endsBody ? *use.node->parent()->owner() : *use.node);
+  }
+}
+
+}  // namespace tomnn
