@@ -55,10 +55,10 @@ void Node::setOperands(const Values& values) {
   for (size_t i = 0; i < operands_.size(); ++i) link(i);
 }
 
-Value* Node::addResult(Type type) {
+Value* Node::insertResult(size_t index, Type type) {
   Value* value = parent_->graph().newValue(std::move(type));
   value->producer_ = this;
-  results_.push_back(value);
+  results_.insert(results_.begin() + static_cast<ptrdiff_t>(index), value);
   return value;
 }
 
@@ -103,11 +103,11 @@ void Node::erase() {
   leaveRegion();
 }
 
-Value* Region::addArgument(Type type, std::string name) {
+Value* Region::insertArgument(size_t index, Type type, std::string name) {
   Value* value = graph_->newValue(std::move(type));
   value->argumentOf_ = this;
   value->name = std::move(name);
-  arguments_.push_back(value);
+  arguments_.insert(arguments_.begin() + static_cast<ptrdiff_t>(index), value);
   return value;
 }
 

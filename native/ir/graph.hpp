@@ -78,7 +78,8 @@ class Node {
 
   const Values& results() const { return results_; }
   Value* result(size_t index = 0) const { return results_.at(index); }
-  Value* addResult(Type type);
+  Value* addResult(Type type) { return insertResult(results_.size(), std::move(type)); }
+  Value* insertResult(size_t index, Type type);
   // The result must have no use.
   void removeResult(size_t index);
 
@@ -134,7 +135,8 @@ class Region {
   Node& terminator() const { return *terminator_; }
 
   const Values& arguments() const { return arguments_; }
-  Value* addArgument(Type type, std::string name = {});
+  Value* addArgument(Type type, std::string name = {}) { return insertArgument(arguments_.size(), std::move(type), std::move(name)); }
+  Value* insertArgument(size_t index, Type type, std::string name = {});
   // The argument must have no use.
   void removeArgument(size_t index);
   const Values& results() const { return terminator_->operands(); }

@@ -188,6 +188,15 @@ ConstantPtr plainCast(const ConstantPtr& source, Element to) {
   return source->element() == to ? source : mapped(source, to, Hash("cast"), castMap(source->element(), to));
 }
 
+ConstantPtr saturatedToInt32(const ConstantPtr& integers) {
+  return mapped(integers, Element::I32, Hash("saturated"), [from = integers->element()](const void* in, void* out, size_t count) {
+    Ints wide(count);
+    widenIntegers(from, in, wide.data(), count);
+    std::ranges::transform(wide, static_cast<int32_t*>(out),
+                           [](int64_t value) { return static_cast<int32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX)); });
+  });
+}
+
 ConstantPtr unary(kernels::Unary function, const ConstantPtr& source) {
   return mapped(source, Element::F32, Hash("unary").add(static_cast<uint64_t>(function)),
                 [function](const void* in, void* out, size_t count) {

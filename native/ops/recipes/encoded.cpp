@@ -26,6 +26,7 @@ class Encoded final : public Constant {
   const Encoding* encoding() const override { return &encoding_; }
   const std::byte* resident() const override { return decoded_->resident(); }
   int cost() const override { return decoded_->cost(); }
+  const ConstantPtr& decoded() const { return decoded_; }
 
  private:
   Encoding encoding_;
@@ -127,10 +128,10 @@ ConstantPtr rescaled(kernels::Binary function, const ConstantPtr& weights, const
 }  // namespace
 
 ConstantPtr fromHalves(const ConstantPtr& bits) {
-  ConstantPtr decoded = mapped(bits, Element::F32, Hash("half"), [](const void* in, void* out, size_t count) {
+  ConstantPtr floats = mapped(bits, Element::F32, Hash("half"), [](const void* in, void* out, size_t count) {
     kernels::halfToFloat(static_cast<const uint16_t*>(in), static_cast<float*>(out), count);
   });
-  return std::make_shared<Encoded>(Encoding{.kind = Kind::Half, .codes = bits}, std::move(decoded));
+  return std::make_shared<Encoded>(Encoding{.kind = Kind::Half, .codes = bits}, std::move(floats));
 }
 
 ConstantPtr dequantized(const ConstantPtr& codes, const ConstantPtr& scales, const ConstantPtr& zeros, int bits) {
@@ -148,10 +149,15 @@ ConstantPtr dequantized(const ConstantPtr& codes, const ConstantPtr& scales, con
   }
   if (encoding.zeros && isSplat(*encoding.zeros, 0)) encoding.zeros = nullptr;
   const auto fitted = [&](const ConstantPtr& entries) { return entries->count() == 1 ? entries : spread(entries, dims); };
-  ConstantPtr decoded = plainCast(encoding.codes, Element::F32);
-  if (encoding.zeros) decoded = plainBinary(kernels::Binary::Sub, decoded, fitted(encoding.zeros));
-  decoded = plainBinary(kernels::Binary::Mul, decoded, fitted(encoding.scales));
-  return std::make_shared<Encoded>(std::move(encoding), std::move(decoded));
+  ConstantPtr floats = plainCast(encoding.codes, Element::F32);
+  if (encoding.zeros) floats = plainBinary(kernels::Binary::Sub, floats, fitted(encoding.zeros));
+  floats = plainBinary(kernels::Binary::Mul, floats, fitted(encoding.scales));
+  return std::make_shared<Encoded>(std::move(encoding), std::move(floats));
+}
+
+ConstantPtr decoded(const ConstantPtr& source) {
+  const auto* encoded = dynamic_cast<const Encoded*>(source.get());
+  return encoded != nullptr ? encoded->decoded() : source;
 }
 
 ConstantPtr reshaped(const ConstantPtr& source, Ints dims) {

@@ -21,6 +21,7 @@ ConstantPtr strided(const ConstantPtr& source, Ints dims, int64_t offset, const 
 Ints rowMajorStrides(const Ints& dims);
 
 ConstantPtr cast(const ConstantPtr& source, Element to);
+ConstantPtr saturatedToInt32(const ConstantPtr& integers);
 ConstantPtr unary(kernels::Unary function, const ConstantPtr& source);
 // Of floats, with broadcasting.
 ConstantPtr binary(kernels::Binary function, const ConstantPtr& a, const ConstantPtr& b);
@@ -38,6 +39,8 @@ ConstantPtr unpacked(const ConstantPtr& bytes, int bits, Element element, Ints d
 // (codes - zeros) * scales, remembered as an Encoding. The codes are I8 or U8 and use `bits` bits; the scales and zeros
 // are as for op::Dequantize.
 ConstantPtr dequantized(const ConstantPtr& codes, const ConstantPtr& scales, const ConstantPtr& zeros, int bits);
+// The same elements without their encoding.
+ConstantPtr decoded(const ConstantPtr& source);
 // Each entry of `blocks` repeated so that they fill `dims`.
 ConstantPtr spread(const ConstantPtr& blocks, const Ints& dims);
 

@@ -1,0 +1,162 @@
+#include "convert.hpp"
+
+#include <optional>
+
+#include "export/mnn/writer.hpp"
+#include "import/import.hpp"
+#include "ir/text_form.hpp"
+#include "ir/verifier.hpp"
+#include "passes/analysis/module_api.hpp"
+#include "passes/pipeline.hpp"
+#include "support/text.hpp"
+
+namespace tomnn {
+namespace {
+
+std::string typeInFile(Element element) {
+  return isFloat(element) ? "float32" : element == Element::I8 ? "int8" : element == Element::U8 ? "uint8" : "int32";
+}
+
+std::vector<TensorReport> describePorts(const std::vector<Port>& ports, const Values& values) {
+  std::vector<TensorReport> reports;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Port& port = ports[i];
+    TensorReport& report = reports.emplace_back(TensorReport{.name = port.name, .type = port.sourceType, .sourceType = port.sourceType, .layout = "NCHW"});
+    // A model with blockers has outputs that were never computed.
+    if (values.size() != ports.size()) continue;
+    report.type = typeInFile(values[i]->type.element);
+    report.layout = nameOf(values[i]->layout);
+    if (report.sourceType.empty()) report.sourceType = report.type;
+    if (!values[i]->type.hasRank()) continue;
+    std::vector<TensorReport::Extent>& shape = report.shape.emplace();
+    for (const Dim& dim : values[i]->type.dims()) {
+      const bool isNamed = shape.size() < port.dimNames.size() && !port.dimNames[shape.size()].empty();
+      shape.push_back(dim.isStatic() ? TensorReport::Extent(dim.value()) : isNamed ? port.dimNames[shape.size()] : "?");
+    }
+  }
+  return reports;
+}
+
+void describeModel(const ImportedModel& model, Inspection& into) {
+  into.format = model.format;
+  into.sourceOps = model.sourceOps;
+  into.sourceBytes = model.sourceBytes;
+  into.inputs = describePorts(model.graph->inputs, model.graph->main().arguments());
+  into.outputs = describePorts(model.graph->outputs, model.graph->main().results());
+  into.diagnostics = model.graph->remarks;
+}
+
+void remarkOnTypes(Graph& graph) {
+  std::vector<std::string> narrowed;
+  for (const auto& tensors : {describePorts(graph.inputs, graph.main().arguments()), describePorts(graph.outputs, graph.main().results())}) {
+    for (const TensorReport& tensor : tensors) {
+      if (tensor.type != tensor.sourceType) narrowed.push_back(cat("'", tensor.name, "' (", tensor.sourceType, ") as ", tensor.type));
+    }
+  }
+  if (narrowed.empty()) return;
+  graph.remark({.code = Code::NarrowedType, .message = cat("The runtime passes ", join(narrowed, ", "), "."), .severity = Severity::Note});
+}
+
+// Lowers the model's graph, and fills in all of the report but what the writer knows.
+void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report) {
+  Graph& graph = *model.graph;
+  verify(graph, "the importer");
+  PipelineHooks hooks;
+  if (observer.progress) hooks.progress = [&](int64_t done, int64_t total) { observer.progress("optimize", done, total); };
+  if (observer.dump && options.dumpPass) {
+    hooks.changed = [&](std::string_view pass) { observer.dump(pass, print(graph)); };
+    hooks.changed("Import");
+  }
+  report.passes = runPipeline(graph, options, hooks);
+
+  remarkOnTypes(graph);
+  if (const Node* node = firstNeedingModuleApi(graph)) {
+    report.needsModuleApi = true;
+    graph.remark({.code = Code::NeedsModuleApi,
+                  .message = "The model has control flow or shapes that depend on values, which a Session cannot run.",
+                  .hint = "Load it with MNN's Module API.",
+                  .severity = Severity::Note},
+                 node->origins);
+  }
+  if (options.forTraining) {
+    graph.remark({.code = Code::ForTraining,
+                  .message = "This file keeps BatchNorm and Dropout for MNN's training tools. The inference runtime cannot run those ops.",
+                  .severity = Severity::Warning});
+  }
+  describeModel(model, report);
+}
+
+ImportedModel importChecked(FileSystem& files, const std::string& path, const Options& options, const Observer& observer) {
+  checkPassOptions(options);
+  return importModel(files, path, options, [&](int64_t done, int64_t total) {
+    if (observer.progress) observer.progress("import", done, total);
+  });
+}
+
+}  // namespace
+
+Inspection inspect(FileSystem& files, const std::string& modelPath, const Options& options) {
+  ImportedModel model = importChecked(files, modelPath, options, {});
+  Report report;
+  describeModel(model, report);
+  try {
+    // Lowering finds blockers of its own.
+    if (model.blockers.empty()) optimize(model, options, {}, report);
+  } catch (const Failure& failure) {
+    if (failure.diagnostics.front().code == Code::Internal) throw;
+    model.blockers = failure.diagnostics;
+  }
+  Inspection inspection = std::move(static_cast<Inspection&>(report));
+  inspection.diagnostics.insert(inspection.diagnostics.begin(), model.blockers.begin(), model.blockers.end());
+  return inspection;
+}
+
+std::vector<PassInfo> listPasses() {
+  std::vector<PassInfo> passes;
+  for (const Pass& pass : passTable()) {
+    passes.push_back({std::string(pass.name), std::string(pass.stage), std::string(pass.summary), pass.level, pass.level > 0, std::string(pass.doneBy)});
+  }
+  return passes;
+}
+
+std::string supportedOpsTable(std::string_view format) { return importedOpsTable(format); }
+
+struct Conversion::State {
+  State(ImportedModel imported, Options given, const Observer& observer) : options(std::move(given)), model(std::move(imported)) {
+    if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
+    optimize(model, options, observer, report);
+    writer = std::make_unique<MnnWriter>(*model.graph, options);
+    report.ops = writer->ops();
+    report.modelBytes = writer->modelBytes();
+    report.weightBytes = writer->weightBytes();
+    takeWriterRemarks();
+  }
+
+  void takeWriterRemarks() {
+    report.diagnostics = model.graph->remarks;
+    for (Diagnostic& remark : writer->remarks()) report.diagnostics.push_back(std::move(remark));
+    report.compression = writer->compression();
+  }
+
+  Options options;
+  ImportedModel model;
+  Report report;
+  std::unique_ptr<MnnWriter> writer;
+};
+
+Conversion::Conversion(FileSystem& files, const std::string& modelPath, const Options& options, const Observer& observer)
+    : state_(std::make_unique<State>(importChecked(files, modelPath, options, observer), options, observer)) {}
+
+Conversion::~Conversion() = default;
+
+const Report& Conversion::report() const { return state_->report; }
+uint64_t Conversion::bytesWritten() const { return state_->writer->bytesWritten(); }
+std::vector<FileRange> Conversion::upcomingReads() const { return state_->writer->upcomingReads(); }
+
+bool Conversion::writeStep(Sink& model, Sink& weights) {
+  const bool hasMore = state_->writer->step(model, weights);
+  if (!hasMore) state_->takeWriterRemarks();
+  return hasMore;
+}
+
+}  // namespace tomnn

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace tomnn {
+
+// The first op of a lowered graph that a Session cannot run: control flow, or one whose result's shape depends on the
+// values of a tensor. Null when there is none.
+const Node* firstNeedingModuleApi(const Graph& graph);
+
+}  // namespace tomnn
