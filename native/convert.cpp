@@ -21,7 +21,8 @@ std::vector<TensorReport> describePorts(const std::vector<Port>& ports, const Va
   std::vector<TensorReport> reports;
   for (size_t i = 0; i < ports.size(); ++i) {
     const Port& port = ports[i];
-    TensorReport& report = reports.emplace_back(TensorReport{.name = port.name, .type = port.sourceType, .sourceType = port.sourceType, .layout = "NCHW"});
+    TensorReport& report = reports.emplace_back(
+        TensorReport{.name = port.name, .type = port.sourceType, .sourceType = port.sourceType, .layout = "NCHW"});
     // A model with blockers has outputs that were never computed.
     if (values.size() != ports.size()) continue;
     report.type = typeInFile(values[i]->type.element);
@@ -48,13 +49,17 @@ void describeModel(const ImportedModel& model, Inspection& into) {
 
 void remarkOnTypes(Graph& graph) {
   std::vector<std::string> narrowed;
-  for (const auto& tensors : {describePorts(graph.inputs, graph.main().arguments()), describePorts(graph.outputs, graph.main().results())}) {
+  for (const auto& tensors :
+       {describePorts(graph.inputs, graph.main().arguments()), describePorts(graph.outputs, graph.main().results())}) {
     for (const TensorReport& tensor : tensors) {
-      if (tensor.type != tensor.sourceType) narrowed.push_back(cat("'", tensor.name, "' (", tensor.sourceType, ") as ", tensor.type));
+      if (tensor.type != tensor.sourceType)
+        narrowed.push_back(cat("'", tensor.name, "' (", tensor.sourceType, ") as ", tensor.type));
     }
   }
   if (narrowed.empty()) return;
-  graph.remark({.code = Code::NarrowedType, .message = cat("The runtime passes ", join(narrowed, ", "), "."), .severity = Severity::Note});
+  graph.remark({.code = Code::NarrowedType,
+                .message = cat("The runtime passes ", join(narrowed, ", "), "."),
+                .severity = Severity::Note});
 }
 
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
@@ -62,7 +67,8 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   Graph& graph = *model.graph;
   verify(graph, "the importer");
   PipelineHooks hooks;
-  if (observer.progress) hooks.progress = [&](int64_t done, int64_t total) { observer.progress("optimize", done, total); };
+  if (observer.progress)
+    hooks.progress = [&](int64_t done, int64_t total) { observer.progress("optimize", done, total); };
   if (observer.dump && options.dumpPass) {
     hooks.changed = [&](std::string_view pass) { observer.dump(pass, print(graph)); };
     hooks.changed("Import");
@@ -80,13 +86,15 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   }
   if (options.forTraining) {
     graph.remark({.code = Code::ForTraining,
-                  .message = "This file keeps BatchNorm and Dropout for MNN's training tools. The inference runtime cannot run those ops.",
+                  .message = "This file keeps BatchNorm and Dropout for MNN's training tools. The inference runtime "
+                             "cannot run those ops.",
                   .severity = Severity::Warning});
   }
   describeModel(model, report);
 }
 
-ImportedModel importChecked(FileSystem& files, const std::string& path, const Options& options, const Observer& observer) {
+ImportedModel importChecked(FileSystem& files, const std::string& path, const Options& options,
+                            const Observer& observer) {
   checkPassOptions(options);
   return importModel(files, path, options, [&](int64_t done, int64_t total) {
     if (observer.progress) observer.progress("import", done, total);
@@ -114,7 +122,8 @@ Inspection inspect(FileSystem& files, const std::string& modelPath, const Option
 std::vector<PassInfo> listPasses() {
   std::vector<PassInfo> passes;
   for (const Pass& pass : passTable()) {
-    passes.push_back({std::string(pass.name), std::string(pass.stage), std::string(pass.summary), pass.level, pass.level > 0, std::string(pass.doneBy)});
+    passes.push_back({std::string(pass.name), std::string(pass.stage), std::string(pass.summary), pass.level,
+                      pass.level > 0, std::string(pass.doneBy)});
   }
   return passes;
 }
@@ -122,7 +131,8 @@ std::vector<PassInfo> listPasses() {
 std::string supportedOpsTable(std::string_view format) { return importedOpsTable(format); }
 
 struct Conversion::State {
-  State(ImportedModel imported, Options given, const Observer& observer) : options(std::move(given)), model(std::move(imported)) {
+  State(ImportedModel imported, Options given, const Observer& observer)
+      : options(std::move(given)), model(std::move(imported)) {
     if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
     optimize(model, options, observer, report);
     writer = std::make_unique<MnnWriter>(*model.graph, options);
@@ -144,7 +154,8 @@ struct Conversion::State {
   std::unique_ptr<MnnWriter> writer;
 };
 
-Conversion::Conversion(FileSystem& files, const std::string& modelPath, const Options& options, const Observer& observer)
+Conversion::Conversion(FileSystem& files, const std::string& modelPath, const Options& options,
+                       const Observer& observer)
     : state_(std::make_unique<State>(importChecked(files, modelPath, options, observer), options, observer)) {}
 
 Conversion::~Conversion() = default;

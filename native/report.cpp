@@ -16,8 +16,8 @@ size_t sequenceLength(std::string_view text) {
   for (size_t i = 1; i < length; ++i) {
     if ((byte(i) & 0xc0U) != 0x80) return 0;
   }
-  const bool isOutOfRange = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xed && byte(1) > 0x9f) || (lead == 0xf0 && byte(1) < 0x90) ||
-                            (lead == 0xf4 && byte(1) > 0x8f);
+  const bool isOutOfRange = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xed && byte(1) > 0x9f) ||
+                            (lead == 0xf0 && byte(1) < 0x90) || (lead == 0xf4 && byte(1) > 0x8f);
   return isOutOfRange ? 0 : length;
 }
 
@@ -69,7 +69,9 @@ std::string extentJson(const TensorReport::Extent& extent) {
 std::string tensorJson(const TensorReport& tensor) {
   Object object;
   object.addText("name", tensor.name).addText("type", tensor.type).addText("sourceType", tensor.sourceType);
-  return object.add("shape", tensor.shape ? array(*tensor.shape, extentJson) : "null").addText("layout", tensor.layout).text();
+  return object.add("shape", tensor.shape ? array(*tensor.shape, extentJson) : "null")
+      .addText("layout", tensor.layout)
+      .text();
 }
 
 std::string countsJson(const OpCounts& counts) {
@@ -80,8 +82,13 @@ std::string countsJson(const OpCounts& counts) {
 
 std::string diagnosticJson(const Diagnostic& diagnostic) {
   Object object;
-  object.addText("code", nameOf(diagnostic.code)).addText("severity", nameOf(diagnostic.severity)).addText("message", diagnostic.message);
-  return object.addIfAny("hint", diagnostic.hint).addIfAny("node", diagnostic.node).addIfAny("op", diagnostic.op).text();
+  object.addText("code", nameOf(diagnostic.code))
+      .addText("severity", nameOf(diagnostic.severity))
+      .addText("message", diagnostic.message);
+  return object.addIfAny("hint", diagnostic.hint)
+      .addIfAny("node", diagnostic.node)
+      .addIfAny("op", diagnostic.op)
+      .text();
 }
 
 std::string passJson(const PassReport& pass) {
@@ -92,18 +99,26 @@ std::string passJson(const PassReport& pass) {
 
 std::string layerJson(const LayerError& layer) {
   // JSON has no infinity.
-  return Object().addText("name", layer.name).add("relativeError", cat(std::isfinite(layer.relativeError) ? layer.relativeError : 1.0)).text();
+  return Object()
+      .addText("name", layer.name)
+      .add("relativeError", cat(std::isfinite(layer.relativeError) ? layer.relativeError : 1.0))
+      .text();
 }
 
 std::string passInfoJson(const PassInfo& pass) {
   Object object;
-  object.addText("name", pass.name).addText("stage", pass.stage).addText("summary", pass.summary).add("level", cat(pass.level));
+  object.addText("name", pass.name)
+      .addText("stage", pass.stage)
+      .addText("summary", pass.summary)
+      .add("level", cat(pass.level));
   return object.addFlag("skippable", pass.skippable).addText("doneBy", pass.doneBy).text();
 }
 
 Object inspectionObject(const Inspection& inspection) {
   Object object;
-  object.addText("format", inspection.format).add("inputs", array(inspection.inputs, tensorJson)).add("outputs", array(inspection.outputs, tensorJson));
+  object.addText("format", inspection.format)
+      .add("inputs", array(inspection.inputs, tensorJson))
+      .add("outputs", array(inspection.outputs, tensorJson));
   object.add("sourceOps", countsJson(inspection.sourceOps)).add("sourceBytes", cat(inspection.sourceBytes));
   return object.add("diagnostics", toJson(inspection.diagnostics));
 }
@@ -114,11 +129,14 @@ std::string toJson(const Inspection& inspection) { return inspectionObject(inspe
 
 std::string toJson(const Report& report) {
   Object object = inspectionObject(report);
-  object.add("ops", countsJson(report.ops)).add("modelBytes", cat(report.modelBytes)).add("weightBytes", cat(report.weightBytes));
+  object.add("ops", countsJson(report.ops))
+      .add("modelBytes", cat(report.modelBytes))
+      .add("weightBytes", cat(report.weightBytes));
   object.addFlag("needsModuleApi", report.needsModuleApi).add("passes", array(report.passes, passJson));
   if (!report.compression) return object.add("compression", "null").text();
   Object compression;
-  compression.add("savedBytes", cat(report.compression->savedBytes)).add("largestErrors", array(report.compression->largestErrors, layerJson));
+  compression.add("savedBytes", cat(report.compression->savedBytes))
+      .add("largestErrors", array(report.compression->largestErrors, layerJson));
   return object.add("compression", compression.text()).text();
 }
 

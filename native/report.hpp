@@ -64,9 +64,9 @@ struct PassInfo {
   std::string name;
   std::string stage;
   std::string summary;
-  int level = 1;           // The lowest optimisation level that runs it.
-  bool skippable = true;   // False when the runtime needs it, or when it is done elsewhere.
-  std::string doneBy;      // Where the job is done when it is not a pass of its own; else empty.
+  int level = 1;          // The lowest optimisation level that runs it.
+  bool skippable = true;  // False when the runtime needs it, or when it is done elsewhere.
+  std::string doneBy;     // Where the job is done when it is not a pass of its own; else empty.
 };
 
 // Empty `hint`, `node` and `op` members of a diagnostic are left out. The text is always valid UTF-8.

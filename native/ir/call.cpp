@@ -32,9 +32,10 @@ Types inferTypes(const Node& node) {
     }
     if (type.rank() > limits::kRank) fail(Code::LimitExceeded, cat("a rank of ", type.rank(), " is not supported"));
     for (const Dim& dim : type.dims()) {
-if (dim.isStatic() && dim.value() < 0) fail(Code::InvalidGraph, "the result would have a negative size");
-}
-    if (type.contents && (type.count() != std::ssize(*type.contents) || std::ssize(*type.contents) > kTrackedElements)) {
+      if (dim.isStatic() && dim.value() < 0) fail(Code::InvalidGraph, "the result would have a negative size");
+    }
+    if (type.contents &&
+        (type.count() != std::ssize(*type.contents) || std::ssize(*type.contents) > kTrackedElements)) {
       type.contents.reset();
     }
   }

@@ -10,7 +10,9 @@ namespace tomnn {
 
 Region& Value::region() const { return producer_ != nullptr ? *producer_->parent() : *argumentOf_; }
 
-Node* Value::producedBy(const OpDef& op) const { return producer_ != nullptr && producer_->is(op) ? producer_ : nullptr; }
+Node* Value::producedBy(const OpDef& op) const {
+  return producer_ != nullptr && producer_->is(op) ? producer_ : nullptr;
+}
 
 ConstantPtr Value::constant() const {
   return producedBy(op::Constant) != nullptr ? producer_->attributes.constant("value") : nullptr;

@@ -135,7 +135,9 @@ class Region {
   Node& terminator() const { return *terminator_; }
 
   const Values& arguments() const { return arguments_; }
-  Value* addArgument(Type type, std::string name = {}) { return insertArgument(arguments_.size(), std::move(type), std::move(name)); }
+  Value* addArgument(Type type, std::string name = {}) {
+    return insertArgument(arguments_.size(), std::move(type), std::move(name));
+  }
   Value* insertArgument(size_t index, Type type, std::string name = {});
   // The argument must have no use.
   void removeArgument(size_t index);
@@ -165,7 +167,7 @@ struct SourceNode {
 // An input or output, as the source model declares it.
 struct Port {
   std::string name;
-  std::string sourceType = {};              // Such as "int64".
+  std::string sourceType = {};             // Such as "int64".
   std::vector<std::string> dimNames = {};  // By axis; empty for a dimension without a name.
 };
 

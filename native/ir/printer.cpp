@@ -23,7 +23,8 @@ std::string quoted(std::string_view text) {
 }
 
 bool isWord(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.'; });
+  return std::ranges::all_of(
+      text, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.'; });
 }
 
 // With a point, so that it does not read back as an integer.
@@ -115,18 +116,23 @@ class Printer {
     if (!type.shape) return cat(tomnn::nameOf(type.element), "[*]");
     std::vector<std::string> dims;
     for (const Dim& dim : *type.shape) {
-      dims.push_back(dim.isStatic() ? cat(dim.value()) : cat("?", symbolNumbers_.emplace(dim.hash(), symbolNumbers_.size()).first->second));
+      dims.push_back(dim.isStatic()
+                         ? cat(dim.value())
+                         : cat("?", symbolNumbers_.emplace(dim.hash(), symbolNumbers_.size()).first->second));
     }
     return cat(tomnn::nameOf(type.element), "[", join(dims, ","), "]");
   }
   std::string typeText(const Value& value) { return typeText(value.type) + layoutText(value); }
-  static std::string layoutText(const Value& value) { return value.layout == Layout::NCHW ? "" : cat("@", tomnn::nameOf(value.layout)); }
+  static std::string layoutText(const Value& value) {
+    return value.layout == Layout::NCHW ? "" : cat("@", tomnn::nameOf(value.layout));
+  }
 
   const std::string& nameOf(const Value* value) {
     std::string& name = names_[value];
     if (!name.empty()) return name;
     std::string wanted = value->name;
-    while (wanted.empty() || !taken_.insert(wanted).second) wanted = cat(value->name, value->name.empty() ? "" : ".", nextNumber_++);
+    while (wanted.empty() || !taken_.insert(wanted).second)
+      wanted = cat(value->name, value->name.empty() ? "" : ".", nextNumber_++);
     return name = '%' + (isWord(wanted) ? wanted : quoted(wanted));
   }
 

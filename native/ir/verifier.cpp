@@ -17,8 +17,9 @@ class Verifier {
     checkRegion(graph.main());
     for (const Value* value : values_) checkUses(*value);
     current = nullptr;
-    expect(graph.inputs.size() == graph.main().arguments().size() && graph.outputs.size() == graph.main().results().size(),
-           "the declared inputs and outputs are not the main region's");
+    expect(
+        graph.inputs.size() == graph.main().arguments().size() && graph.outputs.size() == graph.main().results().size(),
+        "the declared inputs and outputs are not the main region's");
   }
 
   const Node* current = nullptr;
@@ -87,7 +88,8 @@ void verify(const Graph& graph, std::string_view culprit) {
     Diagnostic& found = failure.diagnostics.front();
     const Node* node = verifier.current;
     found.code = Code::Internal;
-    found.message = cat(culprit, " broke the graph", node != nullptr ? cat(" at ", node->op->name) : "", ": ", found.message);
+    found.message =
+        cat(culprit, " broke the graph", node != nullptr ? cat(" at ", node->op->name) : "", ": ", found.message);
     if (node != nullptr) graph.locate(failure.diagnostics, node->origins);
     throw;
   }

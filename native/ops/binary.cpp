@@ -15,7 +15,23 @@ using kernels::Binary;
 using kernels::Comparison;
 
 enum class Function : uint8_t {
-  Add, Sub, Mul, Div, Min, Max, FloorMod, Mod, Equal, NotEqual, Greater, GreaterOrEqual, And, Or, Xor, ShiftLeft, ShiftRight,
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Min,
+  Max,
+  FloorMod,
+  Mod,
+  Equal,
+  NotEqual,
+  Greater,
+  GreaterOrEqual,
+  And,
+  Or,
+  Xor,
+  ShiftLeft,
+  ShiftRight,
 };
 
 // Sums and products wrap. Dividing by 0 gives 0, as in NumPy.
@@ -59,7 +75,9 @@ Dim applyToDims(Function function, const Dim& a, const Dim& b) {
   if (a.isStatic() && b.isStatic()) return applyToIntegers(function, a.value(), b.value());
   const auto isHuge = [](const Dim& dim) { return dim.value() > INT32_MAX || dim.value() < INT32_MIN; };
   if (isHuge(a) || isHuge(b)) return Dim::unknownSigned();
-  const auto truth = [](std::optional<bool> known, bool negate) { return known ? Dim(*known != negate ? 1 : 0) : Dim::unknown(); };
+  const auto truth = [](std::optional<bool> known, bool negate) {
+    return known ? Dim(*known != negate ? 1 : 0) : Dim::unknown();
+  };
   const bool mayBeNegative = a.mayBeNegative() || b.mayBeNegative();
   switch (function) {
     case Function::Add: return a + b;
@@ -126,7 +144,10 @@ Constants compareFloats(Comparison comparison, const Call& call, const Type& typ
 
 template <Function function, Binary kernel>
 constexpr OpDef arithmetic(std::string_view name, uint8_t traits = 0) {
-  return {name, 2, 2, [](const Call& call) { return inferWithContents(call, function, call.type(0).element); },
+  return {name,
+          2,
+          2,
+          [](const Call& call) { return inferWithContents(call, function, call.type(0).element); },
           [](const Call& call, const Types& results) -> Constants {
             if (isFloat(results[0].element)) return {recipe::binary(kernel, call.constant(0), call.constant(1))};
             return evaluateIntegers(function, call, results[0]);
@@ -141,16 +162,25 @@ Types inferOfFloats(const Call& call) {
 
 template <Binary kernel>
 constexpr OpDef ofFloats(std::string_view name) {
-  return {name, 2, 2, inferOfFloats,
-          [](const Call& call, const Types&) -> Constants { return {recipe::binary(kernel, call.constant(0), call.constant(1))}; },
+  return {name,
+          2,
+          2,
+          inferOfFloats,
+          [](const Call& call, const Types&) -> Constants {
+            return {recipe::binary(kernel, call.constant(0), call.constant(1))};
+          },
           kElementwise | kLazy};
 }
 
 template <Function function, Comparison kernel>
 constexpr OpDef comparison(std::string_view name, uint8_t traits = 0) {
-  return {name, 2, 2, [](const Call& call) { return inferWithContents(call, function, Element::Bool); },
+  return {name,
+          2,
+          2,
+          [](const Call& call) { return inferWithContents(call, function, Element::Bool); },
           [](const Call& call, const Types& results) {
-            return isFloat(call.type(0).element) ? compareFloats(kernel, call, results[0]) : evaluateIntegers(function, call, results[0]);
+            return isFloat(call.type(0).element) ? compareFloats(kernel, call, results[0])
+                                                 : evaluateIntegers(function, call, results[0]);
           },
           static_cast<uint8_t>(kElementwise | traits)};
 }
@@ -167,7 +197,11 @@ Types inferOfBooleans(const Call& call) {
 
 template <Function function>
 constexpr OpDef bitwise(std::string_view name, Types (*infer)(const Call&), uint8_t traits = kCommutative) {
-  return {name, 2, 2, infer, [](const Call& call, const Types& results) { return evaluateIntegers(function, call, results[0]); },
+  return {name,
+          2,
+          2,
+          infer,
+          [](const Call& call, const Types& results) { return evaluateIntegers(function, call, results[0]); },
           static_cast<uint8_t>(kElementwise | traits)};
 }
 
@@ -196,7 +230,8 @@ Constants evaluateSelect(const Call& call, const Types& results) {
   recipe::broadcasted(call.constant(2), dims)->read(0, result->count(), result->data());
   const size_t size = sizeOf(a->element());
   for (size_t i = 0; i < static_cast<size_t>(result->count()); ++i) {
-    if (conditions->resident()[i] != std::byte{0}) std::memcpy(result->data() + i * size, a->resident() + i * size, size);
+    if (conditions->resident()[i] != std::byte{0})
+      std::memcpy(result->data() + i * size, a->resident() + i * size, size);
   }
   return {result};
 }

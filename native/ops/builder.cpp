@@ -30,7 +30,9 @@ void countAxesFromFront(Node& node) {
 // Restores a builder's place when a body is done, or has failed.
 class Excursion {
  public:
-  Excursion(Builder& build, Node& anchor) : build_(build), anchor_(build.anchor()), origins_(build.origins) { build.insertBefore(anchor); }
+  Excursion(Builder& build, Node& anchor) : build_(build), anchor_(build.anchor()), origins_(build.origins) {
+    build.insertBefore(anchor);
+  }
   Excursion(const Excursion&) = delete;
   Excursion& operator=(const Excursion&) = delete;
   ~Excursion() {
@@ -61,7 +63,8 @@ class Draft {
 
 // A carried value's type for the next try, or nothing when `result` already fits `argument`.
 std::optional<Type> widened(const Type& argument, const Type& result, std::vector<bool>& isOpen) {
-  require(argument.element == result.element, "a carried value changes from ", describe(argument), " to ", describe(result));
+  require(argument.element == result.element, "a carried value changes from ", describe(argument), " to ",
+          describe(result));
   if (!argument.hasRank()) return std::nullopt;
   if (!result.hasRank() || result.rank() != argument.rank()) return Type{argument.element};
   Dims dims = argument.dims();
@@ -202,12 +205,17 @@ Value* Builder::reshape(Value* x, const Operands& shape) {
 
 Value* Builder::reshapeKeeping(Value* x, const Ints& shape) { return apply(op::Reshape, {x, ints(shape)}); }
 
-Value* Builder::squeeze(Value* x, Ints axes) { return axes.empty() ? x : apply(op::Squeeze, {x}, {{"axes", std::move(axes)}}); }
-Value* Builder::unsqueeze(Value* x, Ints axes) { return axes.empty() ? x : apply(op::Unsqueeze, {x}, {{"axes", std::move(axes)}}); }
+Value* Builder::squeeze(Value* x, Ints axes) {
+  return axes.empty() ? x : apply(op::Squeeze, {x}, {{"axes", std::move(axes)}});
+}
+Value* Builder::unsqueeze(Value* x, Ints axes) {
+  return axes.empty() ? x : apply(op::Unsqueeze, {x}, {{"axes", std::move(axes)}});
+}
 
 Value* Builder::transpose(Value* x, const Ints& perm) {
-  const bool keepsOrder = x->type.hasRank() && x->type.rank() == std::ssize(perm) &&
-                          std::ranges::all_of(perm, [next = int64_t{0}](int64_t axis) mutable { return axis == next++; });
+  const bool keepsOrder =
+      x->type.hasRank() && x->type.rank() == std::ssize(perm) &&
+      std::ranges::all_of(perm, [next = int64_t{0}](int64_t axis) mutable { return axis == next++; });
   return keepsOrder ? x : apply(op::Transpose, {x}, {{"perm", perm}});
 }
 
@@ -257,13 +265,15 @@ Value* Builder::conv(Value* x, Value* weight, Value* bias, const Window& window,
 void Builder::fillRegion(Region& region, const std::function<Values()>& build) {
   int depth = 0;
   for (const Node* owner = region.owner(); owner != nullptr; owner = owner->parent()->owner()) ++depth;
-  if (depth > limits::kNesting) fail(Code::LimitExceeded, cat("bodies are nested more than ", limits::kNesting, " deep"));
+  if (depth > limits::kNesting)
+    fail(Code::LimitExceeded, cat("bodies are nested more than ", limits::kNesting, " deep"));
   const Excursion excursion(*this, region.terminator());
   region.terminator().origins = origins;
   region.terminator().setOperands(build());
 }
 
-Values Builder::branch(Value* condition, const std::function<Values()>& ifTrue, const std::function<Values()>& ifFalse) {
+Values Builder::branch(Value* condition, const std::function<Values()>& ifTrue,
+                       const std::function<Values()>& ifFalse) {
   if (const ConstantPtr known = condition->constant(); known && known->count() == 1) {
     return toInts(*known)[0] != 0 ? ifTrue() : ifFalse();
   }
@@ -278,7 +288,8 @@ Values Builder::branch(Value* condition, const std::function<Values()>& ifTrue, 
 }
 
 Values Builder::loop(Value* tripCount, Value* condition, const Values& initial, const LoopBody& body) {
-  Values operands{tripCount != nullptr ? tripCount : scalar(Element::I64, kEnd), condition != nullptr ? condition : scalar(Element::Bool, 1)};
+  Values operands{tripCount != nullptr ? tripCount : scalar(Element::I64, kEnd),
+                  condition != nullptr ? condition : scalar(Element::Bool, 1)};
   operands.insert(operands.end(), initial.begin(), initial.end());
   Node& node = graph_.createNode(op::Loop, operands, {}, *anchor_);
   Draft draft(node);
@@ -286,7 +297,8 @@ Values Builder::loop(Value* tripCount, Value* condition, const Values& initial, 
   node.addRegion(region);
   Value* iteration = region.addArgument({Element::I64, Dims{}, Dims{Dim::unknown()}});
   Values carried;
-  for (const Value* value : initial) carried.push_back(region.addArgument(value->type.withElement(value->type.element)));
+  for (const Value* value : initial)
+    carried.push_back(region.addArgument(value->type.withElement(value->type.element)));
 
   std::vector<std::vector<bool>> openAxes(carried.size());
   for (bool isSettled = false; !isSettled;) {
@@ -298,7 +310,8 @@ Values Builder::loop(Value* tripCount, Value* condition, const Values& initial, 
       return results;
     });
     std::vector<std::optional<Type>> wider;
-    for (size_t i = 0; i < carried.size(); ++i) wider.push_back(widened(carried[i]->type, region.results()[i + 1]->type, openAxes[i]));
+    for (size_t i = 0; i < carried.size(); ++i)
+      wider.push_back(widened(carried[i]->type, region.results()[i + 1]->type, openAxes[i]));
     isSettled = std::ranges::none_of(wider, &std::optional<Type>::has_value);
     for (size_t i = 0; i < carried.size(); ++i) carried[i]->type = wider[i].value_or(carried[i]->type);
   }

@@ -37,8 +37,8 @@ class Builder {
  public:
   enum class Folding : uint8_t {
     None,
-    Small,  // What importers need: axes, sizes, scales.
-    All,    // Weights too, as recipes, within the growth budget.
+    Small,   // What importers need: axes, sizes, scales.
+    All,     // Weights too, as recipes, within the growth budget.
     Forced,  // Whatever the size: the caller is evaluating.
   };
 

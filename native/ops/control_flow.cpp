@@ -44,14 +44,14 @@ Types inferLoop(const Call& call) {
   require(call.node.regions().size() == 1, "a loop has one body");
   const Region& body = *call.node.regions()[0];
   const size_t carried = call.arity() - 2;
-  require(body.arguments().size() == 1 + carried && body.results().size() >= 1 + carried, "a loop's body does not fit its ",
-          carried, " carried values");
+  require(body.arguments().size() == 1 + carried && body.results().size() >= 1 + carried,
+          "a loop's body does not fit its ", carried, " carried values");
   requireCondition(body.results()[0]->type);
   Types types;
   for (size_t i = 1; i <= carried; ++i) {
     const Type& argument = body.arguments()[i]->type;
-    require(compatible(argument, call.type(i + 1)) && compatible(argument, body.results()[i]->type), "a carried value of ",
-            describe(argument), " changes its type");
+    require(compatible(argument, call.type(i + 1)) && compatible(argument, body.results()[i]->type),
+            "a carried value of ", describe(argument), " changes its type");
     Type type = unite(argument, call.type(i + 1));
     types.push_back(type.withElement(type.element));
   }

@@ -20,17 +20,20 @@ std::pair<Dims, Dims> checkedOperands(const Call& call) {
   const int64_t rank = call.type(call.type(1).hasRank() ? 1 : 0).rank();
   Dims x = call.type(0).shape.value_or(unknownDims(rank));
   Dims w = call.type(1).shape.value_or(unknownDims(rank));
-  require(rank >= 3 && x.size() == w.size(), "weights of ", describe(call.type(1)), " do not fit ", describe(call.type(0)));
-  require(groupOf(call) >= 1 && (!w[0].isStatic() || w[0].value() % groupOf(call) == 0), "the channels do not divide into ",
-          groupOf(call), " groups");
+  require(rank >= 3 && x.size() == w.size(), "weights of ", describe(call.type(1)), " do not fit ",
+          describe(call.type(0)));
+  require(groupOf(call) >= 1 && (!w[0].isStatic() || w[0].value() % groupOf(call) == 0),
+          "the channels do not divide into ", groupOf(call), " groups");
   require(std::ranges::count(w, Dim(0)) == 0, "the weights are empty");
   return {x, w};
 }
 
 void checkChannels(const Call& call, const Dim& given, const Dim& expected, const Dim& outputs) {
-  require(!conflict(given, expected), "the input has ", given.value(), " channels, and the weights are for ", expected.value());
+  require(!conflict(given, expected), "the input has ", given.value(), " channels, and the weights are for ",
+          expected.value());
   if (call.arity() > 2 && call.type(2).hasRank()) {
-    require(call.type(2).rank() == 1 && !conflict(call.type(2).dim(0), outputs), "the bias does not fit the output channels");
+    require(call.type(2).rank() == 1 && !conflict(call.type(2).dim(0), outputs),
+            "the bias does not fit the output channels");
   }
 }
 
@@ -52,7 +55,8 @@ Types inferConvTranspose(const Call& call) {
   checkChannels(call, x[1], w[0], dims[1]);
   const Window window = Window::of(call.attributes, std::ssize(x) - 2);
   const Ints extra = call.attributes.has("outputPads") ? call.attributes.ints("outputPads") : Ints(window.axes(), 0);
-  require(!window.same && extra.size() == window.axes() && std::ranges::min(extra) >= 0 && std::ranges::max(extra) <= INT32_MAX,
+  require(!window.same && extra.size() == window.axes() && std::ranges::min(extra) >= 0 &&
+              std::ranges::max(extra) <= INT32_MAX,
           "the output padding does not fit");
   for (size_t axis = 0; axis < window.axes(); ++axis) {
     const int64_t shift = extra[axis] - window.strides[axis] - window.pads[axis] - window.pads[window.axes() + axis];
@@ -122,11 +126,13 @@ Constants evaluateConvTranspose(const Call& call, const Types& results) {
   const int64_t depth = w[0] / groupOf(call);
   const int64_t rows = w[1] * product(spatial(w));
   const int64_t area = product(spatial(in));
-  const Floats weights = toFloats(*recipe::transposed(recipe::reshaped(call.constant(1), {groupOf(call), depth, rows}), {0, 2, 1}));
+  const Floats weights =
+      toFloats(*recipe::transposed(recipe::reshaped(call.constant(1), {groupOf(call), depth, rows}), {0, 2, 1}));
   Tensor columns(Element::F32, {rows, area});
   for (int64_t part = 0; part < in[0] * groupOf(call) && area > 0; ++part) {
     float* column = columns.elements<float>().data();
-    kernels::multiply(&weights[part % groupOf(call) * rows * depth], &x[part * depth * area], column, rows, depth, area);
+    kernels::multiply(&weights[part % groupOf(call) * rows * depth], &x[part * depth * area], column, rows, depth,
+                      area);
     for (int64_t channel = part * w[1]; channel < (part + 1) * w[1]; ++channel) {
       const int64_t base = channel * product(sizes);
       for (const int64_t offset : offsets) {

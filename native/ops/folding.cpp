@@ -69,8 +69,9 @@ ConstantPtr deferredResult(const Call& call, const Type& type) {
   const Constants operands(call.constants.begin(), call.constants.end());
   Hash kind = Hash(twin->op->name).add(twin->attributes.hash());
   for (const ConstantPtr& operand : operands) kind.add(operand->dims());
-  return recipe::deferred(type.element, type.staticDims(), kind, operands,
-                          [twin, operands, type] { return twin->op->evaluate(BoundCall(*twin, operands).call(), {type})[0]; });
+  return recipe::deferred(type.element, type.staticDims(), kind, operands, [twin, operands, type] {
+    return twin->op->evaluate(BoundCall(*twin, operands).call(), {type})[0];
+  });
 }
 
 Constants evaluateBodies(const Call& call, const Types& types) {
@@ -115,7 +116,8 @@ Constants Builder::fold(const Node& node) const {
   const int64_t operandBytes = storedBytes(call.constants);
   const int64_t budget = operandBytes * (node.is(op::MatMul) ? 64 : 1) +
                          (graph_.main().arguments().empty() ? kInputlessGrowthBytes : kGrowthBytes);
-  const bool mayStayEncoded = isFloat(types.empty() ? Element::I32 : types[0].element) && (node.op->has(kLazy) || node.is(op::Gather));
+  const bool mayStayEncoded =
+      isFloat(types.empty() ? Element::I32 : types[0].element) && (node.op->has(kLazy) || node.is(op::Gather));
   if (resultBytes / (mayStayEncoded ? 16 : 1) > budget) return {};
 
   Constants results;

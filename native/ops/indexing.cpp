@@ -45,7 +45,8 @@ Constants evaluateGather(const Call& call, const Types& results) {
   }
   Ints offsets;
   for (int64_t outer = 0; outer < around.outer && around.inner > 0; ++outer) {
-    for (const int64_t index : indexes) offsets.push_back((outer * around.extent + checkedIndex(index, around.extent)) * around.inner);
+    for (const int64_t index : indexes)
+      offsets.push_back((outer * around.extent + checkedIndex(index, around.extent)) * around.inner);
   }
   return {pick(x, offsets, around.inner, results[0].staticDims())};
 }
@@ -66,7 +67,8 @@ Ints elementOffsets(const Call& call) {
   Ints position(dims.size(), 0);
   for (int64_t& offset : offsets) {
     const int64_t index = std::exchange(offset, 0);
-    for (size_t i = 0; i < dims.size(); ++i) offset += checkedIndex(i == axis ? index : position[i], dims[i]) * strides[i];
+    for (size_t i = 0; i < dims.size(); ++i)
+      offset += checkedIndex(i == axis ? index : position[i], dims[i]) * strides[i];
     advance(position, call.constant(1)->dims());
   }
   return offsets;
@@ -100,7 +102,8 @@ std::pair<Ints, int64_t> blockOffsets(const Call& call) {
   const auto depth = static_cast<size_t>(call.constant(1)->dims().back());
   const Ints indexes = toInts(*call.constant(1));
   Ints offsets(indexes.size() / depth, 0);
-  for (size_t i = 0; i < indexes.size(); ++i) offsets[i / depth] += checkedIndex(indexes[i], dims[i % depth]) * strides[i % depth];
+  for (size_t i = 0; i < indexes.size(); ++i)
+    offsets[i / depth] += checkedIndex(indexes[i], dims[i % depth]) * strides[i % depth];
   return {offsets, strides[depth - 1]};
 }
 
@@ -145,7 +148,9 @@ Types inferScatterElements(const Call& call) {
   return inferLikeOperand(call);
 }
 
-Constants evaluateScatterElements(const Call& call, const Types& /*results*/) { return scatter(call, elementOffsets(call), 1); }
+Constants evaluateScatterElements(const Call& call, const Types& /*results*/) {
+  return scatter(call, elementOffsets(call), 1);
+}
 
 Types inferNonZero(const Call& call) {
   return {Type{Element::I64, Dims{Dim::unknown(), call.type(0).hasRank() ? Dim(call.type(0).rank()) : Dim::unknown()}}};
@@ -172,7 +177,9 @@ Types inferRange(const Call& call) {
     require(call.type(i).count().value_or(1) == 1, "the bounds of a range must be scalars");
   }
   Dim count = Dim::unknown();
-  const auto entry = [&](size_t operand) { return call.type(operand).contents.value_or(Dims{Dim::unknownSigned()})[0]; };
+  const auto entry = [&](size_t operand) {
+    return call.type(operand).contents.value_or(Dims{Dim::unknownSigned()})[0];
+  };
   if (std::ranges::none_of(call.constants, [](const ConstantPtr& bound) { return bound == nullptr; })) {
     const auto number = [&](size_t operand) { return toDoubles(*call.constant(operand))[0]; };
     const double steps = std::ceil((number(1) - number(0)) / number(2));

@@ -64,7 +64,9 @@ std::optional<Dims> entriesOf(const Type& vector) {
   return entries;
 }
 
-Dim asSize(const Dim& entry) { return entry.isStatic() || !entry.mayBeNegative() ? entry : Dim::opaque("size", {entry}); }
+Dim asSize(const Dim& entry) {
+  return entry.isStatic() || !entry.mayBeNegative() ? entry : Dim::opaque("size", {entry});
+}
 
 Ints checkedAxes(const Ints& axes, int64_t rank) {
   Ints sorted;

@@ -72,7 +72,8 @@ Constants Interpreter::runLoop(const Node& loop, const Constants& operands) {
     carried.assign(results.begin() + 1, results.begin() + static_cast<ptrdiff_t>(firstStacked));
     for (size_t i = 0; i < stacks.size(); ++i) stacks[i].push_back(results[firstStacked + i]);
   }
-  for (size_t i = 0; i < stacks.size(); ++i) carried.push_back(stacked(stacks[i], body.results()[firstStacked + i]->type));
+  for (size_t i = 0; i < stacks.size(); ++i)
+    carried.push_back(stacked(stacks[i], body.results()[firstStacked + i]->type));
   return carried;
 }
 

@@ -26,7 +26,8 @@ Types inferMatMul(const Call& call) {
   if (!left.hasRank() || !right.hasRank()) return {Type{left.element}};
   require(left.rank() > 0 && right.rank() > 0, "a scalar is not a matrix");
   const auto [a, b] = asMatrices(left.dims(), right.dims());
-  if (conflict(a.back(), b[b.size() - 2])) fail(Code::InvalidGraph, cat("cannot multiply ", describe(left), " by ", describe(right)));
+  if (conflict(a.back(), b[b.size() - 2]))
+    fail(Code::InvalidGraph, cat("cannot multiply ", describe(left), " by ", describe(right)));
   Dims dims = batchOf(a, b);
   if (left.rank() > 1) dims.push_back(a[a.size() - 2]);
   if (right.rank() > 1) dims.push_back(b.back());
@@ -58,7 +59,8 @@ Constants evaluateMatMul(const Call& call, const Types& results) {
   const auto stacked = [&](const ConstantPtr& operand, const Ints& own) {
     Ints full = batch;
     full.insert(full.end(), own.end() - 2, own.end());
-    return recipe::reshaped(recipe::broadcasted(recipe::reshaped(operand, own), full), {product(batch) * own[own.size() - 2], own.back()});
+    return recipe::reshaped(recipe::broadcasted(recipe::reshaped(operand, own), full),
+                            {product(batch) * own[own.size() - 2], own.back()});
   };
   const auto multiply = isFloat(results[0].element) ? recipe::matrixProduct : integerProduct;
   const ConstantPtr left = stacked(call.constant(0), a);
@@ -67,7 +69,8 @@ Constants evaluateMatMul(const Call& call, const Types& results) {
   const int64_t rows = a[a.size() - 2];
   Constants products;
   for (int64_t i = 0; i < product(batch); ++i) {
-    products.push_back(multiply(recipe::sliced(left, 0, i * rows, rows), recipe::sliced(right, 0, i * a.back(), a.back())));
+    products.push_back(
+        multiply(recipe::sliced(left, 0, i * rows, rows), recipe::sliced(right, 0, i * a.back(), a.back())));
   }
   return {recipe::reshaped(recipe::concatenated(products, 0), dims)};
 }

@@ -25,8 +25,9 @@ Types inferTranspose(const Call& call) {
   const Type& x = call.type(0);
   const Ints& perm = call.attributes.ints("perm");
   const int64_t rank = x.hasRank() ? x.rank() : std::ssize(perm);
-  require(std::ssize(checkedAxes(perm, rank)) == rank && std::ranges::none_of(perm, [](int64_t axis) { return axis < 0; }),
-          perm, " is not an order of ", rank, " axes");
+  require(
+      std::ssize(checkedAxes(perm, rank)) == rank && std::ranges::none_of(perm, [](int64_t axis) { return axis < 0; }),
+      perm, " is not an order of ", rank, " axes");
   if (!x.hasRank()) return {Type{x.element, unknownDims(rank)}};
   Dims dims;
   for (const int64_t axis : perm) dims.push_back(x.dim(axis));
@@ -39,7 +40,8 @@ Constants evaluateTranspose(const Call& call, const Types& /*results*/) {
 
 std::optional<Dims> concatenatedContents(const Call& call, const Type& result) {
   const bool anyKnown = std::ranges::any_of(call.types, [](const Type* part) { return part->contents.has_value(); });
-  if (!anyKnown || result.rank() != 1 || result.count().value_or(kTrackedElements + 1) > kTrackedElements) return std::nullopt;
+  if (!anyKnown || result.rank() != 1 || result.count().value_or(kTrackedElements + 1) > kTrackedElements)
+    return std::nullopt;
   Dims contents;
   for (const Type* part : call.types) {
     for (const Dim& entry : entriesOf(*part).value_or(Dims{})) contents.push_back(entry);
@@ -60,7 +62,8 @@ Types inferConcat(const Call& call) {
       continue;
     }
     require(part->dims().size() == dims.size(), "the parts of a concatenation differ in rank");
-    for (size_t i = 0; i < dims.size(); ++i) dims[i] = i == axis ? dims[i] + part->dims()[i] : unify(dims[i], part->dims()[i]);
+    for (size_t i = 0; i < dims.size(); ++i)
+      dims[i] = i == axis ? dims[i] + part->dims()[i] : unify(dims[i], part->dims()[i]);
   }
   Type type{call.type(0).element, dims};
   type.contents = concatenatedContents(call, type);
@@ -73,7 +76,8 @@ Constants evaluateConcat(const Call& call, const Types& results) {
 }
 
 Dim sliceSize(const Dim& size, const Dim& start, const Dim& end, int64_t step) {
-  if (size.isStatic() && start.isStatic() && end.isStatic()) return SliceRange(size.value(), start.value(), end.value(), step).count;
+  if (size.isStatic() && start.isStatic() && end.isStatic())
+    return SliceRange(size.value(), start.value(), end.value(), step).count;
   if (step == 1 && start == 0 && (end == size || (end.isStatic() && end.value() >= kEnd))) return size;
   if (step == -1 && start == -1 && end.isStatic() && end.value() <= -kEnd) return size;
   return Dim::opaque("slice", {size, start, end, step});
@@ -83,7 +87,8 @@ Types inferSlice(const Call& call) {
   const Type& x = call.type(0);
   const Ints& axes = call.attributes.ints("axes");
   const Ints& steps = call.attributes.ints("steps");
-  require(steps.size() == axes.size() && std::ranges::count(steps, 0) == 0, "a slice needs a step other than 0 for each axis");
+  require(steps.size() == axes.size() && std::ranges::count(steps, 0) == 0,
+          "a slice needs a step other than 0 for each axis");
   const Dims starts = entriesOf(call, 1, std::ssize(axes));
   const Dims ends = entriesOf(call, 2, std::ssize(axes));
   if (!x.hasRank()) return {Type{x.element}};
@@ -155,7 +160,8 @@ Types inferPad(const Call& call) {
   if (!x.hasRank()) return {Type{x.element}};
   const Dims pads = entriesOf(call, 1, 2 * x.rank());
   Dims dims = x.dims();
-  for (size_t axis = 0; axis < dims.size(); ++axis) dims[axis] = asSize(dims[axis] + (pads[axis] + pads[dims.size() + axis]));
+  for (size_t axis = 0; axis < dims.size(); ++axis)
+    dims[axis] = asSize(dims[axis] + (pads[axis] + pads[dims.size() + axis]));
   return {Type{x.element, dims}};
 }
 

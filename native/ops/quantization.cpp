@@ -24,10 +24,12 @@ void checkBlocks(const Call& call) {
   const Type& x = call.type(0);
   const Type& scale = call.type(1);
   if (!x.hasRank() || !scale.hasRank() || (scale.count() == 1 && call.type(2).count() == 1)) return;
-  require(scale.rank() == x.rank() && compatible(scale, call.type(2)), "scales of ", describe(scale), " do not fit ", describe(x));
+  require(scale.rank() == x.rank() && compatible(scale, call.type(2)), "scales of ", describe(scale), " do not fit ",
+          describe(x));
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (!x.dim(axis).isStatic() || !scale.dim(axis).isStatic() || x.dim(axis) == 0) continue;
-    require(x.dim(axis).exactQuotient(scale.dim(axis)).has_value(), "scales of ", describe(scale), " do not fit ", describe(x));
+    require(x.dim(axis).exactQuotient(scale.dim(axis)).has_value(), "scales of ", describe(scale), " do not fit ",
+            describe(x));
   }
 }
 
@@ -44,9 +46,11 @@ Types inferDequantize(const Call& call) {
 
 Constants evaluateDequantize(const Call& call, const Types& /*results*/) {
   const ConstantPtr& codes = call.constant(0);
-  if (codes->element() != Element::I8 && codes->element() != Element::U8) return evaluateExpansion(expandDequantize, call);
+  if (codes->element() != Element::I8 && codes->element() != Element::U8)
+    return evaluateExpansion(expandDequantize, call);
   const int64_t bits = call.attributes.has("bits") ? call.attributes.integer("bits") : 8;
-  return {recipe::dequantized(codes, call.constant(1), call.constant(2), static_cast<int>(std::clamp<int64_t>(bits, 2, 8)))};
+  return {recipe::dequantized(codes, call.constant(1), call.constant(2),
+                              static_cast<int>(std::clamp<int64_t>(bits, 2, 8)))};
 }
 
 float boundOf(const Attributes& attributes, std::string_view name) {
@@ -59,7 +63,8 @@ float boundOf(const Attributes& attributes, std::string_view name) {
 Values expandQuantize(Builder& build, const Values& operands, const Attributes& attributes) {
   Value* x = operands[0];
   Value* steps = build.unary(op::Round, build.div(x, spreadOver(build, operands[1], x)));
-  Value* codes = build.clamp(build.add(steps, spreadOver(build, operands[2], x)), boundOf(attributes, "min"), boundOf(attributes, "max"));
+  Value* codes = build.clamp(build.add(steps, spreadOver(build, operands[2], x)), boundOf(attributes, "min"),
+                             boundOf(attributes, "max"));
   return {build.cast(codes, elementNamed(attributes.text("to")))};
 }
 

@@ -38,12 +38,19 @@ int64_t reduceIntegers(Reduction function, Element element, const int64_t* value
   const int valueBits = static_cast<int>(8 * sizeOf(element)) - (isSigned(element) ? 1 : 0);
   const int64_t highest = valueBits >= 63 ? std::numeric_limits<int64_t>::max() : (int64_t{1} << valueBits) - 1;
   const int64_t lowest = isSigned(element) ? -highest - 1 : 0;
-  int64_t result = function == Reduction::Sum ? 0 : function == Reduction::Product ? 1 : function == Reduction::Min ? highest : lowest;
+  int64_t result = function == Reduction::Sum       ? 0
+                   : function == Reduction::Product ? 1
+                   : function == Reduction::Min     ? highest
+                                                    : lowest;
   for (int64_t i = 0; i < count; ++i) {
     const int64_t value = values[i * stride];
     switch (function) {
-      case Reduction::Sum: result = static_cast<int64_t>(static_cast<uint64_t>(result) + static_cast<uint64_t>(value)); break;
-      case Reduction::Product: result = static_cast<int64_t>(static_cast<uint64_t>(result) * static_cast<uint64_t>(value)); break;
+      case Reduction::Sum:
+        result = static_cast<int64_t>(static_cast<uint64_t>(result) + static_cast<uint64_t>(value));
+        break;
+      case Reduction::Product:
+        result = static_cast<int64_t>(static_cast<uint64_t>(result) * static_cast<uint64_t>(value));
+        break;
       case Reduction::Min: result = std::min(result, value); break;
       case Reduction::Max: result = std::max(result, value); break;
     }
@@ -57,14 +64,15 @@ ConstantPtr reduceAxis(Reduction function, const ConstantPtr& x, int64_t axis, E
   dims[axis] = 1;
   auto result = std::make_shared<Tensor>(isFloat(element) ? element : Element::I64, dims);
   if (isFloat(element)) {
-    kernels::reduce(function, reinterpret_cast<const float*>(load(x)->resident()), result->elements<float>().data(), around.outer,
-                    around.extent, around.inner);
+    kernels::reduce(function, reinterpret_cast<const float*>(load(x)->resident()), result->elements<float>().data(),
+                    around.outer, around.extent, around.inner);
     return result;
   }
   const Ints values = toInts(*x);
   for (int64_t i = 0; i < result->count(); ++i) {
     const int64_t first = around.extent == 0 ? 0 : i / around.inner * around.extent * around.inner + i % around.inner;
-    result->elements<int64_t>()[i] = reduceIntegers(function, element, values.data() + first, around.extent, around.inner);
+    result->elements<int64_t>()[i] =
+        reduceIntegers(function, element, values.data() + first, around.extent, around.inner);
   }
   return result;
 }
@@ -88,7 +96,8 @@ Constants evaluateReduction(Reduction function, const Call& call, const Type& re
 
 template <Reduction function>
 constexpr OpDef reduction(std::string_view name) {
-  return {name, 1, 1, inferReduce, [](const Call& call, const Types& results) { return evaluateReduction(function, call, results[0]); }};
+  return {name, 1, 1, inferReduce,
+          [](const Call& call, const Types& results) { return evaluateReduction(function, call, results[0]); }};
 }
 
 // For each line along the axis, the positions of its `k` largest or smallest elements, laid out like the operand.
@@ -101,7 +110,8 @@ Ints rankedPositions(const ConstantPtr& x, int64_t axis, int64_t k, bool largest
   std::vector<std::pair<double, int64_t>> line(static_cast<size_t>(around.extent));
   for (int64_t outer = 0; outer < around.outer; ++outer) {
     for (int64_t inner = 0; inner < around.inner; ++inner) {
-      for (int64_t i = 0; i < around.extent; ++i) line[i] = {values[(outer * around.extent + i) * around.inner + inner], i};
+      for (int64_t i = 0; i < around.extent; ++i)
+        line[i] = {values[(outer * around.extent + i) * around.inner + inner], i};
       std::partial_sort(line.begin(), line.begin() + k, line.end());
       for (int64_t i = 0; i < k; ++i) positions[(outer * k + i) * around.inner + inner] = line[i].second;
     }
@@ -139,7 +149,8 @@ Types inferTopK(const Call& call) {
   Type values = inferLikeOperand(call)[0];
   if (values.shape) {
     Dim& size = (*values.shape)[checkedAxis(call.attributes.integer("axis"), values.rank())];
-    require(!size.isStatic() || !k[0].isStatic() || k[0].value() <= size.value(), "cannot take ", k[0].value(), " of ", size.value(), " elements");
+    require(!size.isStatic() || !k[0].isStatic() || k[0].value() <= size.value(), "cannot take ", k[0].value(), " of ",
+            size.value(), " elements");
     size = asSize(k[0]);
   }
   return {values, values.withElement(Element::I64)};

@@ -23,7 +23,8 @@ Dim remainingSize(const Type& x, const Dim& others) {
   const Dim total = product(x.dims());
   if (total == 0) return 0;
   if (const std::optional<Dim> quotient = total.exactQuotient(others)) return *quotient;
-  require(!total.isStatic() || !others.isStatic(), "cannot reshape ", describe(x), " to a multiple of ", others.value());
+  require(!total.isStatic() || !others.isStatic(), "cannot reshape ", describe(x), " to a multiple of ",
+          others.value());
   return Dim::opaque("/", {total, others});
 }
 

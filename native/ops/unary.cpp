@@ -33,7 +33,8 @@ Constants evaluateUnary(Unary function, const ConstantPtr& x) {
 
 template <Unary function>
 constexpr OpDef define(std::string_view name, Types (*infer)(const Call&) = inferLikeFloatOperand) {
-  return {name, 1, 1, infer, [](const Call& call, const Types&) { return evaluateUnary(function, call.constant(0)); }, kTraits};
+  return {name,   1, 1, infer, [](const Call& call, const Types&) { return evaluateUnary(function, call.constant(0)); },
+          kTraits};
 }
 
 Types inferNeg(const Call& call) {
@@ -77,7 +78,9 @@ Constants evaluateNot(const Call& call, const Types& /*results*/) {
   return {intConstant(Element::Bool, call.constant(0)->dims(), values)};
 }
 
-Constants evaluateCast(const Call& call, const Types& results) { return {recipe::cast(call.constant(0), results[0].element)}; }
+Constants evaluateCast(const Call& call, const Types& results) {
+  return {recipe::cast(call.constant(0), results[0].element)};
+}
 
 Types inferIdentity(const Call& call) { return {call.type(0)}; }
 Constants evaluateIdentity(const Call& call, const Types& /*results*/) { return {call.constant(0)}; }

@@ -17,7 +17,8 @@ Window Window::of(const Attributes& attributes, int64_t axes) {
   const auto take = [&](std::string_view name, Ints& list, int64_t lowest) {
     if (!attributes.has(name)) return;
     const Ints& given = attributes.ints(name);
-    require(given.size() == list.size() && std::ranges::all_of(given, [&](int64_t entry) { return entry >= lowest && entry <= INT32_MAX; }),
+    require(given.size() == list.size() &&
+                std::ranges::all_of(given, [&](int64_t entry) { return entry >= lowest && entry <= INT32_MAX; }),
             "the ", name, " ", given, " do not fit ", axes, " spatial axes");
     list = given;
   };
@@ -43,7 +44,9 @@ Attributes Window::attributes() const {
 
 bool Window::hasPads() const { return std::ranges::count(pads, 0) != std::ssize(pads); }
 
-int64_t Window::span(size_t axis, int64_t kernel) const { return checkedAdd(checkedMul(kernel - 1, dilations[axis]), 1); }
+int64_t Window::span(size_t axis, int64_t kernel) const {
+  return checkedAdd(checkedMul(kernel - 1, dilations[axis]), 1);
+}
 
 Dim Window::resultSize(size_t axis, const Dim& size, int64_t kernel) const {
   const int64_t stride = strides[axis];
@@ -54,7 +57,8 @@ Dim Window::resultSize(size_t axis, const Dim& size, int64_t kernel) const {
     require(count > 0 || size == 0, "a window of ", span(axis, kernel), " does not fit a size of ", size.value());
     return std::max<int64_t>(count, 0);
   }
-  if (const std::optional<Dim> quotient = size.exactQuotient(stride); quotient && floorDiv(shift, stride) == 0) return *quotient;
+  if (const std::optional<Dim> quotient = size.exactQuotient(stride); quotient && floorDiv(shift, stride) == 0)
+    return *quotient;
   return Dim::opaque("window", {size, shift, stride});
 }
 

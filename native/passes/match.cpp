@@ -23,17 +23,23 @@ bool isNonNegative(const Value* value, int depth) {
   if (node->is(op::Range)) return operandIs(0) && operandIs(2);
   if (node->is(op::Max)) return operandIs(0) || operandIs(1);
   if (node->is(op::Cast)) return sizeOf(value->type.element) >= 4 && operandIs(0);
-  if (isOneOf(*node, {&op::Add, &op::Mul, &op::Min})) return sizeOf(value->type.element) >= 4 && operandIs(0) && operandIs(1);
-  return isOneOf(*node, {&op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Transpose, &op::Slice, &op::Expand, &op::Gather}) && operandIs(0);
+  if (isOneOf(*node, {&op::Add, &op::Mul, &op::Min}))
+    return sizeOf(value->type.element) >= 4 && operandIs(0) && operandIs(1);
+  return isOneOf(*node,
+                 {&op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Transpose, &op::Slice, &op::Expand, &op::Gather}) &&
+         operandIs(0);
 }
 
 }  // namespace
 
-bool isOneOf(const Node& node, std::initializer_list<const OpDef*> ops) { return std::ranges::find(ops, node.op) != ops.end(); }
+bool isOneOf(const Node& node, std::initializer_list<const OpDef*> ops) {
+  return std::ranges::find(ops, node.op) != ops.end();
+}
 
 Node* soleProducer(const Value* value, const OpDef& op, const Node& reader) {
   Node* producer = value->producedBy(op);
-  if (producer == nullptr || producer->parent() != reader.parent() || value->uses().size() > reader.operands().size()) return nullptr;
+  if (producer == nullptr || producer->parent() != reader.parent() || value->uses().size() > reader.operands().size())
+    return nullptr;
   return std::ranges::all_of(value->uses(), [&](const Use& use) { return use.node == &reader; }) ? producer : nullptr;
 }
 
@@ -62,12 +68,14 @@ std::optional<WithConstant> splitConstant(const Node& node) {
   ConstantPtr first = node.operand(0)->constant();
   ConstantPtr second = node.operand(1)->constant();
   if ((first == nullptr) == (second == nullptr)) return std::nullopt;
-  return first ? WithConstant{node.operand(1), std::move(first), true} : WithConstant{node.operand(0), std::move(second), false};
+  return first ? WithConstant{node.operand(1), std::move(first), true}
+               : WithConstant{node.operand(0), std::move(second), false};
 }
 
 ConstantPtr alongAxis(const ConstantPtr& constant, const Type& type, int64_t axis) {
   const Ints& dims = constant->dims();
-  if (!type.hasRank() || std::ssize(dims) > type.rank() || axis >= type.rank() || !type.dim(axis).isStatic()) return nullptr;
+  if (!type.hasRank() || std::ssize(dims) > type.rank() || axis >= type.rank() || !type.dim(axis).isStatic())
+    return nullptr;
   const int64_t size = type.dim(axis).value();
   const int64_t own = checkedAxis(axis, type.rank()) - (type.rank() - std::ssize(dims));
   if (constant->count() != 1 && (own < 0 || dims[own] != size || constant->count() != size)) return nullptr;

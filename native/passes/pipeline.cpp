@@ -22,21 +22,25 @@ const std::vector<Step>& schedule() {
   static const std::vector<Step> kSchedule{
       {{"RemoveDeadNodes", "RemoveDropout", "RemoveCopy"}},
       {{"FoldConstants", "SimplifyControlFlow", "RemoveInvalidCast", "RemoveUnusefulOp", "SimplifyArithmetic"}, 4},
-      {{"FoldShapeArithmetic", "RemoveDeadNodes", "FuseDupOp", "FoldConstants", "RemoveUnusefulOp", "CancelQuantization", "RecognizeNorms",
-        "RecognizeActivations"}},
-      {{"AbsorbPads", "MergeBNToConvolution", "TransformBatchNormal", "LowerRecurrent", "LowerDetection", "LowerSampling", "LowerResize",
-        "TransformInnerProduct", "TransformGroupConvolution3D"}},
+      {{"FoldShapeArithmetic", "RemoveDeadNodes", "FuseDupOp", "FoldConstants", "RemoveUnusefulOp",
+        "CancelQuantization", "RecognizeNorms", "RecognizeActivations"}},
+      {{"AbsorbPads", "MergeBNToConvolution", "TransformBatchNormal", "LowerRecurrent", "LowerDetection",
+        "LowerSampling", "LowerResize", "TransformInnerProduct", "TransformGroupConvolution3D"}},
       {{"SinkTransposes", "MoveUnaryOpBeforeReshape", "CancelReshapes", "MergeScaleToConvolution", "AbsorbPads"}, 8},
-      {{"LowerPooling", "LowerQuantization", "MoveUnaryOpBeforeReshape", "CancelReshapes", "RemoveUnusefulOp", "TransformGroupConvolution",
-        "LowerConvolution", "LowerTopK", "LowerReductions", "LowerPad", "LowerIndexing", "LowerEncodedConstants", "LowerSlice",
-        "GuardEmptyLoops", "LowerArithmetic", "CancelReshapes", "RemoveDeadNodes", "CheckRuntimeLimits"}},
-      {{"SelectOps", "RemoveDeadNodes", "FuseDupOp", "MergeReluToConvolution", "MergeRelu6ToConvolution", "MergeReluToBinaryOp", "CloseRegions",
-        "AddTensorFormatConverter", "SelectScale", "RemoveOutputTensorConvert", "RemoveDeadNodes", "NameOutputs"}},
+      {{"LowerPooling", "LowerQuantization", "MoveUnaryOpBeforeReshape", "CancelReshapes", "RemoveUnusefulOp",
+        "TransformGroupConvolution", "LowerConvolution", "LowerTopK", "LowerReductions", "LowerPad", "LowerIndexing",
+        "LowerEncodedConstants", "LowerSlice", "GuardEmptyLoops", "LowerArithmetic", "CancelReshapes",
+        "RemoveDeadNodes", "CheckRuntimeLimits"}},
+      {{"SelectOps", "RemoveDeadNodes", "FuseDupOp", "MergeReluToConvolution", "MergeRelu6ToConvolution",
+        "MergeReluToBinaryOp", "CloseRegions", "AddTensorFormatConverter", "SelectScale", "RemoveOutputTensorConvert",
+        "RemoveDeadNodes", "NameOutputs"}},
   };
   return kSchedule;
 }
 
-bool lists(const std::vector<std::string>& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 bool isEnabled(const Pass& pass, const Options& options) {
   if (pass.level == 0) return true;
@@ -45,7 +49,8 @@ bool isEnabled(const Pass& pass, const Options& options) {
 }
 
 int64_t countNodes(const Graph& graph) {
-  return std::ranges::count_if(allNodes(graph.main()), [](const Node* node) { return !node->is(op::Constant) && !node->is(op::Return); });
+  return std::ranges::count_if(allNodes(graph.main()),
+                               [](const Node* node) { return !node->is(op::Constant) && !node->is(op::Return); });
 }
 
 class Pipeline {
@@ -56,7 +61,8 @@ class Pipeline {
   void run(const Step& step) {
     // A pass that has seen the graph as it is has nothing left to do.
     size_t idle = 0;
-    for (size_t turn = 0; turn < step.passes.size() * static_cast<size_t>(step.rounds) && idle < step.passes.size(); ++turn) {
+    for (size_t turn = 0; turn < step.passes.size() * static_cast<size_t>(step.rounds) && idle < step.passes.size();
+         ++turn) {
       idle = run(passNamed(step.passes[turn % step.passes.size()])) ? 1 : idle + 1;
     }
   }
@@ -69,7 +75,9 @@ class Pipeline {
     if (rewrites == 0) return false;
     const int64_t before = std::exchange(nodes_, countNodes(graph_));
     const auto earlier = std::ranges::find(reports, pass.name, &PassReport::name);
-    PassReport& report = earlier != reports.end() ? *earlier : reports.emplace_back(PassReport{std::string(pass.name), 0, before, before});
+    PassReport& report = earlier != reports.end()
+                             ? *earlier
+                             : reports.emplace_back(PassReport{std::string(pass.name), 0, before, before});
     report.rewrites += rewrites;
     report.nodesAfter += nodes_ - before;
     if (hooks_.changed) hooks_.changed(pass.name);
@@ -89,7 +97,8 @@ const Pass& passNamed(std::string_view name) {
   if (found != passTable().end()) return *found;
   std::vector<std::string> names;
   for (const Pass& pass : passTable()) names.emplace_back(pass.name);
-  fail(Code::InvalidOption, cat("there is no pass '", name, "'"), cat(suggestNearest(name, names), " --listPasses shows them all."));
+  fail(Code::InvalidOption, cat("there is no pass '", name, "'"),
+       cat(suggestNearest(name, names), " --listPasses shows them all."));
 }
 
 int64_t runPass(const Pass& pass, Graph& graph, const Options& options) {
@@ -113,7 +122,8 @@ void checkPassOptions(const Options& options) {
   for (const std::string& name : options.skipPasses) {
     const Pass& pass = passNamed(name);
     if (pass.level > 0) continue;
-    fail(Code::InvalidOption, cat(name, " cannot be skipped: ", pass.doneBy.empty() ? "the runtime needs it" : cat("it is done by ", pass.doneBy)));
+    fail(Code::InvalidOption, cat(name, " cannot be skipped: ",
+                                  pass.doneBy.empty() ? "the runtime needs it" : cat("it is done by ", pass.doneBy)));
   }
 }
 

@@ -34,7 +34,8 @@ int64_t Rewriter::run(Rewrite rewrite) {
       if (rewrite(node, *this)) ++rewrites;
     } catch (Failure& failure) {
       graph().locate(failure.diagnostics, node.origins);
-      if (failure.diagnostics.front().code == Code::Internal || failure.diagnostics.front().code == Code::LimitExceeded) throw;
+      if (failure.diagnostics.front().code == Code::Internal || failure.diagnostics.front().code == Code::LimitExceeded)
+        throw;
       blockers.insert(blockers.end(), failure.diagnostics.begin(), failure.diagnostics.end());
       queued_[node.id()] = true;  // So that it is not offered, and reported, again.
     }
@@ -54,12 +55,14 @@ void Rewriter::at(Node& node) {
 }
 
 bool Rewriter::replace(Node& node, const Values& replacements) {
-  if (replacements.size() != node.results().size()) fail(Code::Internal, cat("a ", node.op->name, " was replaced by too few or too many values"));
+  if (replacements.size() != node.results().size())
+    fail(Code::Internal, cat("a ", node.op->name, " was replaced by too few or too many values"));
   for (size_t i = 0; i < replacements.size(); ++i) {
     Value& old = *node.result(i);
     Value& fresh = *replacements[i];
     if (!compatible(old.type, fresh.type)) {
-      fail(Code::Internal, cat("a ", node.op->name, " of ", describe(old.type), " was replaced by ", describe(fresh.type)));
+      fail(Code::Internal,
+           cat("a ", node.op->name, " of ", describe(old.type), " was replaced by ", describe(fresh.type)));
     }
     // Only a value made for this place takes over what is known here: an older one may also be used outside the branch
     // in which that holds.

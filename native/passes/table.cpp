@@ -9,7 +9,8 @@ namespace {
 constexpr int kRequired = 0;
 constexpr int kOptional = 1;
 
-constexpr Pass pass(std::string_view stage, std::string_view name, int level, Rewrite rewrite, std::string_view summary) {
+constexpr Pass pass(std::string_view stage, std::string_view name, int level, Rewrite rewrite,
+                    std::string_view summary) {
   return {name, stage, level, rewrite, nullptr, summary};
 }
 
@@ -17,7 +18,8 @@ constexpr Pass pass(std::string_view stage, std::string_view name, int level, Sw
   return {name, stage, level, nullptr, sweep, summary};
 }
 
-constexpr Pass elsewhere(std::string_view stage, std::string_view name, std::string_view summary, std::string_view doneBy) {
+constexpr Pass elsewhere(std::string_view stage, std::string_view name, std::string_view summary,
+                         std::string_view doneBy) {
   return {name, stage, kRequired, nullptr, nullptr, summary, doneBy};
 }
 

@@ -17,7 +17,8 @@ class Tiles {
   explicit Tiles(const Constant& source) : source_(source) {}
 
   const void* at(int64_t first, int64_t count) {
-    if (source_.resident() != nullptr) return source_.resident() + first * static_cast<int64_t>(sizeOf(source_.element()));
+    if (source_.resident() != nullptr)
+      return source_.resident() + first * static_cast<int64_t>(sizeOf(source_.element()));
     if (!buffer_ || buffer_->count() < count) buffer_ = std::make_unique<Tensor>(source_.element(), Ints{count});
     source_.read(first, count, buffer_->data());
     return buffer_->data();
@@ -41,8 +42,8 @@ class Mapped final : public Recipe {
     Tiles source(input());
     for (int64_t done = 0; done < count; done += kTile) {
       const int64_t length = std::min(kTile, count - done);
-      map_(source.at(first + done, length), static_cast<std::byte*>(out) + done * static_cast<int64_t>(sizeOf(element())),
-           static_cast<size_t>(length));
+      map_(source.at(first + done, length),
+           static_cast<std::byte*>(out) + done * static_cast<int64_t>(sizeOf(element())), static_cast<size_t>(length));
     }
   }
 
@@ -189,12 +190,14 @@ ConstantPtr plainCast(const ConstantPtr& source, Element to) {
 }
 
 ConstantPtr saturatedToInt32(const ConstantPtr& integers) {
-  return mapped(integers, Element::I32, Hash("saturated"), [from = integers->element()](const void* in, void* out, size_t count) {
-    Ints wide(count);
-    widenIntegers(from, in, wide.data(), count);
-    std::ranges::transform(wide, static_cast<int32_t*>(out),
-                           [](int64_t value) { return static_cast<int32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX)); });
-  });
+  return mapped(integers, Element::I32, Hash("saturated"),
+                [from = integers->element()](const void* in, void* out, size_t count) {
+                  Ints wide(count);
+                  widenIntegers(from, in, wide.data(), count);
+                  std::ranges::transform(wide, static_cast<int32_t*>(out), [](int64_t value) {
+                    return static_cast<int32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
+                  });
+                });
 }
 
 ConstantPtr unary(kernels::Unary function, const ConstantPtr& source) {
@@ -211,7 +214,9 @@ ConstantPtr plainBinary(kernels::Binary function, const ConstantPtr& a, const Co
   for (size_t i = 1; i <= shorter.size(); ++i) {
     if (dims[dims.size() - i] == 1) dims[dims.size() - i] = shorter[shorter.size() - i];
   }
-  const auto fitted = [&](const ConstantPtr& operand) { return operand->count() == 1 ? operand : broadcasted(operand, dims); };
+  const auto fitted = [&](const ConstantPtr& operand) {
+    return operand->count() == 1 ? operand : broadcasted(operand, dims);
+  };
   return settle(std::make_shared<Combined>(function, dims, fitted(a), fitted(b)));
 }
 

@@ -22,7 +22,9 @@ class Encoded final : public Constant {
   void collectReads(int64_t first, int64_t count, std::vector<FileRange>& ranges) const override {
     decoded_->collectReads(first, count, ranges);
   }
-  uint64_t identity() const override { return Hash("encoded").add(decoded_->identity()).add(encoding_.codes->identity()).value(); }
+  uint64_t identity() const override {
+    return Hash("encoded").add(decoded_->identity()).add(encoding_.codes->identity()).value();
+  }
   const Encoding* encoding() const override { return &encoding_; }
   const std::byte* resident() const override { return decoded_->resident(); }
   int cost() const override { return decoded_->cost(); }
@@ -83,7 +85,9 @@ std::optional<Ints> reshapedBlocks(const Ints& from, const Ints& blocks, const I
   return result;
 }
 
-ConstantPtr zerosOf(const Encoding& encoding) { return encoding.zeros ? encoding.zeros : filled(encoding.scales->dims(), 0); }
+ConstantPtr zerosOf(const Encoding& encoding) {
+  return encoding.zeros ? encoding.zeros : filled(encoding.scales->dims(), 0);
+}
 
 ConstantPtr concatenatedQuantized(const Constants& parts, int64_t axis) {
   Ints block(parts[0]->dims().size(), 0);
@@ -104,7 +108,8 @@ ConstantPtr concatenatedQuantized(const Constants& parts, int64_t axis) {
     scales.push_back(spread(part->encoding()->scales, blocks));
     zeros.push_back(spread(zerosOf(*part->encoding()), blocks));
   }
-  return dequantized(plainConcatenated(codes, axis), plainConcatenated(scales, axis), plainConcatenated(zeros, axis), bits);
+  return dequantized(plainConcatenated(codes, axis), plainConcatenated(scales, axis), plainConcatenated(zeros, axis),
+                     bits);
 }
 
 // A product with a factor that is the same within each block, or along whole axes, only changes the scales.
@@ -138,17 +143,22 @@ ConstantPtr dequantized(const ConstantPtr& codes, const ConstantPtr& scales, con
   const Ints& dims = codes->dims();
   if (codes->count() == 0) return std::make_shared<Tensor>(Element::F32, dims);
   const Ints blocks = scales->count() == 1 ? Ints(dims.size(), 1) : scales->dims();
-  Encoding encoding{Kind::Quantized, codes, bits, plainReshaped(scales, blocks), zeros ? plainReshaped(zeros, blocks) : nullptr};
+  Encoding encoding{Kind::Quantized, codes, bits, plainReshaped(scales, blocks),
+                    zeros ? plainReshaped(zeros, blocks) : nullptr};
   if (codes->element() == Element::U8) {
     const int shift = 1 << (bits - 1);
-    encoding.codes = mapped(codes, Element::I8, Hash("centred").add(shift), [shift](const void* in, void* out, size_t count) {
-      std::transform(static_cast<const uint8_t*>(in), static_cast<const uint8_t*>(in) + count, static_cast<int8_t*>(out),
-                     [shift](uint8_t code) { return static_cast<int8_t>(code - shift); });
-    });
+    encoding.codes =
+        mapped(codes, Element::I8, Hash("centred").add(shift), [shift](const void* in, void* out, size_t count) {
+          std::transform(static_cast<const uint8_t*>(in), static_cast<const uint8_t*>(in) + count,
+                         static_cast<int8_t*>(out),
+                         [shift](uint8_t code) { return static_cast<int8_t>(code - shift); });
+        });
     encoding.zeros = plainBinary(kernels::Binary::Sub, zerosOf(encoding), filled({}, static_cast<float>(shift)));
   }
   if (encoding.zeros && isSplat(*encoding.zeros, 0)) encoding.zeros = nullptr;
-  const auto fitted = [&](const ConstantPtr& entries) { return entries->count() == 1 ? entries : spread(entries, dims); };
+  const auto fitted = [&](const ConstantPtr& entries) {
+    return entries->count() == 1 ? entries : spread(entries, dims);
+  };
   ConstantPtr floats = plainCast(encoding.codes, Element::F32);
   if (encoding.zeros) floats = plainBinary(kernels::Binary::Sub, floats, fitted(encoding.zeros));
   floats = plainBinary(kernels::Binary::Mul, floats, fitted(encoding.scales));
@@ -183,7 +193,8 @@ ConstantPtr sliced(const ConstantPtr& source, int64_t axis, int64_t start, int64
     Ints blocks = scales->dims();
     if (blocks[axis] == 1) return scales;
     const int64_t block = source->dims()[axis] / blocks[axis];
-    if (step == 1 && start % block == 0 && count % block == 0) return plainSliced(scales, axis, start / block, count / block, 1);
+    if (step == 1 && start % block == 0 && count % block == 0)
+      return plainSliced(scales, axis, start / block, count / block, 1);
     blocks[axis] = source->dims()[axis];
     return move(spread(scales, blocks));
   });

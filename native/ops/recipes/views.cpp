@@ -47,7 +47,8 @@ struct Walk {
   std::pair<int64_t, int64_t> span() const {
     int64_t low = offset;
     int64_t high = offset;
-    for (size_t axis = 0; axis < dims.size(); ++axis) (strides[axis] < 0 ? low : high) += (dims[axis] - 1) * strides[axis];
+    for (size_t axis = 0; axis < dims.size(); ++axis)
+      (strides[axis] < 0 ? low : high) += (dims[axis] - 1) * strides[axis];
     return {low, high - low + 1};
   }
 
@@ -135,7 +136,8 @@ class Run final : public Constant {
 class Strided final : public Recipe {
  public:
   Strided(const ConstantPtr& source, const Walk& given, const Walk& walk)
-      : Recipe(source->element(), given.dims, Hash("strided").add(walk.dims).add(walk.strides).add(walk.offset), {source}),
+      : Recipe(source->element(), given.dims, Hash("strided").add(walk.dims).add(walk.strides).add(walk.offset),
+               {source}),
         given_(given),
         walk_(walk),
         size_(static_cast<int64_t>(sizeOf(element()))),
@@ -177,7 +179,8 @@ class Strided final : public Recipe {
   void collectReads(int64_t first, int64_t count, std::vector<FileRange>& ranges) const override {
     if (count == 0 || input().resident() != nullptr) return;
     if (hasLongRuns()) {
-      return walk_.forEachRun(first, count, [&](int64_t offset, int64_t run) { input().collectReads(offset, run, ranges); });
+      return walk_.forEachRun(first, count,
+                              [&](int64_t offset, int64_t run) { input().collectReads(offset, run, ranges); });
     }
     const int64_t panelElements = panelRows_ * rowElements_;
     for (int64_t index = first / panelElements; index * panelElements < first + count; ++index) {
@@ -232,8 +235,9 @@ class Concatenation final : public Recipe {
     });
   }
   void collectReads(int64_t first, int64_t count, std::vector<FileRange>& ranges) const override {
-    forEachPiece(first, count,
-                 [&](const Constant& part, int64_t offset, int64_t length) { part.collectReads(offset, length, ranges); });
+    forEachPiece(first, count, [&](const Constant& part, int64_t offset, int64_t length) {
+      part.collectReads(offset, length, ranges);
+    });
   }
 
  private:

@@ -1,5 +1,5 @@
-// Refuses what the runtime cannot hold: a rank above its limit, a size or an integer constant beyond 32 bits. It changes
-// nothing.
+// Refuses what the runtime cannot hold: a rank above its limit, a size or an integer constant beyond 32 bits. It
+// changes nothing.
 #include <algorithm>
 #include <limits>
 
@@ -16,7 +16,8 @@ constexpr int64_t kLowest = std::numeric_limits<int32_t>::min();
 constexpr int64_t kHighest = std::numeric_limits<int32_t>::max();
 
 std::optional<int64_t> firstBeyond32Bits(const Constant& constant) {
-  if (constant.element() != Element::I64 && constant.element() != Element::U64 && constant.element() != Element::U32) return std::nullopt;
+  if (constant.element() != Element::I64 && constant.element() != Element::U64 && constant.element() != Element::U32)
+    return std::nullopt;
   Tensor tile(constant.element(), {std::min<int64_t>(constant.count(), 1 << 16)});
   Ints values;
   for (int64_t first = 0; first < constant.count(); first += tile.count()) {
@@ -37,9 +38,11 @@ bool toleratesClamping(const Use& use, int64_t value, int depth = 4) {
   if (node.is(mnn_op::StridedSlice) || node.is(op::Slice)) return use.index > 0;
   if (isOneOf(node, {&op::Equal, &op::NotEqual, &op::Greater, &op::GreaterOrEqual})) return true;
   if (node.is(value > 0 ? op::Min : op::Max)) return true;
-  const bool handsItOn = isOneOf(node, {&op::Concat, &op::Select, &op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Gather});
-  return handsItOn && depth > 0 &&
-         std::ranges::all_of(node.result()->uses(), [&](const Use& next) { return toleratesClamping(next, value, depth - 1); });
+  const bool handsItOn =
+      isOneOf(node, {&op::Concat, &op::Select, &op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Gather});
+  return handsItOn && depth > 0 && std::ranges::all_of(node.result()->uses(), [&](const Use& next) {
+           return toleratesClamping(next, value, depth - 1);
+         });
 }
 
 void checkConstant(const Value& value, const Graph& graph) {
@@ -47,9 +50,10 @@ void checkConstant(const Value& value, const Graph& graph) {
   if (!beyond) return;
   for (const Use& use : value.uses()) {
     if (isSigned(value.type.element) && toleratesClamping(use, *beyond)) continue;
-    std::vector<Diagnostic> found{{.code = Code::ValueOutOfRange,
-                                   .message = cat("the constant ", *beyond, " does not fit the runtime's 32-bit integers"),
-                                   .hint = "Compute this part outside the model, and cut it off with --inputs or --outputs."}};
+    std::vector<Diagnostic> found{
+        {.code = Code::ValueOutOfRange,
+         .message = cat("the constant ", *beyond, " does not fit the runtime's 32-bit integers"),
+         .hint = "Compute this part outside the model, and cut it off with --inputs or --outputs."}};
     graph.locate(found, use.node->origins);
     throw Failure(std::move(found));
   }
@@ -58,9 +62,11 @@ void checkConstant(const Value& value, const Graph& graph) {
 void checkShape(const Type& type) {
   if (!type.hasRank()) return;
   if (type.rank() > limits::kRuntimeRank) {
-    fail(Code::LimitExceeded, cat("a tensor of rank ", type.rank(), " is more than the runtime's ", limits::kRuntimeRank));
+    fail(Code::LimitExceeded,
+         cat("a tensor of rank ", type.rank(), " is more than the runtime's ", limits::kRuntimeRank));
   }
-  if (type.count().value_or(0) > kHighest || std::ranges::any_of(type.dims(), [](const Dim& dim) { return dim.isStatic() && dim.value() > kHighest; })) {
+  if (type.count().value_or(0) > kHighest ||
+      std::ranges::any_of(type.dims(), [](const Dim& dim) { return dim.isStatic() && dim.value() > kHighest; })) {
     fail(Code::LimitExceeded, cat("a tensor of ", describe(type), " has more elements than the runtime can index"));
   }
 }
@@ -74,7 +80,9 @@ bool checkRuntimeLimits(Node& node, Rewriter& rewriter) {
   }
   if (node.is(op::Constant)) checkConstant(*node.result(), rewriter.graph());
   if (node.op->has(kRandom)) {
-    rewriter.remark(Severity::Warning, Code::RuntimeLimit, "The model draws random numbers. The runtime's differ from the source framework's, and are the same on every run.");
+    rewriter.remark(Severity::Warning, Code::RuntimeLimit,
+                    "The model draws random numbers. The runtime's differ from the source framework's, and are the "
+                    "same on every run.");
   }
   return false;
 }

@@ -12,7 +12,8 @@ Values resultsWithoutIterations(const Node& loop, Builder& build) {
   while (results.size() < loop.results().size()) {
     const Type& type = loop.result(results.size())->type;
     Ints dims{0};
-    for (int64_t axis = 1; type.hasRank() && axis < type.rank(); ++axis) dims.push_back(type.dim(axis).isStatic() ? type.dim(axis).value() : 0);
+    for (int64_t axis = 1; type.hasRank() && axis < type.rank(); ++axis)
+      dims.push_back(type.dim(axis).isStatic() ? type.dim(axis).value() : 0);
     results.push_back(build.constant(std::make_shared<Tensor>(type.element, dims)));
   }
   return results;

@@ -10,7 +10,8 @@ namespace {
 // The runtime rounds halves away from zero. Halving first sends exactly those to the even side.
 Value* roundedToEven(Value* x, Builder& build) {
   const auto away = [&](Value* value) {
-    return build.createTyped(mnn_op::UnaryOp, {value}, {{"opType", "ROUND"}, {"T", "DT_FLOAT"}}, {value->type}).result();
+    return build.createTyped(mnn_op::UnaryOp, {value}, {{"opType", "ROUND"}, {"T", "DT_FLOAT"}}, {value->type})
+        .result();
   };
   Value* nearest = away(x);
   Value* isNoTie = build.notEqual(build.unary(op::Abs, build.sub(nearest, x)), 0.5);
@@ -20,7 +21,8 @@ Value* roundedToEven(Value* x, Builder& build) {
 // The runtime's MOD has the dividend's sign for floats, and the divisor's for integers.
 Value* floatFloorMod(Value* a, Value* b, Builder& build) {
   Value* remainder = build.binary(op::Mod, a, b);
-  return build.select(build.less(build.mul(build.unary(op::Sign, remainder), b), 0), build.add(remainder, b), remainder);
+  return build.select(build.less(build.mul(build.unary(op::Sign, remainder), b), 0), build.add(remainder, b),
+                      remainder);
 }
 
 Value* parametricRelu(const Node& node, Builder& build) {
@@ -29,7 +31,9 @@ Value* parametricRelu(const Node& node, Builder& build) {
   if (slopes && sameShape(x->type, node.result()->type)) {
     if (slopes->count() == 1) return build.apply(op::LeakyRelu, {x}, {{"alpha", toFloats(*slopes)[0]}});
     if (const ConstantPtr byChannel = x->type.rank() == 4 ? alongAxis(slopes, x->type, 1) : nullptr) {
-      return build.createTyped(mnn_op::PReLU, {x}, {{"slopeCount", byChannel->count()}, {"slope", byChannel}}, {x->type}).result();
+      return build
+          .createTyped(mnn_op::PReLU, {x}, {{"slopeCount", byChannel->count()}, {"slope", byChannel}}, {x->type})
+          .result();
     }
   }
   return build.select(build.less(x, 0), build.mul(x, node.operand(1)), x);

@@ -29,7 +29,8 @@ Value* paddedAsSame(Value* x, const Window& window, const Ints& kernel, Builder&
   Value* sizes = build.shapeOf(x, 2, 4);
   Value* strides = build.ints(window.strides);
   Value* lastStart = build.mul(build.div(build.sub(sizes, 1), strides), strides);
-  Value* total = build.max(build.sub(build.add(lastStart, build.ints({window.span(0, kernel[0]), window.span(1, kernel[1])})), sizes), 0);
+  Value* total = build.max(
+      build.sub(build.add(lastStart, build.ints({window.span(0, kernel[0]), window.span(1, kernel[1])})), sizes), 0);
   Value* before = build.div(total, 2);
   return build.pad(x, {0, 0, before, 0, 0, build.sub(total, before)});
 }
@@ -86,7 +87,8 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
 
   Value* bias = node.operands().size() > 2 ? node.operand(2) : nullptr;
   const ConstantPtr constantBias = bias != nullptr ? bias->constant() : nullptr;
-  const ConstantPtr storedBias = constantBias ? constantBias : recipe::filled({attributes.integer("common.outputCount")}, 0);
+  const ConstantPtr storedBias =
+      constantBias ? constantBias : recipe::filled({attributes.integer("common.outputCount")}, 0);
   if (const ConstantPtr weights = node.operand(1)->constant()) {
     attributes.set({"weight", storable(weights)});
     attributes.set({"bias", storedBias});

@@ -12,7 +12,8 @@ Ints outputPadsOf(const Node& node, const Window& window) {
   return node.attributes.has("outputPads") ? node.attributes.ints("outputPads") : Ints(window.axes(), 0);
 }
 
-Value* convolveLike(const Node& node, Value* x, Value* weights, const Window& window, const Ints& outputPads, Builder& build) {
+Value* convolveLike(const Node& node, Value* x, Value* weights, const Window& window, const Ints& outputPads,
+                    Builder& build) {
   Attributes attributes = window.attributes();
   if (groupOf(node) != 1) attributes.set({"group", groupOf(node)});
   if (node.attributes.has("outputPads")) attributes.set({"outputPads", outputPads});
@@ -25,7 +26,9 @@ Value* convolveLike(const Node& node, Value* x, Value* weights, const Window& wi
 Value* withAddedAxis(const Node& node, const Window& line, Builder& build) {
   const Window plane{{1, line.strides[0]}, {1, line.dilations[0]}, {0, line.pads[0], 0, line.pads[1]}, line.same};
   Value* x = build.unsqueeze(node.operand(0), {2});
-  return build.squeeze(convolveLike(node, x, build.unsqueeze(node.operand(1), {2}), plane, {0, outputPadsOf(node, line)[0]}, build), {2});
+  return build.squeeze(
+      convolveLike(node, x, build.unsqueeze(node.operand(1), {2}), plane, {0, outputPadsOf(node, line)[0]}, build),
+      {2});
 }
 
 // For each result position and tap along the first spatial axis, the input position; `size` where there is none.
@@ -44,7 +47,8 @@ Value* sourcePositions(const Node& node, const Window& window, Value* size, Buil
   } else {
     Value* count = build.div(build.add(size, window.same ? stride - 1 : padding - span + stride), stride);
     Operand before = window.pads[0];
-    if (window.same) before = build.div(build.max(build.sub(build.add(build.mul(count, stride), span - stride), size), 0), 2);
+    if (window.same)
+      before = build.div(build.max(build.sub(build.add(build.mul(count, stride), span - stride), size), 0), 2);
     at = build.add(build.sub(build.mul(positions(count), stride), before), taps);
   }
   return build.select(build.less(at, 0), size, build.min(at, size));
@@ -78,7 +82,8 @@ Value* withoutFirstAxis(const Node& node, Window window, Builder& build) {
 bool lowerConvolutionRank(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose}) || node.result()->type.rank() == 4) return false;
   const Window window = Window::of(node.attributes, node.result()->type.rank() - 2);
-  return rewriter.replace(node, window.axes() == 1 ? withAddedAxis(node, window, rewriter) : withoutFirstAxis(node, window, rewriter));
+  return rewriter.replace(
+      node, window.axes() == 1 ? withAddedAxis(node, window, rewriter) : withoutFirstAxis(node, window, rewriter));
 }
 
 }  // namespace tomnn

@@ -39,8 +39,11 @@ Value* decodedAtRunTime(const Encoding& encoding, Builder& build) {
     split.push_back(count == size ? size : size / count);
     blocks.push_back(count == size ? size : 1);
   }
-  const auto entries = [&](const ConstantPtr& given) { return given ? build.constant(recipe::reshaped(given, blocks)) : nullptr; };
-  Value* x = dequantized(build.constant(recipe::reshaped(encoding.codes, split)), entries(encoding.scales), entries(encoding.zeros), build);
+  const auto entries = [&](const ConstantPtr& given) {
+    return given ? build.constant(recipe::reshaped(given, blocks)) : nullptr;
+  };
+  Value* x = dequantized(build.constant(recipe::reshaped(encoding.codes, split)), entries(encoding.scales),
+                         entries(encoding.zeros), build);
   return build.reshape(x, {build.ints(encoding.codes->dims())});
 }
 
@@ -49,7 +52,8 @@ Value* lookedUp(const Node& gather, const Encoding& table, Builder& build) {
   const int64_t axis = gather.attributes.integer("axis");
   const Ints& dims = table.codes->dims();
   for (size_t i = 0; i < dims.size(); ++i) {
-    if (table.scales->dims()[i] != 1 && (std::cmp_not_equal(i, axis) || table.scales->dims()[i] != dims[i])) return nullptr;
+    if (table.scales->dims()[i] != 1 && (std::cmp_not_equal(i, axis) || table.scales->dims()[i] != dims[i]))
+      return nullptr;
   }
   const auto rows = [&](const ConstantPtr& source) -> Value* {
     if (!source || source->count() == 1) return source ? build.constant(recipe::reshaped(source, {})) : nullptr;
@@ -70,7 +74,8 @@ int64_t lowerEncodedConstants(Rewriter& rewriter) {
     const Encoding* encoding = quantizationOf(node.is(op::Gather) ? node.operand(0) : node.result());
     if (encoding == nullptr || rewriter.graph().main().arguments().empty()) continue;
     rewriter.at(node);
-    Value* replacement = node.is(op::Gather) ? lookedUp(node, *encoding, rewriter) : decodedAtRunTime(*encoding, rewriter);
+    Value* replacement =
+        node.is(op::Gather) ? lookedUp(node, *encoding, rewriter) : decodedAtRunTime(*encoding, rewriter);
     if (replacement != nullptr && rewriter.replace(node, replacement)) ++lowered;
   }
   return lowered;

@@ -17,7 +17,8 @@ bool wrapIndexes(Node& node, Rewriter& rewriter) {
   if (isNonNegative(indexes)) return false;
   Value* sizes = node.attributes.has("axis") ? rewriter.dim(x, node.attributes.integer("axis"))
                                              : rewriter.slice(rewriter.shapeOf(x), 0, 0, rewriter.dim(indexes, -1));
-  rewriter.setOperand(node, 1, rewriter.binary(op::FloorMod, rewriter.cast(indexes, Element::I64), rewriter.max(sizes, 1)));
+  rewriter.setOperand(node, 1,
+                      rewriter.binary(op::FloorMod, rewriter.cast(indexes, Element::I64), rewriter.max(sizes, 1)));
   return true;
 }
 
@@ -25,7 +26,10 @@ bool wrapIndexes(Node& node, Rewriter& rewriter) {
 Attributes reductionOf(const Node& node) {
   const std::string& reduction = node.attributes.text("reduction");
   if (reduction == "none") return {{"opType", -1}};
-  return {{"opType", reduction == "add" ? "ADD" : reduction == "mul" ? "MUL" : reduction == "min" ? "MINIMUM" : "MAXIMUM"}};
+  return {{"opType", reduction == "add"   ? "ADD"
+                     : reduction == "mul" ? "MUL"
+                     : reduction == "min" ? "MINIMUM"
+                                          : "MAXIMUM"}};
 }
 
 Value* scatterBlocks(const Node& node, Builder& build) {
@@ -35,19 +39,23 @@ Value* scatterBlocks(const Node& node, Builder& build) {
   leading[0] = -1;
   Value* indexes = build.reshape(node.operand(1), {build.ints(leading), depth});
   Value* updates = build.reshape(node.operand(2), {build.ints(leading), build.slice(build.shapeOf(x), 0, depth, kEnd)});
-  return build.createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), x}, reductionOf(node), {node.result()->type}).result();
+  return build
+      .createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), x}, reductionOf(node), {node.result()->type})
+      .result();
 }
 
 }  // namespace
 
 bool lowerIndexing(Node& node, Rewriter& rewriter) {
-  if (!isOneOf(node, {&op::Gather, &op::GatherElements, &op::GatherND, &op::ScatterND, &op::ScatterElements})) return false;
+  if (!isOneOf(node, {&op::Gather, &op::GatherElements, &op::GatherND, &op::ScatterND, &op::ScatterElements}))
+    return false;
   const bool isWrapped = wrapIndexes(node, rewriter);
   if (node.is(op::ScatterND)) return rewriter.replace(node, scatterBlocks(node, rewriter));
   if (!node.is(op::ScatterElements)) return isWrapped;
   Values operands = node.operands();
   operands.push_back(rewriter.scalar(Element::I32, node.attributes.integer("axis")));
-  return rewriter.replace(node, rewriter.createTyped(mnn_op::ScatterElements, operands, reductionOf(node), {node.result()->type}).result());
+  return rewriter.replace(
+      node, rewriter.createTyped(mnn_op::ScatterElements, operands, reductionOf(node), {node.result()->type}).result());
 }
 
 }  // namespace tomnn

@@ -1,5 +1,6 @@
 // pad(x)  ->  a slice for what it crops, then mnn.Padding, or a gather along each axis
-// The runtime cannot crop or wrap, mirrors only once, and fills no more than three runs of axes with anything but zeros.
+// The runtime cannot crop or wrap, mirrors only once, and fills no more than three runs of axes with anything but
+// zeros.
 #include <algorithm>
 #include <numeric>
 
@@ -35,7 +36,8 @@ Value* paddedAlong(Value* x, int64_t axis, Value* pads, const Node& node, Builde
   const std::string& mode = node.attributes.text("mode");
   if (mode != "constant") return build.gather(x, sourceIndexes(mode, build.dim(x, axis), before, after, build), axis);
   const auto border = [&](Value* width) {
-    return build.expand(build.reshape(node.operand(2), {}), {build.shapeOf(x, 0, axis), width, build.shapeOf(x, axis + 1, rank)});
+    return build.expand(build.reshape(node.operand(2), {}),
+                        {build.shapeOf(x, 0, axis), width, build.shapeOf(x, axis + 1, rank)});
   };
   return build.concat({border(before), x, border(after)}, axis);
 }
@@ -80,7 +82,8 @@ bool lowerPad(Node& node, Rewriter& rewriter) {
   const std::optional<Ints> known = intsOf(pads);
   if ((mode == "constant" && isFilledWith(node.operand(2), 0)) || (known && isNative(x->type, *known, mode))) {
     const char* nativeMode = mode == "constant" ? "CONSTANT" : mode == "reflect" ? "REFLECT" : "SYMMETRIC";
-    return rewriter.replace(node, nativePad(x, pads, mode == "constant" ? node.operand(2) : nullptr, nativeMode, node.result()->type, rewriter));
+    return rewriter.replace(node, nativePad(x, pads, mode == "constant" ? node.operand(2) : nullptr, nativeMode,
+                                            node.result()->type, rewriter));
   }
   for (int64_t axis = 0; axis < x->type.rank(); ++axis) x = paddedAlong(x, axis, pads, node, rewriter);
   return rewriter.replace(node, x);

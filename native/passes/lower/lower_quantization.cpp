@@ -9,7 +9,8 @@
 namespace tomnn {
 
 bool lowerQuantization(Node& node, Rewriter& rewriter) {
-  if (node.is(op::Dequantize)) return rewriter.replace(node, expandDequantize(rewriter, node.operands(), node.attributes));
+  if (node.is(op::Dequantize))
+    return rewriter.replace(node, expandDequantize(rewriter, node.operands(), node.attributes));
   if (!node.is(op::Quantize)) return false;
   Value* codes = expandQuantize(rewriter, node.operands(), node.attributes)[0];
   if (const Node* cast = codes->producedBy(op::Cast)) {

@@ -1,6 +1,6 @@
 // slice(x)  ->  mnn.StridedSlice, or a gather where it steps backwards
-// The runtime wraps a bound that lies before the start instead of clamping it, gives one element for an empty range with
-// a step, and misplaces elements with a negative step.
+// The runtime wraps a bound that lies before the start instead of clamping it, gives one element for an empty range
+// with a step, and misplaces elements with a negative step.
 #include <algorithm>
 
 #include "ops/mnn/ops.hpp"
@@ -43,7 +43,8 @@ Value* fromFront(Value* bound, Value* size, int64_t lowest, Builder& build) {
 Value* nativeBound(Value* bound, Value* x, int64_t axis, Builder& build) {
   if (isNonNegative(bound)) return bound;
   const std::optional<Ints> known = intsOf(bound);
-  if (known && x->type.hasRank() && x->type.dim(axis).isStatic() && (*known)[0] >= -x->type.dim(axis).value()) return bound;
+  if (known && x->type.hasRank() && x->type.dim(axis).isStatic() && (*known)[0] >= -x->type.dim(axis).value())
+    return bound;
   return fromFront(bound, build.dim(x, axis), 0, build);
 }
 
@@ -75,7 +76,8 @@ bool lowerSlice(Node& node, Rewriter& rewriter) {
       Value* entry = rewriter.gather(rewriter.cast(rewriter.list({node.operand(operand)}), Element::I64), i, 0);
       return entry->constant() ? rewriter.clamp(entry, -kEnd, kEnd) : entry;
     };
-    Cut cut{node.attributes.ints("axes")[i], bound(1), bound(2), std::clamp(node.attributes.ints("steps")[i], -kEnd / 2, kEnd / 2)};
+    Cut cut{node.attributes.ints("axes")[i], bound(1), bound(2),
+            std::clamp(node.attributes.ints("steps")[i], -kEnd / 2, kEnd / 2)};
     if (cut.step < 0) {
       x = backwards(x, cut, rewriter);
       continue;

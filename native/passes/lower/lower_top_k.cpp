@@ -19,9 +19,11 @@ Sorted unstableTop(Value* x, Value* k, bool largest, Builder& build) {
   const bool negates = largest && numberOf(k).value_or(1) == 1;
   Type type = x->type.withElement(x->type.element);
   type.shape = Dims(x->type.dims().begin(), x->type.dims().end() - 1);
-  type.shape->push_back(k->type.contents && !k->type.contents->front().mayBeNegative() ? k->type.contents->front() : Dim::unknown());
-  const Node& top = build.createTyped(mnn_op::TopKV2, {negates ? build.unary(op::Neg, x) : x, k},
-                                      {{"sorted", true}, {"largest", largest && !negates}}, {type, type.withElement(Element::I64)});
+  type.shape->push_back(k->type.contents && !k->type.contents->front().mayBeNegative() ? k->type.contents->front()
+                                                                                       : Dim::unknown());
+  const Node& top =
+      build.createTyped(mnn_op::TopKV2, {negates ? build.unary(op::Neg, x) : x, k},
+                        {{"sorted", true}, {"largest", largest && !negates}}, {type, type.withElement(Element::I64)});
   return {negates ? build.unary(op::Neg, top.result(0)) : top.result(0), top.result(1)};
 }
 
@@ -42,7 +44,8 @@ Value* chosenIndexes(Value* x, Value* k, bool largest, Builder& build) {
 Sorted stableSort(Value* x, Value* k, bool largest, Builder& build) {
   const Sorted sorted = unstableTop(x, k, largest, build);
   Value* previous = build.gather(sorted.values, build.max(build.sub(build.iota(k), 1), 0), -1);
-  Value* run = build.apply(op::CumSum, {build.cast(build.notEqual(sorted.values, previous), Element::I64)}, {{"axis", -1}});
+  Value* run =
+      build.apply(op::CumSum, {build.cast(build.notEqual(sorted.values, previous), Element::I64)}, {{"axis", -1}});
   // Past 46,340 elements, positions are told apart more coarsely so that the key fits in 32 bits.
   Value* slots = build.max(build.min(k, build.div(kEnd, build.max(k, 1))), 1);
   Value* coarseness = build.add(build.div(build.sub(build.max(k, 1), 1), slots), 1);
@@ -69,7 +72,8 @@ bool lowerTopK(Node& node, Rewriter& rewriter) {
   const bool largest = node.attributes.flag("largest");
   Value* x = rewriter.moveAxis(node.operand(0), axis, -1);
   Value* k = rewriter.reshape(rewriter.cast(node.operand(1), Element::I64), {});
-  const Sorted top = node.result(1)->uses().empty() ? unstableTop(x, k, largest, rewriter) : stableTop(x, k, largest, rewriter);
+  const Sorted top =
+      node.result(1)->uses().empty() ? unstableTop(x, k, largest, rewriter) : stableTop(x, k, largest, rewriter);
   return rewriter.replace(node, {rewriter.moveAxis(top.values, -1, axis), rewriter.moveAxis(top.indexes, -1, axis)});
 }
 

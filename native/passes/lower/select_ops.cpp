@@ -23,29 +23,71 @@ const char* nameIn(const Names& names, const OpDef* op) {
 }
 
 const Names& unaryNames() {
-  static const Names kNames{
-      {&op::Abs, "ABS"}, {&op::Neg, "NEG"}, {&op::Sign, "SIGN"}, {&op::Floor, "FLOOR"}, {&op::Ceil, "CEIL"}, {&op::Sqrt, "SQRT"},
-      {&op::Rsqrt, "RSQRT"}, {&op::Reciprocal, "RECIPROCAL"}, {&op::Exp, "EXP"}, {&op::Log, "LOG"}, {&op::Sin, "SIN"},
-      {&op::Cos, "COS"}, {&op::Tan, "TAN"}, {&op::Asin, "ASIN"}, {&op::Acos, "ACOS"}, {&op::Atan, "ATAN"}, {&op::Sinh, "SINH"},
-      {&op::Cosh, "COSH"}, {&op::Tanh, "TANH"}, {&op::Asinh, "ASINH"}, {&op::Acosh, "ACOSH"}, {&op::Atanh, "ATANH"},
-      {&op::Erf, "ERF"}, {&op::Sigmoid, "SIGMOID"}, {&op::Softplus, "BNLL"}, {&op::Gelu, "GELU_STANDARD"},
-      {&op::GeluTanh, "GELU"}, {&op::Silu, "SILU"}, {&op::HardSwish, "HARDSWISH"}};
+  static const Names kNames{{&op::Abs, "ABS"},
+                            {&op::Neg, "NEG"},
+                            {&op::Sign, "SIGN"},
+                            {&op::Floor, "FLOOR"},
+                            {&op::Ceil, "CEIL"},
+                            {&op::Sqrt, "SQRT"},
+                            {&op::Rsqrt, "RSQRT"},
+                            {&op::Reciprocal, "RECIPROCAL"},
+                            {&op::Exp, "EXP"},
+                            {&op::Log, "LOG"},
+                            {&op::Sin, "SIN"},
+                            {&op::Cos, "COS"},
+                            {&op::Tan, "TAN"},
+                            {&op::Asin, "ASIN"},
+                            {&op::Acos, "ACOS"},
+                            {&op::Atan, "ATAN"},
+                            {&op::Sinh, "SINH"},
+                            {&op::Cosh, "COSH"},
+                            {&op::Tanh, "TANH"},
+                            {&op::Asinh, "ASINH"},
+                            {&op::Acosh, "ACOSH"},
+                            {&op::Atanh, "ATANH"},
+                            {&op::Erf, "ERF"},
+                            {&op::Sigmoid, "SIGMOID"},
+                            {&op::Softplus, "BNLL"},
+                            {&op::Gelu, "GELU_STANDARD"},
+                            {&op::GeluTanh, "GELU"},
+                            {&op::Silu, "SILU"},
+                            {&op::HardSwish, "HARDSWISH"}};
   return kNames;
 }
 
 // Booleans are 0 or 1, so the bitwise ops serve them too. Only integers reach FloorMod, and only floats Mod.
 const Names& binaryNames() {
-  static const Names kNames{
-      {&op::Add, "ADD"}, {&op::Sub, "SUB"}, {&op::Mul, "MUL"}, {&op::Div, "REALDIV"}, {&op::Pow, "POW"}, {&op::Min, "MINIMUM"},
-      {&op::Max, "MAXIMUM"}, {&op::FloorMod, "MOD"}, {&op::Mod, "MOD"}, {&op::Atan2, "ATAN2"}, {&op::Equal, "EQUAL"},
-      {&op::NotEqual, "NOTEQUAL"}, {&op::Greater, "GREATER"}, {&op::GreaterOrEqual, "GREATER_EQUAL"}, {&op::And, "MUL"},
-      {&op::Or, "MAXIMUM"}, {&op::Xor, "NOTEQUAL"}, {&op::BitAnd, "BITWISE_AND"}, {&op::BitOr, "BITWISE_OR"},
-      {&op::BitXor, "BITWISE_XOR"}, {&op::ShiftLeft, "LEFTSHIFT"}, {&op::ShiftRight, "RIGHTSHIFT"}};
+  static const Names kNames{{&op::Add, "ADD"},
+                            {&op::Sub, "SUB"},
+                            {&op::Mul, "MUL"},
+                            {&op::Div, "REALDIV"},
+                            {&op::Pow, "POW"},
+                            {&op::Min, "MINIMUM"},
+                            {&op::Max, "MAXIMUM"},
+                            {&op::FloorMod, "MOD"},
+                            {&op::Mod, "MOD"},
+                            {&op::Atan2, "ATAN2"},
+                            {&op::Equal, "EQUAL"},
+                            {&op::NotEqual, "NOTEQUAL"},
+                            {&op::Greater, "GREATER"},
+                            {&op::GreaterOrEqual, "GREATER_EQUAL"},
+                            {&op::And, "MUL"},
+                            {&op::Or, "MAXIMUM"},
+                            {&op::Xor, "NOTEQUAL"},
+                            {&op::BitAnd, "BITWISE_AND"},
+                            {&op::BitOr, "BITWISE_OR"},
+                            {&op::BitXor, "BITWISE_XOR"},
+                            {&op::ShiftLeft, "LEFTSHIFT"},
+                            {&op::ShiftRight, "RIGHTSHIFT"}};
   return kNames;
 }
 
 const Names& reductionNames() {
-  static const Names kNames{{&op::ReduceSum, "SUM"}, {&op::ReduceMean, "MEAN"}, {&op::ReduceProd, "PROD"}, {&op::ReduceMin, "MINIMUM"}, {&op::ReduceMax, "MAXIMUM"}};
+  static const Names kNames{{&op::ReduceSum, "SUM"},
+                            {&op::ReduceMean, "MEAN"},
+                            {&op::ReduceProd, "PROD"},
+                            {&op::ReduceMin, "MINIMUM"},
+                            {&op::ReduceMax, "MAXIMUM"}};
   return kNames;
 }
 
@@ -53,7 +95,10 @@ bool isByte(Element element) { return element == Element::I8 || element == Eleme
 Element carrierOf(Element element) { return isFloat(element) ? element : Element::I32; }
 
 const char* dataTypeOf(Element element) {
-  return isFloat(element) ? "DT_FLOAT" : element == Element::I8 ? "DT_INT8" : element == Element::U8 ? "DT_UINT8" : "DT_INT32";
+  return isFloat(element)         ? "DT_FLOAT"
+         : element == Element::I8 ? "DT_INT8"
+         : element == Element::U8 ? "DT_UINT8"
+                                  : "DT_INT32";
 }
 
 class Selector {
@@ -81,7 +126,9 @@ class Selector {
     type.contents.reset();
     return build_.createTyped(op, operands, std::move(attributes), {type}).result();
   }
-  Value* castTo(Value* x, Element to) { return emit(mnn_op::Cast, {x}, {{"dstT", dataTypeOf(to)}}, x->type.withElement(to)); }
+  Value* castTo(Value* x, Element to) {
+    return emit(mnn_op::Cast, {x}, {{"dstT", dataTypeOf(to)}}, x->type.withElement(to));
+  }
   Value* integer(int64_t value) { return build_.scalar(Element::I32, value); }
   Value* arithmetic(const char* name, Value* a, Value* b, const Type& type) {
     return emit(mnn_op::BinaryOp, {a, b}, {{"opType", name}, {"T", dataTypeOf(a->type.element)}}, type);
@@ -113,7 +160,9 @@ class Selector {
 
   Value* wrapped(Value* x, Element element) {
     const int64_t range = int64_t{1} << (8 * sizeOf(element));
-    const auto with = [&](const char* name, Value* value, int64_t number) { return arithmetic(name, value, integer(number), x->type); };
+    const auto with = [&](const char* name, Value* value, int64_t number) {
+      return arithmetic(name, value, integer(number), x->type);
+    };
     if (!isSigned(element)) return with("BITWISE_AND", x, range - 1);
     return with("SUB", with("BITWISE_AND", with("ADD", x, range / 2), range - 1), range / 2);
   }
@@ -122,7 +171,8 @@ class Selector {
     const ConstantPtr value = node.result()->constant();
     const Encoding* encoding = value->encoding();
     if (isByte(value->element()) && value->count() > kWidenedBytes) return admit(node.result(), *node.next());
-    if (encoding != nullptr && encoding->kind == Encoding::Kind::Quantized) node.attributes.set({"value", recipe::decoded(value)});
+    if (encoding != nullptr && encoding->kind == Encoding::Kind::Quantized)
+      node.attributes.set({"value", recipe::decoded(value)});
     if (value->element() == carrierOf(value->element())) return;
     // Clamped, not wrapped: what is beyond 32 bits here is only a bound.
     node.attributes.set({"value", recipe::saturatedToInt32(value)});
@@ -134,7 +184,8 @@ class Selector {
     const Element element = node.results().empty() ? Element::F32 : node.result()->type.element;
     for (Value* result : node.results()) result->type = result->type.withElement(carrierOf(result->type.element));
     for (const Region* region : node.regions()) {
-      for (Value* argument : region->arguments()) argument->type = argument->type.withElement(carrierOf(argument->type.element));
+      for (Value* argument : region->arguments())
+        argument->type = argument->type.withElement(carrierOf(argument->type.element));
     }
     if (node.op->isMnn()) return;
     ++selected_;
@@ -143,20 +194,24 @@ class Selector {
       return;
     }
     build_.at(node);
-    const bool mayOverflow = isOneOf(node, {&op::Add, &op::Sub, &op::Mul, &op::Div, &op::Neg, &op::Abs, &op::ShiftLeft, &op::ReduceSum, &op::ReduceProd, &op::CumSum}) ||
+    const bool mayOverflow = isOneOf(node, {&op::Add, &op::Sub, &op::Mul, &op::Div, &op::Neg, &op::Abs, &op::ShiftLeft,
+                                            &op::ReduceSum, &op::ReduceProd, &op::CumSum}) ||
                              (node.is(op::Cast) && !isFloat(node.operand(0)->type.element));
     Value* result = node.op->has(kElementwise) ? selectElementwise(node) : selectOther(node);
     if (result == nullptr) fail(Code::Internal, cat(node.op->name, " was not lowered"));
-    build_.replace(node, mayOverflow && sizeOf(element) < 4 && element != Element::Bool ? wrapped(result, element) : result);
+    build_.replace(node,
+                   mayOverflow && sizeOf(element) < 4 && element != Element::Bool ? wrapped(result, element) : result);
   }
 
   Value* selectUnary(const Node& node, const char* name) {
     if (node.is(op::Gelu) && build_.options().useGeluApproximation) {
       name = "GELU";
-      build_.remark(Severity::Note, Code::GeluApproximated, "GELU is computed by its tanh approximation, which is faster and off by up to 0.001.",
+      build_.remark(Severity::Note, Code::GeluApproximated,
+                    "GELU is computed by its tanh approximation, which is faster and off by up to 0.001.",
                     "For the exact function, pass --useGeluApproximation=0.");
     }
-    return emit(mnn_op::UnaryOp, {node.operand(0)}, {{"opType", name}, {"T", dataTypeOf(node.result()->type.element)}}, node.result()->type);
+    return emit(mnn_op::UnaryOp, {node.operand(0)}, {{"opType", name}, {"T", dataTypeOf(node.result()->type.element)}},
+                node.result()->type);
   }
 
   // The runtime broadcasts the third operand only when it also has to broadcast the second.
@@ -181,7 +236,8 @@ class Selector {
     if (node.is(op::Select)) return selectSelect(node);
     if (node.is(op::Relu)) return emit(mnn_op::ReLU, {x}, {}, type);
     if (node.is(op::LeakyRelu)) return emit(mnn_op::ReLU, {x}, {{"slope", given.real("alpha")}}, type);
-    if (node.is(op::Clip)) return emit(mnn_op::ReLU6, {x}, {{"minValue", given.real("min")}, {"maxValue", given.real("max")}}, type);
+    if (node.is(op::Clip))
+      return emit(mnn_op::ReLU6, {x}, {{"minValue", given.real("min")}, {"maxValue", given.real("max")}}, type);
     if (node.is(op::Dropout)) return emit(mnn_op::Dropout, {x}, {}, type);
     if (node.is(op::Identity)) return emit(mnn_op::Identity, {x}, {}, type);
     if (!node.is(op::Cast)) return nullptr;
@@ -193,7 +249,8 @@ class Selector {
     const Type& type = node.result()->type;
     const auto mayBeZero = [](const Dim& dim) { return !dim.isStatic() || dim == 0; };
     const ConstantPtr known = shape->constant();
-    if (node.attributes.flag("allowZero") && (known ? std::ranges::count(toInts(*known), 0) > 0 : !type.hasRank() || std::ranges::any_of(type.dims(), mayBeZero))) {
+    if (node.attributes.flag("allowZero") && (known ? std::ranges::count(toInts(*known), 0) > 0
+                                                    : !type.hasRank() || std::ranges::any_of(type.dims(), mayBeZero))) {
       // The runtime reads a 0 as a size only from a shape that is tagged NHWC, and a sum has its first operand's tag.
       Value* zero = build_.constant(intConstant(Element::I32, {1}, Ints{0}));
       zero->layout = Layout::NHWC;
@@ -208,7 +265,8 @@ class Selector {
     const Type& type = node.result()->type;
     Value* bytes = bytesOf(node.operand(0));
     Value* table = bytes != nullptr ? bytes : node.operand(0);
-    Value* rows = emit(mnn_op::GatherV2, {table, node.operand(1), integer(node.attributes.integer("axis"))}, {}, type.withElement(table->type.element));
+    Value* rows = emit(mnn_op::GatherV2, {table, node.operand(1), integer(node.attributes.integer("axis"))}, {},
+                       type.withElement(table->type.element));
     return bytes != nullptr ? castTo(rows, type.element) : rows;
   }
 
@@ -232,14 +290,19 @@ class Selector {
   Value* selectOther(const Node& node) {
     const Type& type = node.result()->type;
     const Attributes& given = node.attributes;
-    const auto as = [&](const OpDef& op, Attributes attributes = {}) { return emit(op, node.operands(), std::move(attributes), type); };
+    const auto as = [&](const OpDef& op, Attributes attributes = {}) {
+      return emit(op, node.operands(), std::move(attributes), type);
+    };
     const auto withAxis = [&](const OpDef& op) {
       Values operands = node.operands();
       operands.push_back(integer(given.integer("axis")));
       return emit(op, operands, {}, type);
     };
     if (const char* name = nameIn(reductionNames(), node.op)) {
-      return as(mnn_op::Reduction, {{"operation", name}, {"dim", given.ints("axes")}, {"keepDims", given.flag("keepDims")}, {"dType", dataTypeOf(type.element)}});
+      return as(mnn_op::Reduction, {{"operation", name},
+                                    {"dim", given.ints("axes")},
+                                    {"keepDims", given.flag("keepDims")},
+                                    {"dType", dataTypeOf(type.element)}});
     }
     if (node.is(op::Reshape)) return selectReshape(node);
     if (node.is(op::Gather)) return selectGather(node);
@@ -247,7 +310,8 @@ class Selector {
     if (node.is(op::Shape)) return as(mnn_op::Shape);
     if (node.is(op::Squeeze)) return as(mnn_op::Squeeze, {{"squeezeDims", given.ints("axes")}});
     if (node.is(op::Unsqueeze)) return as(mnn_op::Unsqueeze, {{"squeezeDims", given.ints("axes")}});
-    if (node.is(op::Transpose)) return given.ints("perm").size() < 2 ? node.operand(0) : as(mnn_op::Permute, {{"dims", given.ints("perm")}});
+    if (node.is(op::Transpose))
+      return given.ints("perm").size() < 2 ? node.operand(0) : as(mnn_op::Permute, {{"dims", given.ints("perm")}});
     if (node.is(op::Concat)) return as(mnn_op::Concat, {{"axis", given.integer("axis")}});
     if (node.is(op::Softmax)) return as(mnn_op::Softmax, {{"axis", given.integer("axis")}});
     if (node.is(op::ArgMax)) return as(mnn_op::ArgMax, {{"axis", given.integer("axis")}, {"topK", 1}});
@@ -258,8 +322,10 @@ class Selector {
     if (node.is(op::GatherND)) return as(mnn_op::GatherND);
     if (node.is(op::GatherElements)) return withAxis(mnn_op::GatherElements);
     if (node.is(op::CumSum)) return withAxis(mnn_op::CumSum);
-    if (node.is(op::RandomUniform)) return as(mnn_op::RandomUniform, {{"low", given.real("low")}, {"high", given.real("high")}});
-    if (node.is(op::RandomNormal)) return as(mnn_op::RandomNormal, {{"low", given.real("mean")}, {"high", given.real("scale")}});
+    if (node.is(op::RandomUniform))
+      return as(mnn_op::RandomUniform, {{"low", given.real("low")}, {"high", given.real("high")}});
+    if (node.is(op::RandomNormal))
+      return as(mnn_op::RandomNormal, {{"low", given.real("mean")}, {"high", given.real("scale")}});
     if (!node.is(op::NonZero)) return nullptr;
     Value* x = node.operand(0);
     Value* mask = arithmetic("NOTEQUAL", x, build_.scalar(x->type.element, 0), x->type.withElement(Element::I32));

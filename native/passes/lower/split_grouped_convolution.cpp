@@ -1,6 +1,6 @@
 // conv(x, w) in g groups  ->  concat(conv(slice of x, slice of w), ...)
-// The runtime ignores groups in a transposed convolution, with weights that are inputs, and in low-memory mode. With one
-// input channel a group, repeating the channels gives a single depthwise convolution instead.
+// The runtime ignores groups in a transposed convolution, with weights that are inputs, and in low-memory mode. With
+// one input channel a group, repeating the channels gives a single depthwise convolution instead.
 
 #include "passes/lower/depthwise.hpp"
 #include "passes/passes.hpp"

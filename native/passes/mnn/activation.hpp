@@ -10,7 +10,8 @@ namespace tomnn {
 inline bool isPlainRelu(const Node& node) { return node.is(mnn_op::ReLU) && !node.attributes.has("slope"); }
 
 inline bool isConvolution(const Node& node) {
-  return isOneOf(node, {&mnn_op::Convolution, &mnn_op::ConvolutionDepthwise, &mnn_op::Deconvolution, &mnn_op::DeconvolutionDepthwise});
+  return isOneOf(node, {&mnn_op::Convolution, &mnn_op::ConvolutionDepthwise, &mnn_op::Deconvolution,
+                        &mnn_op::DeconvolutionDepthwise});
 }
 
 // Sets `flag` on the producer in place of the activation, if nothing else reads what the producer gave before.
@@ -25,8 +26,9 @@ inline bool fuseIntoProducer(Node& activation, std::string_view flag, Rewriter& 
 
 inline bool fuseIntoConvolution(Node& activation, std::string_view flag, Rewriter& rewriter) {
   const Node* conv = activation.operand(0)->producer();
-  return conv != nullptr && isConvolution(*conv) && conv->operands().size() == 1 && !conv->attributes.flag("common.relu") &&
-         !conv->attributes.flag("common.relu6") && fuseIntoProducer(activation, flag, rewriter);
+  return conv != nullptr && isConvolution(*conv) && conv->operands().size() == 1 &&
+         !conv->attributes.flag("common.relu") && !conv->attributes.flag("common.relu6") &&
+         fuseIntoProducer(activation, flag, rewriter);
 }
 
 }  // namespace tomnn

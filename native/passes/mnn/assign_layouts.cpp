@@ -15,7 +15,9 @@ namespace {
 
 enum class Need : uint8_t { Plain, Packed, Either };
 
-bool isImage(const Value* value) { return isFloat(value->type.element) && value->type.hasRank() && value->type.rank() == 4; }
+bool isImage(const Value* value) {
+  return isFloat(value->type.element) && value->type.hasRank() && value->type.rank() == 4;
+}
 
 // It takes no part in the layout. Its rank must be lower than an image's, or the result would take its tag.
 bool isLooseScalar(const Value* value) { return value->type.count() == 1 && value->type.rank() < 4; }
@@ -27,8 +29,9 @@ bool keepsFillersFinite(const Node& node) {
   if (node.result()->type.dim(1).exactQuotient(kWidestBlock)) return true;
   const std::string& function = node.attributes.text("opType");
   if (function == "REALDIV") return node.operand(1)->constant() && node.operand(1)->type.count() == 1;
-  for (const char* safe : {"ADD", "SUB", "MUL", "MINIMUM", "MAXIMUM", "ABS", "NEG", "SQUARE", "SIGN", "FLOOR", "CEIL", "ROUND", "SIN", "COS",
-                           "TANH", "ERF", "SIGMOID", "GELU", "GELU_STANDARD", "SILU", "HARDSWISH", "BNLL"}) {
+  for (const char* safe :
+       {"ADD",   "SUB", "MUL", "MINIMUM", "MAXIMUM", "ABS",     "NEG",  "SQUARE",        "SIGN", "FLOOR",     "CEIL",
+        "ROUND", "SIN", "COS", "TANH",    "ERF",     "SIGMOID", "GELU", "GELU_STANDARD", "SILU", "HARDSWISH", "BNLL"}) {
     if (function == safe) return true;
   }
   return false;
@@ -41,17 +44,22 @@ bool followsOp(const Node& node, size_t operand) {
 }
 
 Need needOf(const Node& node) {
-  if (isConvolution(node) || isOneOf(node, {&mnn_op::Pooling, &mnn_op::Interp, &mnn_op::PReLU, &mnn_op::Scale, &mnn_op::GridSample, &mnn_op::ROIAlign, &mnn_op::ROIPooling})) {
+  if (isConvolution(node) || isOneOf(node, {&mnn_op::Pooling, &mnn_op::Interp, &mnn_op::PReLU, &mnn_op::Scale,
+                                            &mnn_op::GridSample, &mnn_op::ROIAlign, &mnn_op::ROIPooling})) {
     return Need::Packed;
   }
   if (node.results().size() != 1 || !isImage(node.result())) return Need::Plain;
-  if (isOneOf(node, {&mnn_op::ReLU, &mnn_op::ReLU6, &mnn_op::Concat, &mnn_op::StridedSlice, &mnn_op::Padding, &mnn_op::Identity, &mnn_op::Dropout, &mnn_op::BatchNorm})) {
+  if (isOneOf(node, {&mnn_op::ReLU, &mnn_op::ReLU6, &mnn_op::Concat, &mnn_op::StridedSlice, &mnn_op::Padding,
+                     &mnn_op::Identity, &mnn_op::Dropout, &mnn_op::BatchNorm})) {
     return Need::Either;
   }
   if (!isOneOf(node, {&mnn_op::UnaryOp, &mnn_op::BinaryOp}) || !keepsFillersFinite(node)) return Need::Plain;
-  const auto fits = [](const Value* operand) { return operand->constant() || isImage(operand) || isLooseScalar(operand); };
+  const auto fits = [](const Value* operand) {
+    return operand->constant() || isImage(operand) || isLooseScalar(operand);
+  };
   const auto leads = [](const Value* operand) { return !operand->constant() && isImage(operand); };
-  return std::ranges::all_of(node.operands(), fits) && std::ranges::any_of(node.operands(), leads) ? Need::Either : Need::Plain;
+  return std::ranges::all_of(node.operands(), fits) && std::ranges::any_of(node.operands(), leads) ? Need::Either
+                                                                                                   : Need::Plain;
 }
 
 int64_t conversionCost(const Value& value) {
@@ -59,7 +67,8 @@ int64_t conversionCost(const Value& value) {
   constexpr int64_t kCostOfAnOp = 256;
   int64_t elements = 1;
   for (const Dim& dim : value.type.shape.value_or(Dims{})) {
-    elements = std::min<int64_t>(elements * std::min<int64_t>(dim.isStatic() ? dim.value() : kOpenSize, 1 << 20), int64_t{1} << 32);
+    elements = std::min<int64_t>(elements * std::min<int64_t>(dim.isStatic() ? dim.value() : kOpenSize, 1 << 20),
+                                 int64_t{1} << 32);
   }
   return kCostOfAnOp + elements;
 }
@@ -67,7 +76,9 @@ int64_t conversionCost(const Value& value) {
 class Layouts {
  public:
   explicit Layouts(Rewriter& rewriter)
-      : rewriter_(rewriter), nodes_(allNodes(rewriter.graph().main())), vertexOfNode_(rewriter.graph().nodeIdLimit(), MinCut::kSink) {}
+      : rewriter_(rewriter),
+        nodes_(allNodes(rewriter.graph().main())),
+        vertexOfNode_(rewriter.graph().nodeIdLimit(), MinCut::kSink) {}
 
   int64_t assign() {
     for (const Node* node : nodes_) {
@@ -94,12 +105,16 @@ class Layouts {
   }
 
  private:
-  uint32_t vertexOf(const Use& use) const { return followsOp(*use.node, use.index) ? vertexOfNode_[use.node->id()] : MinCut::kSink; }
+  uint32_t vertexOf(const Use& use) const {
+    return followsOp(*use.node, use.index) ? vertexOfNode_[use.node->id()] : MinCut::kSink;
+  }
 
   // One conversion serves all the readers that need it.
   void addCosts(const Value& value, uint32_t maker) {
     if (value.producedBy(op::Constant) != nullptr) return;
-    const bool hasChoice = maker > MinCut::kSink || std::ranges::any_of(value.uses(), [&](const Use& use) { return vertexOf(use) > MinCut::kSink; });
+    const bool hasChoice = maker > MinCut::kSink || std::ranges::any_of(value.uses(), [&](const Use& use) {
+                             return vertexOf(use) > MinCut::kSink;
+                           });
     if (!hasChoice) return;
     const uint32_t unpacking = cut_.addVertex();
     const uint32_t packing = cut_.addVertex();

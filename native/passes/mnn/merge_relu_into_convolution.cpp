@@ -6,6 +6,8 @@
 
 namespace tomnn {
 
-bool mergeReluIntoConvolution(Node& node, Rewriter& rewriter) { return isPlainRelu(node) && fuseIntoConvolution(node, "common.relu", rewriter); }
+bool mergeReluIntoConvolution(Node& node, Rewriter& rewriter) {
+  return isPlainRelu(node) && fuseIntoConvolution(node, "common.relu", rewriter);
+}
 
 }  // namespace tomnn

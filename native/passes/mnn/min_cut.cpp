@@ -50,7 +50,9 @@ void MinCut::saturate(const std::vector<uint32_t>& distance) {
       continue;
     }
     uint32_t& at = nextEdge[vertex];
-    const auto leadsOn = [&](const Edge& edge) { return edge.room > 0 && (edge.to == kSink || distance[edge.to] == distance[vertex] + 1); };
+    const auto leadsOn = [&](const Edge& edge) {
+      return edge.room > 0 && (edge.to == kSink || distance[edge.to] == distance[vertex] + 1);
+    };
     while (at != kNone && !leadsOn(edges_[at])) at = edges_[at].next;
     if (at != kNone) {
       path.push_back(at);

@@ -15,7 +15,8 @@ int64_t nameOutputs(Rewriter& rewriter) {
   rewriter.at(main.terminator());
   int64_t copies = 0;
   const auto copyOf = [&](Value* value) {
-    Value* copy = value->constant() ? rewriter.constant(value->constant()) : rewriter.createTyped(mnn_op::Identity, {value}, {}, {value->type}).result();
+    Value* copy = value->constant() ? rewriter.constant(value->constant())
+                                    : rewriter.createTyped(mnn_op::Identity, {value}, {}, {value->type}).result();
     copy->layout = value->layout;
     ++copies;
     return copy;

@@ -9,7 +9,8 @@
 namespace tomnn {
 
 bool selectScale(Node& node, Rewriter& rewriter) {
-  if (!node.is(mnn_op::BinaryOp) || node.result()->layout != Layout::NC4HW4 || node.attributes.flag("activationType")) return false;
+  if (!node.is(mnn_op::BinaryOp) || node.result()->layout != Layout::NC4HW4 || node.attributes.flag("activationType"))
+    return false;
   const std::string& function = node.attributes.text("opType");
   const bool isCommutative = function == "ADD" || function == "MUL";
   if (!isCommutative && function != "SUB") return false;

@@ -19,7 +19,8 @@ bool spansItsType(const Node& quantize) {
     const auto* integer = std::get_if<int64_t>(quantize.attributes.find(name));
     return integer != nullptr ? static_cast<float>(*integer) : quantize.attributes.real(name);
   };
-  return sizeOf(element) <= 2 && bound("max") - bound("min") + 1 == std::ldexp(1.0F, 8 * static_cast<int>(sizeOf(element)));
+  return sizeOf(element) <= 2 &&
+         bound("max") - bound("min") + 1 == std::ldexp(1.0F, 8 * static_cast<int>(sizeOf(element)));
 }
 
 }  // namespace
@@ -28,10 +29,12 @@ bool cancelQuantization(Node& node, Rewriter& rewriter) {
   if (!node.is(op::Quantize) || !spansItsType(node)) return false;
   const Node* source = node.operand(0)->producer();
   const Node* mover = nullptr;
-  if (source != nullptr && numberOf(node.operand(1)) && isOneOf(*source, {&op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Transpose, &op::Slice})) {
+  if (source != nullptr && numberOf(node.operand(1)) &&
+      isOneOf(*source, {&op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Transpose, &op::Slice})) {
     mover = std::exchange(source, source->operand(0)->producer());
   }
-  if (source == nullptr || !source->is(op::Dequantize) || source->operand(0)->type.element != node.result()->type.element ||
+  if (source == nullptr || !source->is(op::Dequantize) ||
+      source->operand(0)->type.element != node.result()->type.element ||
       !sameParameter(source->operand(1), node.operand(1)) || !sameParameter(source->operand(2), node.operand(2))) {
     return false;
   }

@@ -8,7 +8,9 @@
 namespace tomnn {
 namespace {
 
-bool isReshape(const Node* node) { return node != nullptr && isOneOf(*node, {&op::Reshape, &op::Squeeze, &op::Unsqueeze}); }
+bool isReshape(const Node* node) {
+  return node != nullptr && isOneOf(*node, {&op::Reshape, &op::Squeeze, &op::Unsqueeze});
+}
 
 bool targetAlsoFits(const Node& reshape, const Type& earlier) {
   if (reshape.attributes.flag("allowZero")) return true;
@@ -17,7 +19,8 @@ bool targetAlsoFits(const Node& reshape, const Type& earlier) {
   const Type& between = reshape.operand(0)->type;
   for (int64_t axis = 0; axis < std::ssize(*target); ++axis) {
     if ((*target)[axis] != 0) continue;
-    if (!earlier.hasRank() || !between.hasRank() || axis >= earlier.rank() || earlier.dim(axis) != between.dim(axis)) return false;
+    if (!earlier.hasRank() || !between.hasRank() || axis >= earlier.rank() || earlier.dim(axis) != between.dim(axis))
+      return false;
   }
   return true;
 }

@@ -10,7 +10,9 @@ namespace tomnn {
 namespace {
 
 int64_t knownFacts(const Type& type) {
-  const auto statics = [](const std::optional<Dims>& dims) { return dims ? 1 + std::ranges::count_if(*dims, &Dim::isStatic) : 0; };
+  const auto statics = [](const std::optional<Dims>& dims) {
+    return dims ? 1 + std::ranges::count_if(*dims, &Dim::isStatic) : 0;
+  };
   return statics(type.shape) + statics(type.contents);
 }
 

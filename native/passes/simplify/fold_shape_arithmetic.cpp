@@ -43,18 +43,22 @@ class SizeSources {
       sources.push_back(found == sources_.end() ? nullptr : &found->second);
       const Source* source = sources.back();
       if (entry.isStatic()) continue;
-      if (source == nullptr || source->position > position || !isAlive(*source->value) || !source->value->region().contains(*node.parent())) {
+      if (source == nullptr || source->position > position || !isAlive(*source->value) ||
+          !source->value->region().contains(*node.parent())) {
         return nullptr;
       }
     }
-    if (node.is(op::Shape) && std::ranges::any_of(sources, [&](const Source* source) { return source != nullptr && source->value == node.operand(0); })) {
+    if (node.is(op::Shape) && std::ranges::any_of(sources, [&](const Source* source) {
+          return source != nullptr && source->value == node.operand(0);
+        })) {
       return nullptr;
     }
     if (type.rank() == 0) return build.cast(build.dim(sources[0]->value, sources[0]->axis), type.element);
     Operands parts;
     for (size_t i = 0; i < sources.size(); ++i) {
       const Source* source = sources[i];
-      parts.push_back(source == nullptr ? Operand((*type.contents)[i].value()) : build.shapeOf(source->value, source->axis, source->axis + 1));
+      parts.push_back(source == nullptr ? Operand((*type.contents)[i].value())
+                                        : build.shapeOf(source->value, source->axis, source->axis + 1));
     }
     return build.cast(build.list(parts), type.element);
   }
@@ -66,12 +70,15 @@ class SizeSources {
     size_t position;  // Of the first node that may use it.
   };
 
-  static bool isAlive(const Value& value) { return value.producer() == nullptr || value.producer()->parent() != nullptr; }
+  static bool isAlive(const Value& value) {
+    return value.producer() == nullptr || value.producer()->parent() != nullptr;
+  }
 
   void record(const Values& values, size_t position) {
     for (Value* value : values) {
       for (int64_t axis = 0; value->type.hasRank() && axis < value->type.rank(); ++axis) {
-        if (!value->type.dim(axis).isStatic()) sources_.try_emplace(value->type.dim(axis).hash(), Source{value, axis, position});
+        if (!value->type.dim(axis).isStatic())
+          sources_.try_emplace(value->type.dim(axis).hash(), Source{value, axis, position});
       }
     }
   }

@@ -61,7 +61,8 @@ class Fuser {
       if (!node.regions().empty() || node.op->has(kRandom)) continue;
       const uint64_t key = keyOf(node);
       std::vector<Node*>& earlier = seen_[key];
-      const auto twin = std::ranges::find_if(earlier, [&](const Node* other) { return other->parent() != nullptr && areTwins(*other, node); });
+      const auto twin = std::ranges::find_if(
+          earlier, [&](const Node* other) { return other->parent() != nullptr && areTwins(*other, node); });
       if (twin != earlier.end()) {
         rewriter_.at(node);
         rewriter_.replace(node, (*twin)->results());

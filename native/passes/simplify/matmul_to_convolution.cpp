@@ -27,7 +27,8 @@ bool matMulToConvolution(Node& node, Rewriter& rewriter) {
   if (!node.is(op::MatMul)) return false;
   Value* x = node.operand(0);
   const ConstantPtr matrix = node.operand(1)->constant();
-  if (!matrix || !isFloat(matrix->element()) || matrix->count() == 0 || x->constant() || !x->type.hasRank()) return false;
+  if (!matrix || !isFloat(matrix->element()) || matrix->count() == 0 || x->constant() || !x->type.hasRank())
+    return false;
   const Ints& dims = matrix->dims();
   if (dims.size() < 2 || std::ssize(dims) > std::max<int64_t>(x->type.rank(), 2)) return false;
   const int64_t depth = dims[dims.size() - 2];
@@ -37,7 +38,8 @@ bool matMulToConvolution(Node& node, Rewriter& rewriter) {
   Node* add = soleReader(node.result(), op::Add);
   const std::optional<WithConstant> terms = add != nullptr ? splitConstant(*add) : std::nullopt;
   const ConstantPtr bias = terms ? alongAxis(terms->constant, node.result()->type, -1) : nullptr;
-  const ConstantPtr weights = recipe::reshaped(recipe::transposed(recipe::reshaped(matrix, {depth, width}), {1, 0}), {width, depth, 1, 1});
+  const ConstantPtr weights =
+      recipe::reshaped(recipe::transposed(recipe::reshaped(matrix, {depth, width}), {1, 0}), {width, depth, 1, 1});
   Value* product = multiplyAsImage(x, rewriter.constant(weights), bias ? rewriter.constant(bias) : nullptr, rewriter);
   return rewriter.replace(bias ? *add : node, product);
 }

@@ -15,7 +15,8 @@ bool mergeBatchNormIntoConvolution(Node& node, Rewriter& rewriter) {
   Value* deviation = rewriter.unary(op::Sqrt, rewriter.add(node.operand(4), node.attributes.real("epsilon")));
   Value* scale = rewriter.div(node.operand(1), deviation);
   Value* shift = rewriter.sub(node.operand(2), rewriter.mul(node.operand(3), scale));
-  Value* merged = shift->constant() ? withChannelAffine(*conv, scale->constant(), shift->constant(), rewriter) : nullptr;
+  Value* merged =
+      shift->constant() ? withChannelAffine(*conv, scale->constant(), shift->constant(), rewriter) : nullptr;
   return merged != nullptr && rewriter.replace(node, merged);
 }
 

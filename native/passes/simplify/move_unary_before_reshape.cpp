@@ -27,12 +27,14 @@ Value* movedBeforeReshape(const Node& node, Builder& build) {
   if (reshape == nullptr) return nullptr;
   Values operands = node.operands();
   std::ranges::replace(operands, x, reshape->operand(0));
-  return build.apply(op::Reshape, {build.apply(*node.op, operands, node.attributes), reshape->operand(1)}, reshape->attributes);
+  return build.apply(op::Reshape, {build.apply(*node.op, operands, node.attributes), reshape->operand(1)},
+                     reshape->attributes);
 }
 
 // Every operand must be constant, or squeezed in the same way.
 Value* movedBeforeSqueeze(const Node& node, Builder& build) {
-  const auto found = std::ranges::find_if(node.operands(), [&](const Value* operand) { return soleProducer(operand, op::Squeeze, node); });
+  const auto found = std::ranges::find_if(
+      node.operands(), [&](const Value* operand) { return soleProducer(operand, op::Squeeze, node); });
   if (found == node.operands().end() || !node.result()->type.hasRank()) return nullptr;
   const Attributes& axes = (*found)->producer()->attributes;
   const int64_t rank = node.result()->type.rank();
@@ -44,7 +46,9 @@ Value* movedBeforeSqueeze(const Node& node, Builder& build) {
     } else if (const ConstantPtr constant = operand->constant()) {
       Ints dims = constant->dims();
       dims.insert(dims.begin(), static_cast<size_t>(rank) - dims.size(), 1);
-      operands.push_back(constant->dims().empty() ? operand : build.apply(op::Unsqueeze, {build.constant(recipe::reshaped(constant, dims))}, axes));
+      operands.push_back(constant->dims().empty()
+                             ? operand
+                             : build.apply(op::Unsqueeze, {build.constant(recipe::reshaped(constant, dims))}, axes));
     } else {
       return nullptr;
     }

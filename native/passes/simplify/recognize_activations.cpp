@@ -1,6 +1,6 @@
-// 0.5 * x * (1 + erf(x / sqrt 2))  ->  gelu(x), and likewise its tanh form, x * sigmoid(x) and x * clip(x + 3, 0, 6) / 6
-// Each is x times a gate, a + b * f(p(x)) with a polynomial p. Comparing coefficients, not the shape of the tree, finds
-// every order in which exporters write the factors.
+// 0.5 * x * (1 + erf(x / sqrt 2))  ->  gelu(x), and likewise its tanh form, x * sigmoid(x) and x * clip(x + 3, 0, 6) /
+// 6 Each is x times a gate, a + b * f(p(x)) with a polynomial p. Comparing coefficients, not the shape of the tree,
+// finds every order in which exporters write the factors.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -108,7 +108,8 @@ bool recognizeActivations(Node& node, Rewriter& rewriter) {
   for (size_t i = 0; i < 2 && product.factors.size() == 2; ++i) {
     Value* x = product.factors[i];
     const OpDef* activation = activationOf(x, product.factors[1 - i], product.coefficient);
-    if (activation != nullptr && sameShape(x->type, node.result()->type)) return rewriter.replace(node, rewriter.unary(*activation, x));
+    if (activation != nullptr && sameShape(x->type, node.result()->type))
+      return rewriter.replace(node, rewriter.unary(*activation, x));
   }
   return false;
 }

@@ -30,7 +30,8 @@ Value* normalized(Value* deviation, const Value* shiftedVariance, Builder& build
 
   const Node* centring = deviation->producedBy(op::Sub);
   const Node* mean = centring != nullptr ? keptMean(centring->operand(1)) : nullptr;
-  const bool isCentred = mean != nullptr && mean->operand(0) == centring->operand(0) && mean->attributes.ints("axes") == axes;
+  const bool isCentred =
+      mean != nullptr && mean->operand(0) == centring->operand(0) && mean->attributes.ints("axes") == axes;
   Value* x = isCentred ? centring->operand(0) : deviation;
   const Attributes attributes{{"axes", axes.size()}, {"epsilon", toFloats(*terms->constant)[0]}, {"rms", !isCentred}};
   if (areLast) return build.apply(op::LayerNorm, {x}, attributes);
@@ -59,7 +60,9 @@ Value* withAffineStep(const Node& node, Builder& build) {
     dims.erase(dims.begin());
   }
   Values operands = norm->operands();
-  if (!std::all_of(operands.begin() + 1, operands.end(), [](const Value* operand) { return operand->constant() != nullptr; })) return nullptr;
+  if (!std::all_of(operands.begin() + 1, operands.end(),
+                   [](const Value* operand) { return operand->constant() != nullptr; }))
+    return nullptr;
   Value* constant = build.constant(recipe::reshaped(step->constant, dims));
   if (node.is(op::Mul)) {
     for (size_t i = 1; i < operands.size(); ++i) operands[i] = build.mul(operands[i], constant);

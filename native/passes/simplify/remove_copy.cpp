@@ -5,6 +5,8 @@
 
 namespace tomnn {
 
-bool removeCopy(Node& node, Rewriter& rewriter) { return node.is(op::Identity) && rewriter.replace(node, node.operand(0)); }
+bool removeCopy(Node& node, Rewriter& rewriter) {
+  return node.is(op::Identity) && rewriter.replace(node, node.operand(0));
+}
 
 }  // namespace tomnn

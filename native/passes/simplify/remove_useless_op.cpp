@@ -12,7 +12,8 @@ namespace {
 Value* passedThrough(const Node& node) {
   Value* first = node.operands().empty() ? nullptr : node.operand(0);
   if (isOneOf(node, {&op::Reshape, &op::Expand, &op::Tile})) return first;
-  if (node.is(op::Slice)) return std::ranges::all_of(node.attributes.ints("steps"), [](int64_t step) { return step > 0; }) ? first : nullptr;
+  if (node.is(op::Slice))
+    return std::ranges::all_of(node.attributes.ints("steps"), [](int64_t step) { return step > 0; }) ? first : nullptr;
   if (node.is(op::Pad)) return isFilledWith(node.operand(1), 0) ? first : nullptr;
   if (node.is(op::Transpose)) return std::ranges::is_sorted(node.attributes.ints("perm")) ? first : nullptr;
   if (node.is(op::Select)) {

@@ -22,14 +22,16 @@ Value* simplerPower(Value* x, float exponent, Builder& build) {
 
 std::optional<std::pair<float, float>> boundsOf(const Node* node) {
   if (node != nullptr && node->is(op::Relu)) return std::pair(0.0F, kInfinity);
-  if (node != nullptr && node->is(op::Clip)) return std::pair(node->attributes.real("min"), node->attributes.real("max"));
+  if (node != nullptr && node->is(op::Clip))
+    return std::pair(node->attributes.real("min"), node->attributes.real("max"));
   return std::nullopt;
 }
 
 Value* simplerClip(const Node& node, float low, float high, Builder& build) {
   Value* x = node.operand(0);
   if (const auto inner = boundsOf(x->producer()); inner && x->hasOneUse()) {
-    return build.clamp(x->producer()->operand(0), std::clamp(inner->first, low, high), std::clamp(inner->second, low, high));
+    return build.clamp(x->producer()->operand(0), std::clamp(inner->first, low, high),
+                       std::clamp(inner->second, low, high));
   }
   return node.is(op::Clip) && low == 0 && high == kInfinity ? build.unary(op::Relu, x) : nullptr;
 }
@@ -60,7 +62,8 @@ Value* simpler(const Node& node, Builder& build) {
   }
   const std::optional<WithConstant> operands = splitConstant(node);
   if (!operands || operands->constant->count() != 1) return nullptr;
-  const bool addsNoAxis = operands->constant->dims().empty() || sameShape(operands->variable->type, node.result()->type);
+  const bool addsNoAxis =
+      operands->constant->dims().empty() || sameShape(operands->variable->type, node.result()->type);
   return addsNoAxis ? simplerWithNumber(node, *operands, build) : nullptr;
 }
 

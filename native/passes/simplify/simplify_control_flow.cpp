@@ -59,7 +59,8 @@ bool simplifyLoop(Node& node, Rewriter& rewriter) {
 }  // namespace
 
 bool simplifyControlFlow(Node& node, Rewriter& rewriter) {
-  if (!(node.is(op::If) && simplifyIf(node, rewriter)) && !(node.is(op::Loop) && simplifyLoop(node, rewriter))) return false;
+  if (!(node.is(op::If) && simplifyIf(node, rewriter)) && !(node.is(op::Loop) && simplifyLoop(node, rewriter)))
+    return false;
   rewriter.eraseIfUnused(&node);
   return rewriter.changed(node);
 }

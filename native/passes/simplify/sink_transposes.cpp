@@ -40,13 +40,15 @@ Ints orderWithout(const Ints& perm, const Ints& removed) {
   const Ints gone = lookedUp(perm, removed);
   Ints order;
   for (const int64_t axis : perm) {
-    if (std::ranges::count(gone, axis) == 0) order.push_back(axis - std::ranges::count_if(gone, [&](int64_t other) { return other < axis; }));
+    if (std::ranges::count(gone, axis) == 0)
+      order.push_back(axis - std::ranges::count_if(gone, [&](int64_t other) { return other < axis; }));
   }
   return order;
 }
 
 Value* sunk(const Node& node, const Ints& perm, Builder& build) {
-  const bool reduces = isOneOf(node, {&op::ReduceSum, &op::ReduceMean, &op::ReduceMin, &op::ReduceMax, &op::ReduceProd});
+  const bool reduces =
+      isOneOf(node, {&op::ReduceSum, &op::ReduceMean, &op::ReduceMin, &op::ReduceMax, &op::ReduceProd});
   const bool takesAll = node.op->has(kElementwise) || node.is(op::Concat);
   if (!takesAll && !reduces && !isOneOf(node, {&op::Slice, &op::Pad})) return nullptr;
   Values operands = node.operands();
@@ -65,7 +67,8 @@ Value* sunk(const Node& node, const Ints& perm, Builder& build) {
     operands[1] = build.ints(lookedUp(*pads, order));
   }
   const bool dropsAxes = reduces && !attributes.flag("keepDims");
-  return build.transpose(build.apply(*node.op, operands, attributes), dropsAxes ? orderWithout(perm, node.attributes.ints("axes")) : perm);
+  return build.transpose(build.apply(*node.op, operands, attributes),
+                         dropsAxes ? orderWithout(perm, node.attributes.ints("axes")) : perm);
 }
 
 }  // namespace
@@ -74,7 +77,8 @@ bool sinkTransposes(Node& node, Rewriter& rewriter) {
   if (node.is(op::Transpose)) {
     const Node* first = node.operand(0)->producedBy(op::Transpose);
     if (first == nullptr) return false;
-    return rewriter.replace(node, rewriter.transpose(first->operand(0), lookedUp(first->attributes.ints("perm"), node.attributes.ints("perm"))));
+    return rewriter.replace(node, rewriter.transpose(first->operand(0), lookedUp(first->attributes.ints("perm"),
+                                                                                 node.attributes.ints("perm"))));
   }
   if (node.results().size() != 1 || !node.result()->type.hasRank()) return false;
   for (const Value* operand : node.operands()) {
