@@ -1,0 +1,44 @@
+// What the options `inputShape`, `inputs` and `outputs` ask of a model's edges, whatever its format.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/types.hpp"
+#include "options.generated.hpp"
+#include "support/diagnostic.hpp"
+
+namespace tomnn {
+
+// All that is wrong with the options fails with Code::InvalidOption.
+class Boundary {
+ public:
+  // The options must outlive it.
+  explicit Boundary(const Options& options);
+
+  // Without repeats; empty when the option is not given.
+  const std::vector<std::string_view>& cutInputs() const { return inputs_; }
+  const std::vector<std::string_view>& cutOutputs() const { return outputs_; }
+  bool cuts() const { return !inputs_.empty() || !outputs_.empty(); }
+
+  // `tensors` lists all the model's tensors, and is called only when there is a cut.
+  void checkNames(std::vector<std::string> inputs, const std::function<std::vector<std::string>()>& tensors) const;
+
+  bool setsShapeOf(std::string_view input) const { return shapes_.contains(input); }
+  // The declared type with the shape that the user gave, if any. Every open dimension is a new unknown.
+  Type inputType(std::string_view input, const Type& declared) const;
+
+ private:
+  std::vector<std::string_view> inputs_;
+  std::vector<std::string_view> outputs_;
+  std::map<std::string_view, Ints> shapes_;  // -1 is open.
+};
+
+// Tells the blockers that the model converts as far as these tensors.
+void suggestCut(std::vector<Diagnostic>& blockers, std::span<const std::string> tensors);
+
+}  // namespace tomnn

@@ -1,0 +1,153 @@
+#include "import/format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "support/diagnostic.hpp"
+#include "support/protobuf.hpp"
+#include "support/text.hpp"
+
+namespace tomnn {
+namespace {
+
+using namespace std::string_view_literals;
+using protobuf::Wire;
+
+constexpr Format kOnnx{"ONNX", "an ONNX model"};
+constexpr Format kTensorFlow{"TF", "a TensorFlow model"};
+constexpr Format kLite{"TFLITE", "a TFLite model"};
+constexpr Format kCaffe{"CAFFE", "a Caffe model"};
+constexpr Format kTorch{"TORCH", "a TorchScript model"};
+constexpr Format kMnn{"MNN", "an MNN model"};
+constexpr std::array kFormats{&kOnnx, &kTensorFlow, &kLite, &kCaffe, &kTorch, &kMnn};
+
+// Files that people take for models.
+struct Mistake {
+  size_t offset;
+  std::string_view magic;
+  std::string_view description;
+  std::string_view hint;
+};
+
+constexpr std::string_view kUnpack = "Unpack it first.";
+constexpr std::string_view kExport = "Export the model to ONNX from its framework.";
+constexpr std::array<Mistake, 11> kMistakes{{
+    {0, "version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."},
+    {0, "\x1f\x8b", "compressed with gzip", kUnpack},
+    {0, "\xfd\x37zXZ", "compressed with xz", kUnpack},
+    {0, "BZh", "compressed with bzip2", kUnpack},
+    {257, "ustar", "a tar archive", kUnpack},
+    {0, "PK\x03\x04", "a zip archive", kUnpack},
+    {0, "\x89HDF", "an HDF5 (Keras) file", kExport},
+    {0, "GGUF", "a GGUF file", kExport},
+    {0, "\x80\x02\x8a\x0a", "a PyTorch checkpoint", kExport},
+    {6, "\0\0{\""sv, "a safetensors file of weights", kExport},
+    {4, "ORTM", "in ONNX Runtime's own .ort format", "Use the .onnx file that it was made from."},
+}};
+
+bool hasAt(std::string_view head, size_t offset, std::string_view magic) {
+  return offset <= head.size() && head.substr(offset).starts_with(magic);
+}
+
+bool isMarkup(std::string_view head) {
+  const size_t first = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  return hasAt(head, first, "<!") || hasAt(head, first, "<html") || hasAt(head, first, "<HTML") ||
+         hasAt(head, first, "<?xml");
+}
+
+bool isTorchArchive(std::string_view head) {
+  const std::string_view entry = head.substr(0, 256);
+  return head.starts_with("PK\x03\x04") &&
+         (entry.find("/data") != std::string_view::npos || entry.find("/version") != std::string_view::npos);
+}
+
+// An .mnn file has no identifier, so this looks for a FlatBuffer's root table, with the op and tensor lists of a Net.
+bool isMnnNet(std::string_view head) {
+  const auto read = [&]<class T>(int64_t offset, T value) -> int64_t {
+    if (offset >= 0 && offset <= std::ssize(head) - int64_t{sizeof(T)}) std::memcpy(&value, &head[offset], sizeof(T));
+    return value;
+  };
+  const int64_t root = read(0, uint32_t{});
+  const int64_t vtable = root - read(root, int32_t{});
+  const int64_t size = read(vtable, uint16_t{});
+  const auto hasField = [&](int64_t index) { return read(vtable + 4 + 2 * index, uint16_t{}) != 0; };
+  return root % 4 == 0 && vtable >= 4 && vtable != root && size >= 20 && size <= 64 && hasField(3) && hasField(7);
+}
+
+// By the numbers and types of the outermost fields. A truncated file is judged by those that are there.
+const Format* recognizeProtobuf(const File& file) {
+  protobuf::Window window(file.size(), [&](uint64_t offset, std::span<std::byte> out) { file.read(offset, out); });
+  protobuf::Reader reader(window);
+  const auto is = [&](uint32_t field, Wire wire) { return reader.field() == field && reader.wire() == wire; };
+  int64_t version = 0;
+  int named = 0;
+  bool hasSecond = false;
+  try {
+    for (int i = 0; i < 32 && named < 2 && reader.next(); ++i) {
+      if (is(100, Wire::Bytes)) return &kCaffe;
+      if (is(7, Wire::Bytes) && named == 0) return &kOnnx;
+      if (is(1, Wire::Varint)) version = reader.integer();
+      named += is(1, Wire::Bytes) ? 1 : 0;
+      hasSecond |= is(2, Wire::Bytes);
+    }
+  } catch (const Failure&) {
+    if (is(100, Wire::Bytes)) return &kCaffe;
+    return named == 0 && version > 1 && version < 64 ? &kOnnx : nullptr;
+  }
+  if (named > 0) return hasSecond && named == 1 ? &kCaffe : &kTensorFlow;
+  if (version == 1 && hasSecond) return &kTensorFlow;  // A SavedModel.
+  return version > 1 && version < 64 ? &kOnnx : nullptr;
+}
+
+const Format* formatNamed(std::string_view framework) {
+  std::string upper(framework);
+  for (char& letter : upper) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  std::vector<std::string> flags;
+  for (const Format* format : kFormats) {
+    if (format->flag == upper) return format;
+    flags.emplace_back(format->flag);
+  }
+  fail(Code::InvalidOption, cat("-f does not know the format '", framework, "'"),
+       cat("The formats are ", join(flags, ", "), "."));
+}
+
+const Format* recognize(const File& file) {
+  std::string head(static_cast<size_t>(std::min<uint64_t>(file.size(), 512)), '\0');
+  file.read(0, std::as_writable_bytes(std::span(head)));
+  if (hasAt(head, 4, "TFL3")) return &kLite;
+  if (isTorchArchive(head)) return &kTorch;
+  for (const Mistake& mistake : kMistakes) {
+    // An ONNX model opens with its version field, and may hold any bytes further on.
+    if (!hasAt(head, mistake.offset, mistake.magic) || (mistake.offset > 8 && head[0] == '\x08')) continue;
+    fail(Code::UnknownFormat,
+         cat("'", file.path(), "' is ", mistake.description, ", not a model that can be converted"),
+         std::string(mistake.hint));
+  }
+  if (isMarkup(head)) {
+    fail(Code::UnknownFormat, cat("'", file.path(), "' is a saved web page, not a model"),
+         "Download the file itself, through the page's download or raw link.");
+  }
+  return isMnnNet(head) ? &kMnn : recognizeProtobuf(file);
+}
+
+}  // namespace
+
+const Format& recognizeFormat(const File& file, std::string_view framework) {
+  const Format* claimed = framework.empty() ? nullptr : formatNamed(framework);
+  if (file.size() == 0) fail(Code::EmptyFile, cat("'", file.path(), "' is empty"), "Copy or download the file again.");
+  const Format* found = recognize(file);
+  if (found == nullptr) {
+    fail(Code::UnknownFormat,
+         cat("'", file.path(), "' is not ", claimed != nullptr ? claimed->description : "a model in a known format"));
+  }
+  if (claimed != nullptr && claimed != found) {
+    fail(Code::UnknownFormat, cat("'", file.path(), "' is ", found->description, ", but -f says ", claimed->flag),
+         "Leave -f out: the format is recognised from the content.");
+  }
+  return *found;
+}
+
+}  // namespace tomnn

@@ -1,0 +1,19 @@
+// Telling a model's format from its content.
+#pragma once
+
+#include <string_view>
+
+#include "vfs/file.hpp"
+
+namespace tomnn {
+
+struct Format {
+  std::string_view flag;         // As -f spells it.
+  std::string_view description;  // Such as "an ONNX model".
+};
+
+// Fails, saying what the file is instead, when it is no model or not of the format that `framework` names. An empty
+// `framework` accepts any.
+const Format& recognizeFormat(const File& file, std::string_view framework);
+
+}  // namespace tomnn

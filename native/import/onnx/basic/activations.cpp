@@ -1,0 +1,130 @@
+// Activations, the softmax family and Dropout.
+#include "ops/compose/activations.hpp"
+
+#include "import/onnx/basic/families.hpp"
+#include "ops/compose/normalization.hpp"
+#include "ops/compose/shapes.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+Value* importLeakyRelu(OnnxNode& node, Builder& build) {
+  return build.apply(op::LeakyRelu, {node.input(0)}, {{"alpha", node.real("alpha", 0.01F)}});
+}
+
+Value* importPRelu(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  Value* slope = node.input(1);
+  if (node.opset() < 7 && slope->type.rank() == 1) slope = compose::alongChannels(build, slope, x->type.rank());
+  if (isFloat(x->type.element)) return build.binary(op::PRelu, x, slope);
+  return build.select(build.less(x, 0), build.mul(x, slope), x);
+}
+
+Value* importElu(OnnxNode& node, Builder& build) { return compose::elu(build, node.input(0), node.real("alpha", 1)); }
+
+Value* importSelu(OnnxNode& node, Builder& build) {
+  return build.mul(compose::elu(build, node.input(0), node.real("alpha", 1.67326319F)),
+                   node.real("gamma", 1.05070102F));
+}
+
+Value* importCelu(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  const float alpha = node.real("alpha", 1);
+  Value* below = build.mul(build.sub(build.unary(op::Exp, build.div(x, alpha)), 1), alpha);
+  return build.select(build.greater(x, 0), x, below);
+}
+
+Value* importGelu(OnnxNode& node, Builder& build) {
+  const std::string approximate = node.text("approximate", "none");
+  if (approximate != "none" && approximate != "tanh") node.refuse("approximate");
+  return build.unary(approximate == "tanh" ? op::GeluTanh : op::Gelu, node.input(0));
+}
+
+Value* importSwish(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  const float alpha = node.real("alpha", 1);
+  return alpha == 1 ? build.unary(op::Silu, x) : build.mul(x, build.unary(op::Sigmoid, build.mul(x, alpha)));
+}
+
+Value* importHardSigmoid(OnnxNode& node, Builder& build) {
+  return compose::hardSigmoid(build, node.input(0), node.real("alpha", 0.2F), node.real("beta", 0.5F));
+}
+
+Value* importSoftsign(OnnxNode& node, Builder& build) { return compose::softsign(build, node.input(0)); }
+Value* importMish(OnnxNode& node, Builder& build) { return compose::mish(build, node.input(0)); }
+
+Value* importThresholdedRelu(OnnxNode& node, Builder& build) {
+  return build.select(build.greater(node.input(0), node.real("alpha", 1)), node.input(0), 0);
+}
+
+Value* importShrink(OnnxNode& node, Builder& build) {
+  Value* x = build.cast(node.input(0), Element::F32);
+  const float bias = node.real("bias", 0);
+  const float threshold = node.real("lambd", 0.5F);
+  Value* above = build.select(build.greater(x, threshold), build.sub(x, bias), 0);
+  return build.cast(build.select(build.less(x, -threshold), build.add(x, bias), above), node.input(0)->type.element);
+}
+
+Value* softmax(Builder& build, Value* x, int64_t axis) { return build.softmax(x, axis); }
+
+Value* hardmax(Builder& build, Value* x, int64_t axis) {
+  const int64_t rank = x->type.rank();
+  axis = checkedAxis(axis, rank);
+  Value* best = build.unsqueeze(build.apply(op::ArgMax, {x}, {{"axis", axis}}), {axis});
+  Value* positions = build.unsqueeze(build.iota(build.dim(x, axis)), compose::axisRange(1, rank - axis));
+  return build.cast(build.equal(best, positions), Element::F32);
+}
+
+// Before opset 13, these worked on the axis and all after it as one.
+template <Value* (*along)(Builder&, Value*, int64_t)>
+Value* importAlongAxis(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  const int64_t given = node.integer("axis", node.opset() >= 13 ? -1 : 1);
+  if (node.opset() >= 13 || given == -1) return along(build, x, given);
+  const int64_t axis = checkedAxis(given, x->type.rank());
+  if (product(std::span(x->type.dims()).subspan(axis + 1)) == Dim(1)) return along(build, x, axis);
+  return build.reshape(along(build, compose::mergeAxesFrom(build, x, axis), axis), {build.shapeOf(x)});
+}
+
+Values importDropout(OnnxNode& node, Builder& build) {
+  node.ignore("seed");
+  node.ignore("is_test");
+  const float ratio = node.isConstant(1) ? node.floatInput(1) : node.real("ratio", 0.5F);
+  if (node.hasInput(2) && ratio != 0 && node.intInput(2) != 0) {
+    fail(Code::UnsupportedOp, "Dropout is in training mode", "Export the model in evaluation mode.");
+  }
+  Value* x = node.input(0);
+  Value* y = build.apply(op::Dropout, {x}, {{"ratio", ratio}});
+  if (!node.wantsOutput(1)) return {y};
+  return {y, build.fill({build.shapeOf(x)}, node.opset() < 10 ? Element::F32 : Element::Bool, 1)};
+}
+
+}  // namespace
+
+OpRows activationOps() {
+  return {
+      {kOnnx, "Relu", 1, importUnary<op::Relu>},
+      {kOnnx, "Sigmoid", 1, importUnary<op::Sigmoid>},
+      {kOnnx, "Tanh", 1, importUnary<op::Tanh>},
+      {kOnnx, "Softplus", 1, importUnary<op::Softplus>},
+      {kOnnx, "HardSwish", 14, importUnary<op::HardSwish>},
+      {kOnnx, "LeakyRelu", 1, importLeakyRelu},
+      {kOnnx, "PRelu", 1, importPRelu},
+      {kOnnx, "Elu", 1, importElu},
+      {kOnnx, "Selu", 1, importSelu},
+      {kOnnx, "Celu", 12, importCelu},
+      {kOnnx, "Gelu", 20, importGelu},
+      {kOnnx, "Swish", 24, importSwish},
+      {kOnnx, "HardSigmoid", 1, importHardSigmoid},
+      {kOnnx, "Softsign", 1, importSoftsign},
+      {kOnnx, "Mish", 18, importMish},
+      {kOnnx, "ThresholdedRelu", 1, importThresholdedRelu},
+      {kOnnx, "Shrink", 9, importShrink},
+      {kOnnx, "Softmax", 1, importAlongAxis<softmax>},
+      {kOnnx, "LogSoftmax", 1, importAlongAxis<compose::logSoftmax>},
+      {kOnnx, "Hardmax", 1, importAlongAxis<hardmax>},
+      {kOnnx, "Dropout", 1, importDropout, "Not in training mode."},
+  };
+}
+
+}  // namespace tomnn::onnx

@@ -1,0 +1,167 @@
+// Elementwise mathematics, comparisons and logic.
+#include <limits>
+
+#include "import/onnx/basic/families.hpp"
+#include "import/onnx/node_state.hpp"
+#include "ops/compose/shapes.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+// Before opset 7, `axis` said where the second operand's axes begin among the first's.
+Value* secondOperand(OnnxNode& node, Builder& build) {
+  Value* b = node.input(1);
+  if (node.opset() >= 7) return b;
+  const bool broadcasts = node.flag("broadcast");
+  if (!node.has("axis")) return b;
+  const int64_t axis = node.integer("axis");
+  if (!broadcasts || b->type.rank() == 0) return b;
+  const int64_t rank = node.input(0)->type.rank();
+  return build.unsqueeze(b, compose::axisRange(b->type.rank(), rank - checkedAxis(axis, rank)));
+}
+
+template <const OpDef& op>
+Value* importBinary(OnnxNode& node, Builder& build) {
+  return build.binary(op, node.input(0), secondOperand(node, build));
+}
+
+template <const OpDef& op>
+Value* importSwapped(OnnxNode& node, Builder& build) {
+  return build.binary(op, secondOperand(node, build), node.input(0));
+}
+
+template <const OpDef& op>
+Value* importVariadic(OnnxNode& node, Builder& build) {
+  Value* result = node.input(0);
+  for (size_t i = 1; i < node.inputCount(); ++i) result = build.binary(op, result, node.input(i));
+  return result;
+}
+
+Value* importMean(OnnxNode& node, Builder& build) {
+  return build.div(importVariadic<op::Add>(node, build), node.inputCount());
+}
+
+Value* importMod(OnnxNode& node, Builder& build) {
+  return build.binary(node.flag("fmod") ? op::Mod : op::FloorMod, node.input(0), node.input(1));
+}
+
+// By squaring, since floats would lose the digits of a large result.
+Value* integerPower(Builder& build, Value* base, Value* exponent) {
+  exponent = build.cast(exponent, Element::I64);
+  // From 62 on, only the powers of -1, 0 and 1 fit, and for them only the exponent's parity counts.
+  Value* rest = build.min(build.unary(op::Abs, exponent), build.add(build.binary(op::FloorMod, exponent, 2), 62));
+  Value* result = build.scalar(base->type.element, 1);
+  Value* square = base;
+  for (int bit = 0; bit < 6; ++bit) {
+    result = build.select(build.equal(build.binary(op::FloorMod, rest, 2), 1), build.mul(result, square), result);
+    rest = build.div(rest, 2);
+    if (compose::knownInts(rest) == Ints{0}) break;
+    square = build.mul(square, square);
+  }
+  Value* vanishes = build.binary(op::And, build.less(exponent, 0), build.notEqual(build.unary(op::Abs, base), 1));
+  return build.select(vanishes, 0, result);
+}
+
+Value* importPow(OnnxNode& node, Builder& build) {
+  Value* base = node.input(0);
+  Value* exponent = secondOperand(node, build);
+  if (!isFloat(base->type.element) && !isFloat(exponent->type.element)) return integerPower(build, base, exponent);
+  Value* power = build.binary(op::Pow, build.cast(base, Element::F32), build.cast(exponent, Element::F32));
+  return build.cast(power, base->type.element);
+}
+
+Value* importErf(OnnxNode& node, Builder& build) {
+  return build.cast(build.unary(op::Erf, build.cast(node.input(0), Element::F32)), node.input(0)->type.element);
+}
+
+Value* importBitShift(OnnxNode& node, Builder& build) {
+  const std::string direction = node.text("direction");
+  if (direction != "LEFT" && direction != "RIGHT") node.refuse("direction");
+  return build.binary(direction == "LEFT" ? op::ShiftLeft : op::ShiftRight, node.input(0), node.input(1));
+}
+
+Value* importBitwiseNot(OnnxNode& node, Builder& build) { return build.binary(op::BitXor, node.input(0), -1); }
+
+Value* importIsNaN(OnnxNode& node, Builder& build) { return build.notEqual(node.input(0), node.input(0)); }
+
+Value* importIsInf(OnnxNode& node, Builder& build) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  constexpr float kNever = std::numeric_limits<float>::infinity();
+  Value* x = node.state().input(0).rounded(build);
+  Value* above = build.greater(x, node.flag("detect_positive", true) ? kLargest : kNever);
+  return build.binary(op::Or, above, build.less(x, node.flag("detect_negative", true) ? -kLargest : -kNever));
+}
+
+Value* importWhere(OnnxNode& node, Builder& build) { return build.select(node.input(0), node.input(1), node.input(2)); }
+
+Value* importClip(OnnxNode& node, Builder& build) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  Value* x = node.input(0);
+  if (node.opset() < 11) return build.clamp(x, node.real("min", -kInfinity), node.real("max", kInfinity));
+  const auto isNumber = [&](size_t index) { return !node.hasInput(index) || node.isConstant(index); };
+  if (isFloat(x->type.element) && isNumber(1) && isNumber(2)) {
+    return build.clamp(x, node.hasInput(1) ? node.floatInput(1) : -kInfinity,
+                       node.hasInput(2) ? node.floatInput(2) : kInfinity);
+  }
+  if (node.hasInput(1)) x = build.max(x, compose::toScalar(build, node.input(1)));
+  return node.hasInput(2) ? build.min(x, compose::toScalar(build, node.input(2))) : x;
+}
+
+}  // namespace
+
+OpRows arithmeticOps() {
+  return {
+      {kOnnx, "Abs", 1, importUnary<op::Abs>},
+      {kOnnx, "Neg", 1, importUnary<op::Neg>},
+      {kOnnx, "Sign", 9, importUnary<op::Sign>},
+      {kOnnx, "Floor", 1, importUnary<op::Floor>},
+      {kOnnx, "Ceil", 1, importUnary<op::Ceil>},
+      {kOnnx, "Round", 11, importUnary<op::Round>},
+      {kOnnx, "Sqrt", 1, importUnary<op::Sqrt>},
+      {kOnnx, "Reciprocal", 1, importUnary<op::Reciprocal>},
+      {kOnnx, "Exp", 1, importUnary<op::Exp>},
+      {kOnnx, "Log", 1, importUnary<op::Log>},
+      {kOnnx, "Sin", 7, importUnary<op::Sin>},
+      {kOnnx, "Cos", 7, importUnary<op::Cos>},
+      {kOnnx, "Tan", 7, importUnary<op::Tan>},
+      {kOnnx, "Asin", 7, importUnary<op::Asin>},
+      {kOnnx, "Acos", 7, importUnary<op::Acos>},
+      {kOnnx, "Atan", 7, importUnary<op::Atan>},
+      {kOnnx, "Sinh", 9, importUnary<op::Sinh>},
+      {kOnnx, "Cosh", 9, importUnary<op::Cosh>},
+      {kOnnx, "Asinh", 9, importUnary<op::Asinh>},
+      {kOnnx, "Acosh", 9, importUnary<op::Acosh>},
+      {kOnnx, "Atanh", 9, importUnary<op::Atanh>},
+      {kOnnx, "Not", 1, importUnary<op::Not>},
+      {kOnnx, "Add", 1, importBinary<op::Add>},
+      {kOnnx, "Sub", 1, importBinary<op::Sub>},
+      {kOnnx, "Mul", 1, importBinary<op::Mul>},
+      {kOnnx, "Div", 1, importBinary<op::Div>},
+      {kOnnx, "Equal", 1, importBinary<op::Equal>},
+      {kOnnx, "Greater", 1, importBinary<op::Greater>},
+      {kOnnx, "GreaterOrEqual", 12, importBinary<op::GreaterOrEqual>},
+      {kOnnx, "And", 1, importBinary<op::And>},
+      {kOnnx, "Or", 1, importBinary<op::Or>},
+      {kOnnx, "Xor", 1, importBinary<op::Xor>},
+      {kOnnx, "Less", 1, importSwapped<op::Greater>},
+      {kOnnx, "LessOrEqual", 12, importSwapped<op::GreaterOrEqual>},
+      {kOnnx, "BitwiseAnd", 18, importBinary<op::BitAnd>},
+      {kOnnx, "BitwiseOr", 18, importBinary<op::BitOr>},
+      {kOnnx, "BitwiseXor", 18, importBinary<op::BitXor>},
+      {kOnnx, "BitwiseNot", 18, importBitwiseNot},
+      {kOnnx, "BitShift", 11, importBitShift},
+      {kOnnx, "Sum", 1, importVariadic<op::Add>},
+      {kOnnx, "Min", 1, importVariadic<op::Min>},
+      {kOnnx, "Max", 1, importVariadic<op::Max>},
+      {kOnnx, "Mean", 1, importMean},
+      {kOnnx, "Mod", 10, importMod},
+      {kOnnx, "Pow", 1, importPow},
+      {kOnnx, "Erf", 9, importErf},
+      {kOnnx, "IsNaN", 9, importIsNaN},
+      {kOnnx, "IsInf", 10, importIsInf},
+      {kOnnx, "Where", 9, importWhere},
+      {kOnnx, "Clip", 1, importClip},
+  };
+}
+
+}  // namespace tomnn::onnx

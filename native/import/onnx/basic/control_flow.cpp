@@ -1,0 +1,189 @@
+// If, Loop, Scan and SequenceMap.
+#include <algorithm>
+
+#include "import/onnx/basic/families.hpp"
+#include "import/onnx/node_state.hpp"
+#include "ops/compose/shapes.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+using compose::TensorList;
+using compose::toScalar;
+
+Items part(const Items& items, size_t from, size_t to) {
+  require(from <= to && to <= items.size(), "the op or its body has too few inputs or outputs");
+  return {items.begin() + static_cast<ptrdiff_t>(from), items.begin() + static_cast<ptrdiff_t>(to)};
+}
+
+Items operator+(Items front, const Items& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+Values importIf(OnnxNode& node, Builder& build) {
+  NodeState& state = node.state();
+  state.graph("then_branch");
+  state.graph("else_branch");
+  if (node.isConstant(0))
+    return state.give(state.inlineGraph(node.intInput(0) != 0 ? "then_branch" : "else_branch", {}));
+  Crossing crossing;
+  const auto branch = [&](std::string_view name) {
+    return [&, name] { return crossing.flatten(build, state.inlineGraph(name, {})); };
+  };
+  const Values results = build.branch(toScalar(build, node.input(0)), branch("then_branch"), branch("else_branch"));
+  return state.give(crossing.restore(results));
+}
+
+struct Iteration {
+  Value* goOn;  // Null is true.
+  Items items;  // Those carried on, and then those to stack.
+};
+
+using Body = std::function<Iteration(Value* iteration, const Items& carried)>;
+
+// Builder::loop, for items.
+Items loopOver(Builder& build, Value* tripCount, Value* condition, const Items& initial, const Body& body) {
+  Crossing crossing;
+  const Values start = crossing.flatten(build, initial);
+  Items stacked;
+  const auto flatBody = [&](Value* iteration, const Values& carried) {
+    const Iteration next = body(iteration, crossing.restore(carried));
+    Values results = crossing.flatten(build, part(next.items, 0, initial.size()));
+    results.insert(results.begin(), next.goOn);
+    stacked = part(next.items, initial.size(), next.items.size());
+    for (const Item& item : stacked) results.push_back(item.asTensor());
+    return results;
+  };
+  // A body that widens the type of a sequence's tensors was built on too narrow a one; that loop is left unused.
+  Values results;
+  crossing.takeWidened();
+  do {
+    results = build.loop(tripCount, condition, start, flatBody);
+  } while (crossing.takeWidened());
+  for (size_t i = 0; i < stacked.size(); ++i) stacked[i] = {results[crossing.valueCount() + i], stacked[i].type};
+  return crossing.restore(results) + stacked;
+}
+
+Values importLoop(OnnxNode& node, Builder& build) {
+  NodeState& state = node.state();
+  const std::vector<ValueInfo>& declared = state.graph("body").inputs;
+  require(declared.size() >= 2, "the body lacks its counter or its condition");
+  // Some bodies declare these two as vectors of one element.
+  const auto argument = [&](size_t index, Value* scalar) {
+    const std::optional<Ints>& sizes = declared[index].type.sizes;
+    return Item::of(sizes && sizes->size() == 1 ? build.unsqueeze(scalar, {0}) : scalar);
+  };
+  const bool hasLimit = node.hasInput(0) && !(node.isConstant(0) && node.intInput(0) >= kEnd);
+  const auto body = [&](Value* iteration, const Items& carried) -> Iteration {
+    const Items counters{argument(0, iteration), argument(1, build.scalar(Element::Bool, 1))};
+    const Items results = state.inlineGraph("body", counters + carried);
+    return {toScalar(build, part(results, 0, 1)[0].asTensor()), part(results, 1, results.size())};
+  };
+  Value* tripCount = hasLimit ? toScalar(build, node.input(0)) : nullptr;
+  Value* condition = node.hasInput(1) ? toScalar(build, node.input(1)) : nullptr;
+  const Items initial = part(state.inputs, std::min<size_t>(2, node.inputCount()), node.inputCount());
+  return state.give(loopOver(build, tripCount, condition, initial, body));
+}
+
+// What a list attribute of Scan says of each of `count` tensors.
+Ints scanList(OnnxNode& node, std::string_view name, size_t count) {
+  const Ints list = node.ints(name, Ints(count, 0));
+  require(list.size() == count, name, " needs ", count, " entries");
+  return list;
+}
+
+size_t countScanned(OnnxNode& node, size_t available) {
+  const int64_t count = node.integer("num_scan_inputs");
+  require(count >= 1 && count <= static_cast<int64_t>(available), "num_scan_inputs cannot be ", count);
+  return static_cast<size_t>(count);
+}
+
+// Runs the body over the first `length` slices of the inputs that follow the states.
+Items scan(OnnxNode& node, Builder& build, const Items& inputs, Value* length, const Ints& axes,
+           const Ints& directions) {
+  const size_t states = inputs.size() - axes.size();
+  return loopOver(build, length, nullptr, part(inputs, 0, states), [&](Value* iteration, Items arguments) -> Iteration {
+    for (size_t i = 0; i < axes.size(); ++i) {
+      Value* position = directions[i] != 0 ? build.sub(build.sub(length, 1), iteration) : iteration;
+      arguments.push_back({build.gather(inputs[states + i].asTensor(), position, axes[i]), inputs[states + i].type});
+    }
+    return {nullptr, node.state().inlineGraph("body", arguments)};
+  });
+}
+
+Values importScan(OnnxNode& node, Builder& build) {
+  const size_t scanned = countScanned(node, node.inputCount());
+  const size_t states = node.inputCount() - scanned;
+  const Ints axes = scanList(node, "scan_input_axes", scanned);
+  Value* length = build.dim(node.input(states), axes[0]);
+  Items results =
+      scan(node, build, node.state().inputs, length, axes, scanList(node, "scan_input_directions", scanned));
+  const Ints outputAxes = scanList(node, "scan_output_axes", results.size() - states);
+  const Ints outputDirections = scanList(node, "scan_output_directions", outputAxes.size());
+  for (size_t i = 0; i < outputAxes.size(); ++i) {
+    Value*& stack = results[states + i].tensor;
+    if (outputDirections[i] != 0) stack = build.reverse(stack, 0);
+    if (outputAxes[i] != 0) stack = build.moveAxis(stack, 0, outputAxes[i]);
+  }
+  return node.state().give(results);
+}
+
+// In opset 8 every tensor has a batch axis in front, and each item of the batch may have a length of its own.
+Values importBatchedScan(OnnxNode& node, Builder& build) {
+  const Items inputs = part(node.state().inputs, 1, node.inputCount());
+  const size_t scanned = countScanned(node, inputs.size());
+  const Ints directions = scanList(node, "directions", scanned);
+  Value* longest = build.dim(inputs.back().asTensor(), 1);
+  const auto scanOne = [&](Value* item, const Items& /*carried*/) -> Iteration {
+    Items slices;
+    for (const Item& input : inputs) slices.push_back({build.gather(input.asTensor(), item, 0), input.type});
+    Value* length = node.hasInput(0) ? build.gather(node.input(0), item, 0) : longest;
+    Items results = scan(node, build, slices, length, Ints(scanned, 0), directions);
+    for (size_t i = inputs.size() - scanned; i < results.size() && node.hasInput(0); ++i) {
+      Operands pads(static_cast<size_t>(2 * results[i].tensor->type.rank()), 0);
+      pads[pads.size() / 2] = build.sub(longest, length);
+      results[i].tensor = build.pad(results[i].tensor, pads);
+    }
+    return {nullptr, results};
+  };
+  return node.state().give(loopOver(build, build.dim(inputs.back().asTensor(), 0), nullptr, {}, scanOne));
+}
+
+Values importSequenceMap(OnnxNode& node, Builder& build) {
+  NodeState& state = node.state();
+  Items lists;
+  for (const ValueInfo& output : state.graph("body").outputs) {
+    const DataType type = dataTypeNumbered(output.type.dataType);
+    lists.push_back(Item::of(TensorList(elementOf(type), {}), type));
+  }
+  const auto append = [&](Value* position, Items results) -> Iteration {
+    Items arguments = state.inputs;
+    for (Item& input : arguments) {
+      if (input.sequence != nullptr) input = {input.sequence->at(build, position), input.type};
+    }
+    const Items mapped = state.inlineGraph("body", arguments);
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = Item::of(results[i].sequence->inserted(build, mapped[i].asTensor(), nullptr), results[i].type);
+    }
+    return {nullptr, results};
+  };
+  const TensorList& first = state.input(0).asSequence();
+  if (first.items() == nullptr) return state.give(loopOver(build, first.length(build), nullptr, lists, append));
+  for (size_t i = 0; i < first.items()->size(); ++i) lists = append(build.scalar(Element::I64, i), lists).items;
+  return state.give(lists);
+}
+
+}  // namespace
+
+OpRows controlFlowOps() {
+  return {
+      {kOnnx, "If", 1, importIf},
+      {kOnnx, "Loop", 1, importLoop},
+      {kOnnx, "Scan", 8, importBatchedScan},
+      {kOnnx, "Scan", 9, importScan},
+      {kOnnx, "SequenceMap", 17, importSequenceMap},
+  };
+}
+
+}  // namespace tomnn::onnx

@@ -1,0 +1,116 @@
+// Ops that make a tensor from little or nothing: constants, ranges and random numbers.
+#include "import/onnx/basic/families.hpp"
+#include "import/onnx/graph_importer.hpp"
+#include "import/onnx/tensors.hpp"
+#include "ops/compose/shapes.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+using Kind = AttributeProto::Kind;
+
+// It sets the output's type too.
+Value* tensorAttribute(OnnxNode& node, Builder& build, std::string_view name, Kind kind) {
+  const TensorProto& tensor = *node.state().attribute(name, kind).value->tensor;
+  node.setOutputType(0, dataTypeNumbered(tensor.dataType));
+  return build.constant(decodeTensor(tensor, node.state().importer.files()));
+}
+
+Value* importConstant(OnnxNode& node, Builder& build) {
+  if (node.has("sparse_value")) return tensorAttribute(node, build, "sparse_value", Kind::Sparse);
+  if (node.has("value_int")) return build.scalar(Element::I64, node.integer("value_int"));
+  if (node.has("value_ints")) return build.ints(node.ints("value_ints"));
+  if (node.has("value_float")) return build.floats({}, {node.real("value_float")});
+  if (node.has("value_floats")) {
+    const Floats values = node.floats("value_floats");
+    return build.floats({std::ssize(values)}, values);
+  }
+  if (node.has("value_string") || node.has("value_strings")) fail(Code::UnsupportedType, "MNN has no string tensors");
+  return tensorAttribute(node, build, "value", Kind::Tensor);
+}
+
+Value* importConstantOfShape(OnnxNode& node, Builder& build) {
+  Value* value = node.has("value") ? tensorAttribute(node, build, "value", Kind::Tensor) : build.floats({}, {0});
+  return build.expand(compose::toScalar(build, value), {node.input(0)});
+}
+
+Value* importRange(OnnxNode& node, Builder& build) {
+  node.ignore("stash_type");
+  Values bounds;
+  for (size_t i = 0; i < 3; ++i) bounds.push_back(compose::toScalar(build, node.input(i)));
+  return build.apply(op::Range, bounds);
+}
+
+Value* castToDtype(OnnxNode& node, Builder& build, Value* x, DataType fallback) {
+  const DataType type = node.dataType("dtype", fallback);
+  node.setOutputType(0, type);
+  return build.cast(x, elementOf(type));
+}
+
+Value* importEyeLike(OnnxNode& node, Builder& build) {
+  Value* x = node.input(0);
+  require(x->type.rank() == 2, "a matrix is needed, not ", describe(x->type));
+  Value* rows = build.unsqueeze(build.iota(build.dim(x, 0)), {1});
+  Value* diagonals = build.sub(build.iota(build.dim(x, 1)), rows);
+  return castToDtype(node, build, build.equal(diagonals, node.integer("k", 0)), node.inputType(0));
+}
+
+// No runtime promises another's numbers for a seed.
+Value* random(OnnxNode& node, Builder& build, const OpDef& op, Value* shape, Attributes attributes) {
+  node.ignore("seed");
+  return build.apply(op, {shape}, std::move(attributes));
+}
+
+Value* uniform(OnnxNode& node, Builder& build, Value* shape) {
+  return random(node, build, op::RandomUniform, shape, {{"low", node.real("low", 0)}, {"high", node.real("high", 1)}});
+}
+
+Value* normal(OnnxNode& node, Builder& build, Value* shape) {
+  return random(node, build, op::RandomNormal, shape,
+                {{"mean", node.real("mean", 0)}, {"scale", node.real("scale", 1)}});
+}
+
+template <Value* (*draw)(OnnxNode&, Builder&, Value*)>
+Value* importRandom(OnnxNode& node, Builder& build) {
+  return castToDtype(node, build, draw(node, build, build.ints(node.ints("shape"))), DataType::Float);
+}
+
+template <Value* (*draw)(OnnxNode&, Builder&, Value*)>
+Value* importRandomLike(OnnxNode& node, Builder& build) {
+  return castToDtype(node, build, draw(node, build, build.shapeOf(node.input(0))), node.inputType(0));
+}
+
+Value* importBernoulli(OnnxNode& node, Builder& build) {
+  Value* chance = node.input(0);
+  return castToDtype(node, build, build.less(uniform(node, build, build.shapeOf(chance)), chance), node.inputType(0));
+}
+
+// A sample's class is the number of cumulative probabilities that a uniform draw reaches.
+Value* importMultinomial(OnnxNode& node, Builder& build) {
+  Value* logits = node.input(0);
+  require(logits->type.rank() == 2, "a matrix is needed, not ", describe(logits->type));
+  Value* bounds = build.slice(build.apply(op::CumSum, {build.softmax(logits, 1)}, {{"axis", 1}}), 1, 0, -1);
+  Value* draws = uniform(node, build, build.list({build.dim(logits, 0), node.integer("sample_size", 1), 1}));
+  Value* reached = build.cast(build.greaterOrEqual(draws, build.unsqueeze(bounds, {1})), Element::I32);
+  return castToDtype(node, build, build.reduce(op::ReduceSum, reached, {2}, false), DataType::Int32);
+}
+
+}  // namespace
+
+OpRows generatorOps() {
+  constexpr std::string_view kSeed = "The seed is not used.";
+  return {
+      {kOnnx, "Constant", 1, importConstant, "Not strings."},
+      {kOnnx, "ConstantOfShape", 9, importConstantOfShape},
+      {kOnnx, "Range", 11, importRange},
+      {kOnnx, "EyeLike", 9, importEyeLike},
+      {kOnnx, "RandomUniform", 1, importRandom<uniform>, kSeed},
+      {kOnnx, "RandomNormal", 1, importRandom<normal>, kSeed},
+      {kOnnx, "RandomUniformLike", 1, importRandomLike<uniform>, kSeed},
+      {kOnnx, "RandomNormalLike", 1, importRandomLike<normal>, kSeed},
+      {kOnnx, "Bernoulli", 15, importBernoulli, kSeed},
+      {kOnnx, "Multinomial", 7, importMultinomial, kSeed},
+  };
+}
+
+}  // namespace tomnn::onnx

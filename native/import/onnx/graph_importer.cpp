@@ -1,0 +1,280 @@
+#include "import/onnx/graph_importer.hpp"
+
+#include <algorithm>
+
+#include "import/onnx/registry.hpp"
+#include "import/onnx/tensors.hpp"
+#include "support/limits.hpp"
+
+namespace tomnn::onnx {
+namespace {
+
+// Of bodies and functions, counted each time that they are built.
+constexpr int64_t kMostExpandedNodes = 1'000'000;
+constexpr size_t kProgressStep = 1024;
+
+const OpDef kGuess{"Guess"};
+
+int64_t opsetOf(const NodeProto& proto, const Opsets& opsets) {
+  const auto found = opsets.find(proto.domain);
+  return found != opsets.end() ? found->second : 1;
+}
+
+SourceNode sourceOf(const NodeProto& proto, const Opsets& opsets, std::string_view prefix) {
+  return {cat(prefix, proto.name),
+          cat(proto.domain, proto.domain.empty() ? "" : ".", proto.opType, " (opset ", opsetOf(proto, opsets), ")")};
+}
+
+std::vector<BoundAttribute> bindAttributes(const NodeProto& proto, Scope& scope) {
+  std::vector<BoundAttribute> bound;
+  for (const AttributeProto& attribute : proto.attributes) {
+    // The first opsets had this hint on memory use.
+    if (attribute.name == "consumed_inputs") continue;
+    if (attribute.reference.empty()) {
+      bound.push_back({attribute.name, &attribute, &scope});
+      continue;
+    }
+    const auto given = std::ranges::find(scope.frame.attributes, attribute.reference, &BoundAttribute::name);
+    if (given != scope.frame.attributes.end()) bound.push_back({attribute.name, given->value, given->scope});
+  }
+  return bound;
+}
+
+DataType inheritedType(const Items& inputs, Element element) {
+  for (const Item& input : inputs) {
+    if (input.tensor != nullptr && input.tensor->type.element == element) return input.type;
+  }
+  return dataTypeOf(element);
+}
+
+// These hold whatever the node's inputs are, so they are no artefact of a guess.
+bool isCertain(Code code) {
+  return code == Code::UnsupportedOp || code == Code::UnsupportedAttribute || code == Code::MissingExternalData ||
+         code == Code::UnsafePath || code == Code::DamagedFile || code == Code::ReadFailed;
+}
+
+}  // namespace
+
+Scope::Scope(const GraphProto& graph, const Frame& frame, Scope* outer) : graph(graph), frame(frame), outer(outer) {
+  for (const TensorProto* tensor : graph.initializers) initializers[tensor->name] = tensor;
+  std::unordered_set<std::string_view> inputs;
+  for (const ValueInfo& input : graph.inputs) {
+    require(inputs.insert(input.name).second, "two inputs are named '", input.name, "'");
+  }
+  for (const NodeProto& node : graph.nodes) {
+    dataflow.addNode(node.name, node.reads, node.outputs);
+    for (const std::string_view name : node.outputs) {
+      require(name.empty() || (!inputs.contains(name) && !initializers.contains(name)), "the tensor '", name,
+              "' has two producers: the node '", node.name, "' and an input or initializer");
+    }
+  }
+}
+
+const TypeProto* Scope::declaredType(std::string_view name) {
+  if (declared_.empty()) {
+    for (const auto* infos : {&graph.inputs, &graph.outputs, &graph.valueInfos}) {
+      for (const ValueInfo& info : *infos) {
+        if (info.type.dataType != 0 || info.type.isExotic) declared_.emplace(info.name, &info.type);
+      }
+    }
+    declared_[""] = nullptr;
+  }
+  const auto found = declared_.find(name);
+  return found != declared_.end() ? found->second : nullptr;
+}
+
+bool Scope::sees(std::string_view name) const {
+  return items.contains(name) || initializers.contains(name) ||
+         (outer != nullptr && !dataflow.produces(name) && outer->sees(name));
+}
+
+// A node's reads include its bodies', so an initializer is always built in its own graph's region.
+const Item& GraphImporter::resolve(Scope& scope, std::string_view name) {
+  if (const auto found = scope.items.find(name); found != scope.items.end()) return found->second;
+  const auto initializer = scope.initializers.find(name);
+  if (initializer == scope.initializers.end()) {
+    require(scope.outer != nullptr, "nothing produces '", name, "'");
+    return resolve(*scope.outer, name);
+  }
+  Value* value = build_.constant(decodeTensor(*initializer->second, files_));
+  value->name = name;
+  return scope.items[name] = {value, dataTypeNumbered(initializer->second->dataType)};
+}
+
+Item GraphImporter::guess(Scope& scope, std::string_view name) {
+  ++guesses_;
+  Type type;
+  try {
+    if (const TypeProto* declared = scope.declaredType(name)) type = declaredType(*declared);
+  } catch (const Failure&) {
+    type = {};  // Any type will do for one that the graph cannot hold.
+  }
+  Item item = Item::of(build_.createTyped(kGuess, {}, {}, {type}).result());
+  item.isGuessed = true;
+  return item;
+}
+
+void GraphImporter::block(Diagnostic diagnostic) {
+  if (diagnostic.code == Code::MissingExternalData || diagnostic.code == Code::UnsafePath) {
+    diagnostic.node = diagnostic.op = {};  // One message for the file, not one for each tensor in it.
+  }
+  if (reported_.insert(cat(diagnostic.node, "\n", diagnostic.op, "\n", diagnostic.message)).second) {
+    blockers_.push_back(std::move(diagnostic));
+  }
+}
+
+const FunctionProto* GraphImporter::functionFor(const NodeProto& proto) const {
+  const auto found = model_.functions.find({proto.domain, proto.opType, proto.overload});
+  return found != model_.functions.end() ? &found->second : nullptr;
+}
+
+// The bodies of a refused node may not have been reached.
+void GraphImporter::listUnknownOps(const NodeProto& refused, const Frame& frame) {
+  struct Pending {
+    const NodeProto* node;
+    const Opsets* opsets;
+    std::string prefix;
+  };
+  std::vector<Pending> pending{{&refused, &frame.opsets, frame.prefix}};
+  for (size_t next = 0; next < pending.size(); ++next) {
+    const Pending at = pending[next];
+    const auto search = [&](const GraphProto* body, const Opsets* opsets, const std::string& prefix) {
+      if (body == nullptr || !searched_.insert(body).second) return;
+      for (const NodeProto& node : body->nodes) pending.push_back({&node, opsets, prefix});
+    };
+    for (const AttributeProto& attribute : at.node->attributes) search(attribute.graph, at.opsets, at.prefix);
+    if (const FunctionProto* function = functionFor(*at.node)) {
+      search(&function->body, &function->opsets, cat(at.node->name, "/"));
+    } else if (findOp(at.node->domain, at.node->opType, opsetOf(*at.node, *at.opsets)) == nullptr) {
+      const SourceNode source = sourceOf(*at.node, *at.opsets, at.prefix);
+      block({Code::UnsupportedOp, whyUnsupported(at.node->domain, at.node->opType), {}, source.name, source.op});
+    }
+  }
+}
+
+Items GraphImporter::call(const FunctionProto& function, NodeState& state) {
+  Frame frame{function.opsets, state.attributes, cat(state.proto.name, "/")};
+  Scope scope(function.body, frame, nullptr);
+  for (const AttributeProto& fallback : function.defaults)
+    frame.attributes.push_back({fallback.name, &fallback, &scope});
+  Items arguments = state.inputs;
+  arguments.resize(std::max(arguments.size(), function.body.inputs.size()));
+  return importScope(scope, arguments);
+}
+
+void GraphImporter::buildNode(NodeState& state) {
+  const NodeProto& proto = state.proto;
+  if (const FunctionProto* function = functionFor(proto)) {
+    state.outputs = call(*function, state);
+    return;
+  }
+  const OpRow* row = findOp(proto.domain, proto.opType, state.opset);
+  if (row == nullptr) fail(Code::UnsupportedOp, whyUnsupported(proto.domain, proto.opType));
+  OnnxNode node(state);
+  const Values values =
+      row->import.one != nullptr ? Values{row->import.one(node, build_)} : row->import.many(node, build_);
+  for (const BoundAttribute& attribute : state.attributes) {
+    if (!attribute.isRead) node.refuse(attribute.name);
+  }
+  for (size_t i = 0; i < std::min(values.size(), state.outputs.size()); ++i) {
+    Item& output = state.outputs[i];
+    output.tensor = values[i];
+    if (values[i] != nullptr && output.type == DataType::Undefined) {
+      output.type = inheritedType(state.inputs, values[i]->type.element);
+    }
+  }
+}
+
+void GraphImporter::bindOutputs(Scope& scope, NodeState& state, size_t firstNewValue) {
+  for (size_t i = 0; i < state.proto.outputs.size(); ++i) {
+    if (!state.isWanted[i]) continue;
+    const std::string_view name = state.proto.outputs[i];
+    require(i < state.outputs.size() && !state.outputs[i].isAbsent(), "the op has no output ", i);
+    if (Value* value = state.outputs[i].tensor; value != nullptr && value->id() >= firstNewValue) {
+      if (scope.frame.prefix.empty()) value->name = name;
+      // Exporters often declare stale sizes, so only a rank is taken, and only where there is no other.
+      const TypeProto* declared = value->type.hasRank() ? nullptr : scope.declaredType(name);
+      if (declared != nullptr && declared->sizes) value->type.shape = unknownDims(std::ssize(*declared->sizes));
+    }
+    scope.items[name] = state.outputs[i];
+  }
+}
+
+void GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
+  Graph& graph = build_.graph();
+  const std::vector<uint32_t> origins{static_cast<uint32_t>(graph.sources.size())};
+  graph.sources.push_back(sourceOf(proto, scope.frame.opsets, scope.frame.prefix));
+  build_.origins = origins;
+  NodeState state{*this, proto, opsetOf(proto, scope.frame.opsets), bindAttributes(proto, scope)};
+  state.outputs.resize(proto.outputs.size());
+  for (const std::string_view name : proto.outputs) state.isWanted.push_back(scope.dataflow.needs(name));
+  const int64_t guessesBefore = guesses_;
+  try {
+    for (const std::string_view name : proto.reads) {
+      const Item item = name.empty() ? Item{} : resolve(scope, name);
+      guesses_ += item.isGuessed ? 1 : 0;
+      if (state.inputs.size() < proto.inputCount) state.inputs.push_back(item);
+    }
+    const size_t firstNewValue = graph.valueIdLimit();
+    buildNode(state);
+    for (Item& output : state.outputs) output.isGuessed = guesses_ != guessesBefore;
+    bindOutputs(scope, state, firstNewValue);
+  } catch (Failure& failure) {
+    graph.locate(failure.diagnostics, origins);
+    if (isExhausted_ || static_cast<int64_t>(graph.nodeIdLimit()) >= limits::kNodes) throw;
+    for (Diagnostic& diagnostic : failure.diagnostics) {
+      if (guesses_ == guessesBefore || isCertain(diagnostic.code)) block(std::move(diagnostic));
+    }
+    listUnknownOps(proto, scope.frame);
+    for (const std::string_view name : proto.outputs) {
+      if (scope.dataflow.needs(name)) scope.items[name] = guess(scope, name);
+    }
+  }
+}
+
+Items GraphImporter::importNodes(Scope& scope, const std::vector<uint32_t>& order, const Names& results,
+                                 const ImportProgress& progress) {
+  const std::vector<uint32_t> origins = build_.origins;
+  for (size_t done = 0; done < order.size(); ++done) {
+    if (progress && done % kProgressStep == 0) progress(static_cast<int64_t>(done), std::ssize(order));
+    importNode(scope, scope.graph.nodes[order[done]]);
+  }
+  if (progress) progress(std::ssize(order), std::ssize(order));
+  build_.origins = origins;
+  Items items;
+  for (const std::string_view name : results) items.push_back(resolve(scope, name));
+  return items;
+}
+
+Items GraphImporter::importScope(Scope& scope, const Items& arguments) {
+  const GraphProto& graph = scope.graph;
+  expandedNodes_ += std::ssize(graph.nodes) + 1;
+  isExhausted_ = depth_ >= limits::kNesting || expandedNodes_ > kMostExpandedNodes;
+  if (isExhausted_) {
+    fail(Code::LimitExceeded,
+         depth_ >= limits::kNesting
+             ? cat("functions and bodies nest deeper than ", limits::kNesting, " levels, or call themselves")
+             : cat("functions and bodies expand to more than ", kMostExpandedNodes, " nodes"));
+  }
+  // Before IR version 4, a graph's initializers were listed as its last inputs.
+  for (size_t i = 0; i < std::max(arguments.size(), graph.inputs.size()); ++i) {
+    require(i < graph.inputs.size() && (i < arguments.size() || scope.initializers.contains(graph.inputs[i].name)),
+            "a body with ", graph.inputs.size(), " inputs is given ", arguments.size());
+    if (i < arguments.size()) scope.items[graph.inputs[i].name] = arguments[i];
+  }
+  Names results;
+  for (const ValueInfo& output : graph.outputs) results.push_back(output.name);
+  const auto order = scope.dataflow.schedule(results, [&](std::string_view name) { return scope.sees(name); });
+  struct Level {
+    int& depth;
+    ~Level() { --depth; }
+  } const level{++depth_};
+  return importNodes(scope, order, results);
+}
+
+Items GraphImporter::importBody(const GraphProto& body, Scope& outer, const Items& arguments) {
+  Scope scope(body, outer.frame, &outer);
+  return importScope(scope, arguments);
+}
+
+}  // namespace tomnn::onnx
