@@ -1,7 +1,7 @@
 // GridSample -> mnn.GridSample, RoiAlign -> mnn.ROIAlign, RoiMaxPool -> mnn.ROIPooling
 // The runtime's GridSample is exact for linear sampling of two or three axes, but has no reflection, so the grid is
-// reflected first; it rounds "nearest" another way and has no "cubic", so those are expanded. Its ROIAlign divides by
-// zero, or reads past its tables, when a box has no samples. Its ROIPooling adds up bin sizes in floats, which moves
+// reflected first; it rounds "nearest" another way and has no "cubic", so those are expanded. Its ROIAlign has
+// another "max", and divides by zero, or reads past its tables, when a box has no samples. Its ROIPooling adds up bin sizes in floats, which moves
 // their bounds, so each bin is given to it as a box of its own.
 #include "ops/composite/sampling.hpp"
 
@@ -34,13 +34,14 @@ Value* lowerGridSample(const Node& node, Builder& build) {
 
 Value* lowerRoiAlign(const Node& node, Builder& build) {
   const Attributes& attributes = node.attributes;
+  if (attributes.flag("max")) return expandRoiAlign(build, node.operands(), attributes)[0];
   const Ints& size = attributes.ints("size");
   const Attributes parameters{{"pooledHeight", size[0]},
                               {"pooledWidth", size[1]},
                               {"spatialScale", AttributeValue(attributes.real("scale"))},
                               {"samplingRatio", attributes.integer("samples")},
                               {"aligned", attributes.flag("aligned")},
-                              {"poolType", attributes.flag("max") ? "MAXPOOL" : "AVEPOOL"}};
+                              {"poolType", "AVEPOOL"}};
   const auto align = [&](Value* boxes) {
     const Values operands{node.operand(0), boxes, build.cast(node.operand(2), Element::I32)};
     return build.createTyped(mnn_op::ROIAlign, operands, parameters, {node.result()->type}).result();
