@@ -82,3 +82,7 @@ def test_weights_can_be_quantised(op):
 
 def test_weights_of_another_size_are_refused():
     assert "input weights" in refusal(recurrent("LSTM", width=4), "invalid-graph")
+
+
+def test_a_large_batch_of_grus_becomes_a_loop():
+    assert "While" in check(recurrent("GRU", inputs="float[6, 32, 5] x"), tolerance=1e-3).op_types

@@ -117,7 +117,7 @@ Values lstmWith(OnnxNode& node, Builder& build, Value* w, Value* r) {
 OpRows recurrentOps() {
   constexpr std::string_view kNote = "Lengths, unusual gates and quantised weights need the Module API.";
   return {
-      {kOnnx, "GRU", 1, importGru, kNote},
+      {kOnnx, "GRU", 1, importGru, "Lengths, unusual gates, quantised weights and large sizes need the Module API."},
       {kOnnx, "LSTM", 1, importLstm, kNote},
       {kOnnx, "RNN", 1, importRnn, kNote},
   };

@@ -29,13 +29,27 @@ bool runsToTheEnd(const Recurrence& recurrence) {
   return lengths->type.contents && std::ranges::all_of(*lengths->type.contents, isWhole);
 }
 
+// The runtime's GRU takes one sequence at a time and hoists nothing, so that beyond a size a Loop is several times
+// as fast. The overheads are measured, in multiplications for a step.
+bool loopIsFaster(const Recurrence& recurrence) {
+  constexpr double kKernelOverhead = 50'000;
+  constexpr double kLoopOverhead = 500'000;
+  const auto sizeOr = [&](int64_t axis, int64_t guess) {
+    const Dim& dim = recurrence.x->type.dim(axis);
+    return static_cast<double>(dim.isStatic() ? dim.value() : guess);
+  };
+  const auto hidden = static_cast<double>(recurrence.hidden);
+  const double products = 3 * hidden * (hidden + sizeOr(2, recurrence.hidden));
+  return recurrence.cell == &op::Gru && sizeOr(1, 1) * (products + kKernelOverhead) > kLoopOverhead;
+}
+
 bool usesKernel(const Recurrence& recurrence, const Options& options) {
   const Dim& length = recurrence.x->type.dim(0);
   const bool plain = !recurrence.lengths && !recurrence.peepholes && recurrence.activations.empty() &&
                      recurrence.clip == 0 && !recurrence.coupled;
   const bool quantized =
       (options.weightQuantBits > 0 && !options.fp16) || isQuantized(recurrence.w) || isQuantized(recurrence.r);
-  return plain && !quantized && (!length.isStatic() || length.value() > kUnrolledSteps);
+  return plain && !quantized && !loopIsFaster(recurrence) && (!length.isStatic() || length.value() > kUnrolledSteps);
 }
 
 Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& results) {
