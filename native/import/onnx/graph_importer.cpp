@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/onnx/implied_ranks.hpp"
 #include "import/onnx/registry.hpp"
 #include "import/onnx/tensors.hpp"
 #include "support/limits.hpp"
@@ -170,6 +171,7 @@ void GraphImporter::buildNode(NodeState& state) {
   }
   const OpRow* row = findOp(proto.domain, proto.opType, state.opset);
   if (row == nullptr) fail(Code::UnsupportedOp, whyUnsupported(proto.domain, proto.opType));
+  applyImpliedRanks(state, build_);
   OnnxNode node(state);
   const Values values =
       row->import.one != nullptr ? Values{row->import.one(node, build_)} : row->import.many(node, build_);
