@@ -47,6 +47,13 @@ size_t sizeOf(Element element) { return factsOf(element).size; }
 std::string_view nameOf(Element element) { return factsOf(element).name; }
 bool isSigned(Element element) { return factsOf(element).isSigned; }
 
+Element elementNamed(std::string_view name) {
+  for (auto code = uint8_t{0}; code <= static_cast<uint8_t>(Element::U64); ++code) {
+    if (nameOf(static_cast<Element>(code)) == name) return static_cast<Element>(code);
+  }
+  fail(Code::InvalidGraph, cat("there is no element type '", name, "'"));
+}
+
 std::string_view nameOf(Layout layout) {
   static constexpr std::array<std::string_view, 3> kNames{"NCHW", "NHWC", "NC4HW4"};
   return kNames[static_cast<size_t>(layout)];

@@ -22,6 +22,7 @@ enum class Element : uint8_t { F32, Bool, I8, U8, I16, U16, I32, U32, I64, U64 }
 size_t sizeOf(Element element);
 // As in the text form: "f32", "bool", "u8".
 std::string_view nameOf(Element element);
+Element elementNamed(std::string_view name);
 bool isSigned(Element element);
 inline bool isFloat(Element element) { return element == Element::F32; }
 

@@ -76,11 +76,4 @@ Ints checkedAxes(const Ints& axes, int64_t rank) {
   return sorted;
 }
 
-Element elementNamed(std::string_view name) {
-  for (auto code = uint8_t{0}; code <= static_cast<uint8_t>(Element::U64); ++code) {
-    if (nameOf(static_cast<Element>(code)) == name) return static_cast<Element>(code);
-  }
-  fail(Code::InvalidGraph, cat("there is no element type '", name, "'"));
-}
-
 }  // namespace tomnn

@@ -31,6 +31,5 @@ std::optional<Dims> entriesOf(const Type& vector);
 Dim asSize(const Dim& entry);
 // Sorted and not negative; fails on a repeated axis.
 Ints checkedAxes(const Ints& axes, int64_t rank);
-Element elementNamed(std::string_view name);
 
 }  // namespace tomnn
