@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+from harness import check, convert, floats, model, reference, refusal, relative_error, run_module
+from weight_models import LOADINGS, MODELS, linear, shared_weights
+
+
+def error_of(source, flags):
+    feeds = {"x": floats(16, 128)}
+    [outputs] = run_module(convert(source, flags), [feeds])
+    return relative_error(outputs["y"], reference(source, feeds)["y"])
+
+
+def stored_weights(converted):
+    [convolution] = converted.parameters("Convolution")
+    return convolution.quanParameter
+
+
+@pytest.mark.parametrize("loading", LOADINGS)
+@pytest.mark.parametrize(
+    ("flags", "tolerance"),
+    [
+        ("--fp16", 2e-3),
+        ("--weightQuantBits 8", 2e-2),
+        ("--weightQuantBits 8 --weightQuantAsymmetric=0 --weightQuantScaleBit 16", 2e-2),
+        ("--weightQuantBits 4 --weightQuantBlock 16 --weightQuantScaleBit 16", 0.15),
+    ],
+)
+@pytest.mark.parametrize("name", MODELS)
+def test_every_kind_of_weight_loads_in_every_way(name, flags, tolerance, loading):
+    source, feeds = MODELS[name]
+    converted = check(source, feeds, flags, tolerance=tolerance, session=loading == "plain", **LOADINGS[loading])
+    assert converted.remarks_on("compressed")
+
+
+@pytest.mark.parametrize("low_memory", [False, True])
+@pytest.mark.parametrize("asymmetric", [0, 1])
+@pytest.mark.parametrize("bits", range(2, 9))
+def test_each_width_has_its_size_and_its_error(bits, asymmetric, low_memory):
+    flags = f"--weightQuantBits {bits} --weightQuantAsymmetric={asymmetric}"
+    tolerance = 1.5 / (2**bits - 2 + asymmetric) + 0.01 * low_memory
+    converted = check(linear(), {}, flags, tolerance=tolerance, low_memory=low_memory)
+    assert 0 < len(stored_weights(converted).buffer) - 128 * 96 * bits // 8 <= 6 + 2**bits
+
+
+def test_defaults_are_asymmetric_with_one_float_block_a_channel():
+    stored = stored_weights(convert(linear(), "--weightQuantBits 8"))
+    assert (stored.readType, len(stored.alpha), stored.scaleStorage) == (96, 2 * 96, "FP32")
+
+
+def test_blocks_and_then_refinement_lower_the_error():
+    source = linear(np.random.default_rng(0).normal(0, 0.05, (128, 96)).astype(np.float32))
+    whole = error_of(source, "--weightQuantBits 3")
+    blocks = error_of(source, "--weightQuantBits 3 --weightQuantBlock 16")
+    refined = error_of(source, "--weightQuantBits 3 --weightQuantBlock 16 --hqq")
+    assert refined < blocks < whole
+
+
+def test_a_block_that_does_not_divide_the_channels_is_not_used():
+    converted = convert(linear(), "--weightQuantBits 4 --weightQuantBlock 48")
+    assert stored_weights(converted).readType == 96
+    assert "divides the input channels" in converted.output
+
+
+def test_fp16_wins_over_bits():
+    assert convert(linear(), "--fp16 --weightQuantBits 4").size == convert(linear(), "--fp16").size
+
+
+def test_fp16_halves_constants_and_bits_leave_them():
+    source, _ = MODELS["embedding"]
+    plain = convert(source).size
+    assert convert(source, "--fp16").size < 0.52 * plain
+    assert convert(source, "--weightQuantBits 8").size == plain
+
+
+def test_fp16_keeps_a_small_epsilon():
+    check(model("(float[4] x) => (y) { s = Add(x, e)  y = Div(e, s) }", e=1e-12), {"x": [0, 0, 0, 0]}, "--fp16")
+
+
+def test_values_too_large_for_fp16_are_reported():
+    weights = floats(128, 96)
+    assert not convert(linear(weights), "--fp16").remarks_on("half-overflow")
+    weights[:3, 0] = 1e6
+    converted = convert(linear(weights), "--fp16")
+    assert converted.remarks_on("half-overflow")
+    assert "cannot hold 3 of the values" in converted.output
+
+
+def test_weights_that_are_not_finite_are_not_quantised():
+    weights = floats(128, 96)
+    weights[5, 5] = np.inf
+    refusal(linear(weights), "value-out-of-range", "--weightQuantBits 8")
+
+
+@pytest.mark.parametrize(("flags", "bits"), [("", 32), ("--fp16", 16), ("--weightQuantBits 8", 8)])
+def test_shared_weights_are_stored_once(flags, bits):
+    assert convert(shared_weights(), flags).size < 64 * 64 * bits // 8 + 3000
+
+
+def test_half_weights_stay_half_without_an_option():
+    source = model("(float16[2, 128] x) => (y) { y = MatMul(x, w) }", w=floats(128, 96).astype(np.float16))
+    converted = check(source, tolerance=2e-3)
+    assert stored_weights(converted).type == 3
+    assert not converted.remarks_on("compressed")
+    assert stored_weights(convert(source, "--weightQuantBits 4")).aMaxOrBits == 4
