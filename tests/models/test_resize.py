@@ -47,7 +47,8 @@ def test_sizes_taken_from_another_input():
             kept = Shape<end = 2>(x)
             wanted = Shape<start = 2>(like)
             sizes = Concat<axis = 0>(kept, wanted)
-            y = Resize<mode = "linear">(x, "", "", sizes)
+            resized = Resize<mode = "linear">(x, "", "", sizes)
+            y = Add(resized, like)
         }"""
     )
     converted = check(source, [{"x": (2, 5, 4, 6), "like": (1, 1, 9, 7)}, {"x": (1, 5, 8, 3), "like": (1, 1, 5, 11)}])

@@ -34,9 +34,10 @@ def test_grid_sample_of_volumes(padding):
 @pytest.mark.parametrize("aligned", [0, 1])
 def test_affine_grid_of_an_open_size(aligned):
     source = model(
-        f"""(float[N, 2, 3] theta, float[N, 1, H, W] x) => (float[N, H, W, 2] y) {{
+        f"""(float[N, 2, 3] theta, float[N, 1, H, W] x) => (float[N, 1, H, W] y) {{
             size = Shape(x)
-            y = AffineGrid<align_corners = {aligned}>(theta, size)
+            grid = AffineGrid<align_corners = {aligned}>(theta, size)
+            y = GridSample<align_corners = {aligned}>(x, grid)
         }}""",
         opset=20,
     )
