@@ -46,7 +46,9 @@ def test_other_ranks_use_the_kernel(op, shape, attributes):
 
 
 @pytest.mark.parametrize("order", [0, 1])
-@pytest.mark.parametrize("padding", ["pads = [1, 0, 1, 1]", 'auto_pad = "SAME_LOWER"', "dilations = [2, 1], ceil_mode = 1"])
+@pytest.mark.parametrize(
+    "padding", ["pads = [1, 0, 1, 1]", 'auto_pad = "SAME_LOWER"', "dilations = [2, 1], ceil_mode = 1"]
+)
 def test_indices_name_the_first_maximum(order, padding):
     source = model(
         f"""(float[N, 5, H, W] x) => (y, i) {{

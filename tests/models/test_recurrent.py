@@ -8,7 +8,9 @@ DIRECTIONS = ["forward", "reverse", "bidirectional"]
 SIZES = [{"x": (7, 3, 5)}, {"x": (1, 1, 5)}, {"x": (2, 9, 5)}]
 
 
-def recurrent(op, direction="forward", attributes="", inputs="float[T, N, 5] x", operands="", hidden=6, width=5, **more):
+def recurrent(
+    op, direction="forward", attributes="", inputs="float[T, N, 5] x", operands="", hidden=6, width=5, **more
+):
     directions, rows = 1 + (direction == "bidirectional"), GATES[op] * hidden
     outputs = "y, h, c" if op == "LSTM" else "y, h"
     return model(
@@ -86,3 +88,16 @@ def test_weights_of_another_size_are_refused():
 
 def test_a_large_batch_of_grus_becomes_a_loop():
     assert "While" in check(recurrent("GRU", inputs="float[6, 32, 5] x"), tolerance=1e-3).op_types
+
+
+def test_the_sequence_may_have_an_unknown_rank():
+    source = model(
+        """(float[T, N, 5] given, bool keep) => (float[T, 1, N, 6] y) {
+            x = If<then_branch = a () => (float[T, N, 5] same) { same = Identity(given) },
+                   else_branch = b () => (float[M, 5] flat) { flat = Flatten<axis = 2>(given) }>(keep)
+            y = RNN<hidden_size = 6>(x, w, r)
+        }""",
+        w=floats(1, 6, 5),
+        r=floats(1, 6, 6),
+    )
+    check(source, {"keep": True}, tolerance=1e-3)

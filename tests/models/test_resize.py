@@ -37,7 +37,9 @@ def test_nearest_doubling_is_one_kernel(coordinates, rounding):
 @pytest.mark.parametrize("rounding", ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
 @pytest.mark.parametrize("shape", ["2, 5, 14, 26", "N, 5, H, W"])
 def test_nearest_breaks_ties_like_onnxruntime(rounding, shape):
-    source = resize(f'{how("nearest", "asymmetric")}, nearest_mode = "{rounding}", axes = [2, 3]', shape, sizes=[46, 22])
+    source = resize(
+        f'{how("nearest", "asymmetric")}, nearest_mode = "{rounding}", axes = [2, 3]', shape, sizes=[46, 22]
+    )
     check(source, {"x": (2, 5, 14, 26)})
 
 
@@ -57,7 +59,8 @@ def test_sizes_taken_from_another_input():
 
 @pytest.mark.parametrize("mode", ["nearest", "linear"])
 @pytest.mark.parametrize(
-    ("shape", "scales"), [((2, 5, 6), [1.0, 1, 2]), ((2, 3, 4, 5, 6), [1.0, 1, 2, 2, 2]), ((2, 4, 6, 3), [1.0, 2, 2, 1])]
+    ("shape", "scales"),
+    [((2, 5, 6), [1.0, 1, 2]), ((2, 3, 4, 5, 6), [1.0, 1, 2, 2, 2]), ((2, 4, 6, 3), [1.0, 2, 2, 1])],
 )
 def test_other_axes_use_the_kernel(mode, shape, scales):
     source = resize(f'mode = "{mode}"', ", ".join("ABCDE"[: len(shape)]), scales=scales)
@@ -92,3 +95,11 @@ def test_aligning_to_a_fraction_is_reported():
 def test_bad_scales_are_refused(scales):
     source = model('(float[1, 1, 4, 4] x) => (float[A, B, C, D] y) { y = Resize(x, "", s) }', s=scales)
     refusal(source, "invalid-graph")
+
+
+@pytest.mark.parametrize("shape", ["2, 5, 7, 30", "N, 5, H, W"])
+def test_a_half_that_floats_miss_is_still_a_half(shape):
+    source = resize(
+        f'{how("nearest", "asymmetric")}, nearest_mode = "round_prefer_ceil", axes = [2, 3]', shape, sizes=[2, 4]
+    )
+    check(source, {"x": (2, 5, 7, 30)})

@@ -19,10 +19,11 @@ Value* importNonMaxSuppression(OnnxNode& node, Builder& build) {
     const bool given = node.hasInput(index) && node.input(index)->type.count() != 0;
     return given ? build.reshape(node.input(index), {}) : build.scalar(element, fallback);
   };
-  Value* boxes = node.flag("center_point_box") ? cornersOfCentres(build, node.input(0)) : node.input(0);
+  Value* boxes = assumeRank(build, node.input(0), 3);
+  if (node.flag("center_point_box")) boxes = cornersOfCentres(build, boxes);
   return build.apply(op::NonMaxSuppression,
-                     {boxes, node.input(1), scalarInput(2, Element::I64, 0), scalarInput(3, Element::F32, 0),
-                      scalarInput(4, Element::F32, -kFloatInfinity)});
+                     {boxes, assumeRank(build, node.input(1), 3), scalarInput(2, Element::I64, 0),
+                      scalarInput(3, Element::F32, 0), scalarInput(4, Element::F32, -kFloatInfinity)});
 }
 
 Values importUnique(OnnxNode& node, Builder& build) {

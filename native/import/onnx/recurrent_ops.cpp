@@ -3,6 +3,7 @@
 
 #include "import/onnx/window_ops.hpp"
 #include "ops/composite/ops.hpp"
+#include "ops/composite/parts.hpp"
 #include "ops/composite/recurrent.hpp"
 #include "support/checked.hpp"
 
@@ -62,7 +63,7 @@ Values importRecurrence(OnnxNode& node, Builder& build, Recurrence recurrence) {
   node.ignore("output_sequence");
   const bool batchFirst = node.flag("layout");
   const auto swapped = [&](Value* value) { return batchFirst ? build.transpose(value, {1, 0, 2}) : value; };
-  recurrence.x = swapped(node.input(0));
+  recurrence.x = swapped(assumeRank(build, node.input(0), 3));
   recurrence.hidden = readHiddenSize(node, *recurrence.r);
   recurrence.direction = node.text("direction", "forward");
   if (recurrence.direction == "bidirectional") recurrence.direction = "both";
@@ -78,7 +79,7 @@ Values importRecurrence(OnnxNode& node, Builder& build, Recurrence recurrence) {
   for (size_t index = 5; index < 5 + recurrence.stateCount(); ++index) {
     recurrence.states.push_back(
         node.hasInput(index)
-            ? swapped(node.input(index))
+            ? swapped(assumeRank(build, node.input(index), 3))
             : build.fill({directions, build.dim(recurrence.x, 1), recurrence.hidden}, Element::F32, 0));
   }
 

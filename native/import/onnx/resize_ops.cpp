@@ -6,6 +6,7 @@
 #include "ops/composite/ops.hpp"
 #include "ops/composite/parts.hpp"
 #include "ops/composite/resize.hpp"
+#include "support/limits.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -21,8 +22,15 @@ std::string translated(OnnxNode& node, std::string_view attribute, Spellings spe
   node.refuse(attribute);
 }
 
-Resampling allAxesOf(OnnxNode& node) {
-  Resampling resampling{Ints(node.input(0)->type.rank())};
+// Where the input's rank is unknown, a target for all of its axes tells it.
+Value* rankedInput(OnnxNode& node, Builder& build, const Value* target) {
+  const std::optional<int64_t> count = target->type.count();
+  if (node.has("axes") || !count || *count > limits::kRank) return node.input(0);
+  return assumeRank(build, node.input(0), *count);
+}
+
+Resampling allAxesOf(OnnxNode& node, const Value* x) {
+  Resampling resampling{Ints(x->type.rank())};
   std::iota(resampling.axes.begin(), resampling.axes.end(), 0);
   resampling.mode = translated(
       node, "mode", {{"nearest", "nearest"}, {"linear", "linear"}, {"bilinear", "linear"}, {"cubic", "cubic"}});
@@ -48,25 +56,24 @@ Value* resize(Builder& build, Values operands, const Resampling& resampling) {
   return build.cast(result, element);
 }
 
+// Up to opset 10 there are only scales.
+Value* rescale(OnnxNode& node, Builder& build, Value* scales) {
+  Value* x = rankedInput(node, build, scales);
+  Resampling resampling = allAxesOf(node, x);
+  if (node.opType() == "Resize") resampling.rounding = "byScale";
+  return resize(build, {x, scales}, resampling);
+}
+
 Value* importUpsample1(OnnxNode& node, Builder& build) {
-  Value* scales = build.floats({4}, {1, 1, node.real("height_scale"), node.real("width_scale")});
-  return resize(build, {node.input(0), scales}, allAxesOf(node));
+  return rescale(node, build, build.floats({4}, {1, 1, node.real("height_scale"), node.real("width_scale")}));
 }
 
 Value* importUpsample7(OnnxNode& node, Builder& build) {
   const Floats scales = node.floats("scales");
-  return resize(build, {node.input(0), build.floats({std::ssize(scales)}, scales)}, allAxesOf(node));
+  return rescale(node, build, build.floats({std::ssize(scales)}, scales));
 }
 
-Value* importUpsample9(OnnxNode& node, Builder& build) {
-  return resize(build, {node.input(0), node.input(1)}, allAxesOf(node));
-}
-
-Value* importResize10(OnnxNode& node, Builder& build) {
-  Resampling resampling = allAxesOf(node);
-  resampling.rounding = "byScale";
-  return resize(build, {node.input(0), node.input(1)}, resampling);
-}
+Value* importByScales(OnnxNode& node, Builder& build) { return rescale(node, build, node.input(1)); }
 
 // An empty tensor stands for an absent one.
 Value* filledInput(OnnxNode& node, size_t index) {
@@ -92,8 +99,8 @@ bool givesWholeSizes(const Type& x, const Value& scales, const Ints& axes) {
   return true;
 }
 
-Resampling readResampling(OnnxNode& node) {
-  Resampling resampling = allAxesOf(node);
+Resampling readResampling(OnnxNode& node, const Value* x) {
+  Resampling resampling = allAxesOf(node, x);
   const int64_t rank = std::ssize(resampling.axes);
   resampling.axes = node.ints("axes", resampling.axes);
   for (int64_t& axis : resampling.axes) axis = checkedAxis(axis, rank);
@@ -116,11 +123,11 @@ Resampling readResampling(OnnxNode& node) {
 }
 
 Value* importResize11(OnnxNode& node, Builder& build) {
-  Value* x = node.input(0);
-  Resampling resampling = readResampling(node);
   Value* sizes = filledInput(node, 3);
   Value* target = sizes ? sizes : filledInput(node, 2);
   require(target != nullptr, "there are neither scales nor sizes");
+  Value* x = rankedInput(node, build, target);
+  Resampling resampling = readResampling(node, x);
   const std::string fit = translated(node, "keep_aspect_ratio_policy",
                                      {{"stretch", "each"}, {"not_larger", "least"}, {"not_smaller", "most"}});
   if (sizes && fit != "each") {
@@ -146,9 +153,9 @@ Value* importResize11(OnnxNode& node, Builder& build) {
 
 OpRows resizeOps() {
   return {
-      {kOnnx, "Resize", 10, importResize10},   {kOnnx, "Resize", 11, importResize11},
+      {kOnnx, "Resize", 10, importByScales},   {kOnnx, "Resize", 11, importResize11},
       {kOnnx, "Upsample", 1, importUpsample1}, {kOnnx, "Upsample", 7, importUpsample7},
-      {kOnnx, "Upsample", 9, importUpsample9},
+      {kOnnx, "Upsample", 9, importByScales},
   };
 }
 

@@ -21,9 +21,12 @@ Value* importGridSample(OnnxNode& node, Builder& build) {
   std::string mode = node.text("mode", "linear");
   if (mode == "bilinear" || mode == "bicubic") mode.erase(0, 2);
   Value* x = node.input(0);
+  Value* grid = node.input(1);
+  if (grid->type.hasRank()) x = assumeRank(build, x, grid->type.rank());
+  grid = assumeRank(build, grid, x->type.rank());
   const Attributes attributes{
       {"mode", mode}, {"padding", node.text("padding_mode", "zeros")}, {"alignCorners", node.flag("align_corners")}};
-  Value* result = build.apply(op::GridSample, {build.cast(x, Element::F32), node.input(1)}, attributes);
+  Value* result = build.apply(op::GridSample, {build.cast(x, Element::F32), grid}, attributes);
   return build.cast(result, x->type.element);
 }
 
@@ -37,7 +40,9 @@ Value* importRoiAlign(OnnxNode& node, Builder& build) {
   const std::string coordinates =
       node.text("coordinate_transformation_mode", node.opset() >= 16 ? "half_pixel" : "output_half_pixel");
   if (coordinates != "half_pixel" && coordinates != "output_half_pixel") node.refuse("coordinate_transformation_mode");
-  return build.apply(op::RoiAlign, node.inputs(),
+  const Values operands{assumeRank(build, node.input(0), 4), assumeRank(build, node.input(1), 2),
+                        assumeRank(build, node.input(2), 1)};
+  return build.apply(op::RoiAlign, operands,
                      {{"size", Ints{node.integer("output_height", 1), node.integer("output_width", 1)}},
                       {"scale", AttributeValue(node.real("spatial_scale", 1))},
                       {"samples", node.integer("sampling_ratio", 0)},
@@ -46,9 +51,9 @@ Value* importRoiAlign(OnnxNode& node, Builder& build) {
 }
 
 Value* importMaxRoiPool(OnnxNode& node, Builder& build) {
-  Value* regions = node.input(1);
+  Value* regions = assumeRank(build, node.input(1), 2);
   Value* images = build.cast(entryAt(build, regions, 1, 0), Element::I64);
-  return build.apply(op::RoiMaxPool, {node.input(0), build.slice(regions, 1, 1, kEnd), images},
+  return build.apply(op::RoiMaxPool, {assumeRank(build, node.input(0), 4), build.slice(regions, 1, 1, kEnd), images},
                      {{"size", node.ints("pooled_shape")}, {"scale", AttributeValue(node.real("spatial_scale", 1))}});
 }
 
@@ -56,7 +61,8 @@ Value* importCol2Im(OnnxNode& node, Builder& build) {
   const Values sizes = entriesFrom(build, node.input(1), 0);
   const Values kernel = entriesFrom(build, node.input(2), 0);
   require(sizes.size() == kernel.size(), "image_shape and block_shape must be equally long");
-  return foldPatches(build, node.input(0), sizes, kernel, readExplicitWindow(node, std::ssize(sizes)));
+  return foldPatches(build, assumeRank(build, node.input(0), 3), sizes, kernel,
+                     readExplicitWindow(node, std::ssize(sizes)));
 }
 
 Value* importDeformConv(OnnxNode& node, Builder& build) {

@@ -9,10 +9,13 @@
 namespace tomnn {
 namespace {
 
-void requireFit(Value* x, const Pooling& pooling) {
+// Returns x, with its rank known.
+Value* fitted(Builder& build, Value* x, const Pooling& pooling) {
   Pooling::of(pooling.attributes());
+  x = assumeRank(build, x, std::ssize(pooling.kernel) + 2);
   require(x->type.rank() == std::ssize(pooling.kernel) + 2, "a window of ", pooling.axes(), " axes does not fit ",
           describe(x->type));
+  return x;
 }
 
 // A window that pads more at the beginning is the mirror image of one that pads more at the end.
@@ -45,17 +48,16 @@ Value* elementCount(Builder& build, Value* shape) { return build.reduce(op::Redu
 
 Value* pool(Builder& build, const OpDef& op, Value* x, Pooling pooling, bool oddFirst) {
   const Element element = x->type.element;
-  x = build.cast(x, Element::F32);
-  if (oddFirst && pooling.window.same) {
-    requireFit(x, pooling);
-    if (!spellOutOddFirst(x->type, pooling)) return build.cast(poolMirrored(build, op, x, pooling), element);
+  x = build.cast(fitted(build, x, pooling), Element::F32);
+  if (oddFirst && pooling.window.same && !spellOutOddFirst(x->type, pooling)) {
+    return build.cast(poolMirrored(build, op, x, pooling), element);
   }
   return build.cast(build.apply(op, {x}, pooling.attributes()), element);
 }
 
 Value* normPool(Builder& build, Value* x, Pooling pooling, float p, bool oddFirst) {
   require(p > 0, "the norm's order ", p, " must be positive");
-  requireFit(x, pooling);
+  x = fitted(build, x, pooling);
   // With all that a window reaches counted as padding, every average has the same divisor.
   float elements = 1;
   for (size_t axis = 0; axis < pooling.axes(); ++axis) {
@@ -72,7 +74,7 @@ Value* normPool(Builder& build, Value* x, Pooling pooling, float p, bool oddFirs
 }
 
 Value* maxPoolIndexes(Builder& build, Value* x, const Pooling& pooling, bool oddFirst, bool columnMajor) {
-  requireFit(x, pooling);
+  x = fitted(build, x, pooling);
   Value* shape = build.shapeOf(x);
   Value* all = build.iota(elementCount(build, shape));
   Value* indexes = build.reshape(all, {shape});
@@ -96,7 +98,7 @@ Value* maxPoolIndexes(Builder& build, Value* x, const Pooling& pooling, bool odd
 }
 
 Value* unpooledShape(Builder& build, Value* x, const Pooling& pooling) {
-  requireFit(x, pooling);
+  x = fitted(build, x, pooling);
   const Window& window = pooling.window;
   Operands sizes{build.shapeOf(x, 0, 2)};
   for (size_t axis = 0; axis < pooling.axes(); ++axis) {

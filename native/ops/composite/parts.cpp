@@ -2,6 +2,10 @@
 
 namespace tomnn {
 
+Value* assumeRank(Builder& build, Value* x, int64_t rank) {
+  return x->type.hasRank() ? x : build.reshapeKeeping(x, Ints(rank, 0));
+}
+
 Value* realDim(Builder& build, Value* x, int64_t axis) { return build.cast(build.dim(x, axis), Element::F32); }
 
 Value* realIota(Builder& build, Operand count) { return build.cast(build.iota(count), Element::F32); }

@@ -9,6 +9,8 @@ namespace tomnn {
 
 inline constexpr float kFloatInfinity = std::numeric_limits<float>::infinity();
 
+// For an operand that can have but one rank: states it, if it is not known.
+Value* assumeRank(Builder& build, Value* x, int64_t rank);
 Value* realDim(Builder& build, Value* x, int64_t axis);  // A float scalar.
 Value* realIota(Builder& build, Operand count);
 // Entry `index` of an axis, without that axis.

@@ -54,9 +54,10 @@ Value* positionsOf(Builder& build, Value* steps, const Stretch& axis, const Resa
 Value* rounded(Builder& build, Value* positions, const Stretch& axis, const std::string& rounding) {
   if (rounding == "floor") return build.unary(op::Floor, positions);
   if (rounding == "ceil") return build.unary(op::Ceil, positions);
-  if (rounding == "halfDown") return build.unary(op::Ceil, build.sub(positions, 0.5F));
-  if (rounding == "halfUp") return build.unary(op::Floor, build.add(positions, 0.5F));
-  return build.select(build.less(axis.scale, 1), build.unary(op::Ceil, positions), build.unary(op::Floor, positions));
+  Value* below = build.unary(op::Floor, positions);
+  if (rounding == "byScale") return build.select(build.less(axis.scale, 1), build.unary(op::Ceil, positions), below);
+  const float half = rounding == "halfUp" ? 0.5F - kTieTolerance : 0.5F + kTieTolerance;
+  return build.add(below, build.cast(build.greater(build.sub(positions, below), half), Element::F32));
 }
 
 Value* clampedToAxis(Builder& build, Value* positions, const Stretch& axis) {

@@ -7,6 +7,9 @@
 
 namespace tomnn {
 
+// A position this near to a half is rounded as that half.
+inline constexpr float kTieTolerance = 1e-6F;
+
 struct Resampling {
   // Not negative, and each once.
   Ints axes;

@@ -79,9 +79,10 @@ float wantedElement(float i, const Axis& axis, const Resampling& resampling) {
   if (kind == "alignCorners") position = i * (axis.from - 1) / std::max(axis.to - 1, 1.0F);
   if (kind == "halfPixelOr0" && axis.to == 1) position = 0;
   const std::string& rounding = resampling.rounding;
-  if (rounding == "halfDown") return std::ceil(position - 0.5F);
-  if (rounding == "halfUp") return std::floor(position + 0.5F);
-  return rounding == "ceil" || (rounding == "byScale" && axis.scale < 1) ? std::ceil(position) : std::floor(position);
+  const float below = std::floor(position);
+  if (rounding == "halfDown") return position - below > 0.5F + kTieTolerance ? below + 1 : below;
+  if (rounding == "halfUp") return position - below > 0.5F - kTieTolerance ? below + 1 : below;
+  return rounding == "ceil" || (rounding == "byScale" && axis.scale < 1) ? std::ceil(position) : below;
 }
 
 bool picksRightly(const Kernel& kernel, const Axis& axis, bool byScales, const Resampling& resampling) {

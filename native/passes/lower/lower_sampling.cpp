@@ -1,8 +1,8 @@
 // GridSample -> mnn.GridSample, RoiAlign -> mnn.ROIAlign, RoiMaxPool -> mnn.ROIPooling
 // The runtime's GridSample is exact for linear sampling of two or three axes, but has no reflection, so the grid is
 // reflected first; it rounds "nearest" another way and has no "cubic", so those are expanded. Its ROIAlign has
-// another "max", and divides by zero, or reads past its tables, when a box has no samples. Its ROIPooling adds up bin sizes in floats, which moves
-// their bounds, so each bin is given to it as a box of its own.
+// another "max", and divides by zero, or reads past its tables, when a box has no samples. Its ROIPooling adds up bin
+// sizes in floats, which moves their bounds, so each bin is given to it as a box of its own.
 #include "ops/composite/sampling.hpp"
 
 #include "ops/composite/ops.hpp"
