@@ -128,7 +128,7 @@ void print(std::span<const Diagnostic> diagnostics) {
     if (!diagnostic.node.empty()) line += cat("'", diagnostic.node, "' ");
     if (!diagnostic.op.empty()) line += cat(diagnostic.op, ": ");
     line += diagnostic.message;
-    if (!diagnostic.hint.empty()) line += cat(". ", diagnostic.hint);
+    if (!diagnostic.hint.empty()) line += cat(line.ends_with('.') ? " " : ". ", diagnostic.hint);
     printLine(stderr, line);
   }
 }

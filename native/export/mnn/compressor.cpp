@@ -67,7 +67,7 @@ std::vector<Diagnostic> Compressor::remarks(const Graph& graph) const {
     std::vector<Diagnostic> overflow{
         {.code = Code::HalfOverflow,
          .message = cat("fp16 cannot hold ", clamped, " of the ", inScales ? "scales" : "values", " of '", layer.name,
-                        "', which became 65504 or -65504"),
+                        "', which became 65504 or -65504."),
          .hint = inScales ? "Set weightQuantScaleBit to 32." : "If the results suffer, convert without compression.",
          .severity = Severity::Warning}};
     graph.locate(overflow, layer.origins);
@@ -102,11 +102,11 @@ void Compressor::countSaving(const Constant& weights, uint64_t storedBytes) {
 Diagnostic Compressor::summary() const {
   Diagnostic note{.code = Code::Compressed, .severity = Severity::Note};
   if (layers_.empty()) {
-    note.message = "compression was asked for, but the model has no weights that it applies to";
+    note.message = "Compression was asked for, but the model has no weights that it applies to.";
     return note;
   }
   const std::string form = makesHalves() ? "rounded to fp16" : cat("quantised to ", options_.weightQuantBits, " bits");
-  note.message = cat("weights are ", form, ", so the results differ from the source model's");
+  note.message = cat("Weights are ", form, ", so the results differ from the source model's.");
   if (makesHalves() && options_.weightQuantBits != 0) note.hint = "fp16 wins over weightQuantBits.";
   if (layersWithoutBlocks_ > 0) {
     note.hint = cat("Blocks must be a multiple of ", kBlockMultiple, " that divides the input channels; in ",

@@ -84,7 +84,7 @@ std::vector<Diagnostic> MnnWriter::remarks() const {
   std::vector<Diagnostic> remarks = plan_->compressor.remarks(plan_->graph);
   if (plan_->weightFileWasForced) {
     remarks.push_back({.code = Code::ExternalData,
-                       .message = "the weights are in a separate .weight file, since a .mnn file must stay below 2 GiB",
+                       .message = "The weights are in a .weight file, since a .mnn file must stay below 2 GiB.",
                        .hint = "Keep it beside the model, under the model's name with .weight added.",
                        .severity = Severity::Note});
   }

@@ -177,10 +177,10 @@ TEST_F(Compression, WarnsOfWhatHalvesCannotHold) {
   options.fp16 = true;
   write();
   EXPECT_EQ(remarks.at(1).code, Code::HalfOverflow);
-  EXPECT_EQ(remarks.at(1).message, "fp16 cannot hold 2 of the values of 'wide', which became 65504 or -65504");
+  EXPECT_EQ(remarks.at(1).message, "fp16 cannot hold 2 of the values of 'wide', which became 65504 or -65504.");
   options = {.weightQuantBits = 8, .weightQuantScaleBit = 16};
   write();
-  EXPECT_EQ(remarks.at(1).message, "fp16 cannot hold 2 of the scales of 'wide', which became 65504 or -65504");
+  EXPECT_EQ(remarks.at(1).message, "fp16 cannot hold 2 of the scales of 'wide', which became 65504 or -65504.");
 }
 
 TEST_F(Compression, ReportsTheSavingAndTheWorstLayersFirst) {
