@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import check, convert, floats, model, reference, refusal, relative_error, run_module
+from harness import check, convert, floats, integers, model, reference, refusal, relative_error, run_module
 from weight_models import LOADINGS, MODELS, linear, shared_weights
 
 
@@ -102,3 +102,27 @@ def test_half_weights_stay_half_without_an_option():
     assert stored_weights(converted).type == 3
     assert not converted.remarks_on("compressed")
     assert stored_weights(convert(source, "--weightQuantBits 4")).aMaxOrBits == 4
+
+
+@pytest.mark.parametrize("low_memory", [False, True])
+@pytest.mark.parametrize("with_zero_points", [False, True])
+@pytest.mark.parametrize(
+    ("attributes", "scale_shape", "keeps_codes"),
+    [
+        ("", (), True),
+        ("<axis = 1>", (24,), True),
+        ("<axis = 0, block_size = 16>", (3, 24), True),
+        ("<axis = 0, block_size = 6>", (8, 24), False),
+    ],
+)
+def test_quantised_weights_lose_nothing(attributes, scale_shape, keeps_codes, with_zero_points, low_memory):
+    source = model(
+        f"(float[2, 48] x) => (y) {{ w = DequantizeLinear{attributes}(q, scale, zero)  y = MatMul(x, w) }}",
+        opset=21,
+        q=integers(48, 24, low=-128, high=128, dtype=np.int8),
+        scale=floats(*scale_shape, low=0.01, high=0.02),
+        zero=integers(*scale_shape, low=1, dtype=np.int8) * np.int8(with_zero_points),
+    )
+    converted = check(source, tolerance=2e-2 if low_memory else 1e-5, low_memory=low_memory)
+    if keeps_codes:
+        assert stored_weights(converted).aMaxOrBits == 8
