@@ -47,3 +47,8 @@ def test_determinant_pivots(size, scale):
     x[1, 0, :, 1] = 0
     source = model(f"(float[A, B, {size}, {size}] x) => (y) {{ d = Det(x)  y = Mul(d, back) }}", back=scale**-4.0)
     check(source, {"x": x * scale})
+
+
+def test_unique_of_nothing():
+    source = model("(float[N] x) => (y, i, j, n) { y, i, j, n = Unique(x) }")
+    check(source, [{"x": (0,)}, {"x": (4,)}])

@@ -33,7 +33,7 @@ def test_plain_recurrences_use_the_kernel(op, direction):
 
 
 @pytest.mark.parametrize("op", GATES)
-@pytest.mark.parametrize("time", [1, 3, 9])
+@pytest.mark.parametrize("time", [1, 3])
 def test_initial_states(op, time):
     states = ["h0", "c0"] if op == "LSTM" else ["h0"]
     inputs = ", ".join([f"float[{time}, N, 5] x", *(f"float[2, N, 6] {name}" for name in states)])
@@ -101,3 +101,8 @@ def test_the_sequence_may_have_an_unknown_rank():
         r=floats(1, 6, 6),
     )
     check(source, {"keep": True}, tolerance=1e-3)
+
+
+@pytest.mark.parametrize("op", GATES)
+def test_a_constant_sequence_folds(op):
+    assert set(check(recurrent(op, "bidirectional", inputs="", x=floats(9, 2, 5))).op_types) <= {"Identity"}

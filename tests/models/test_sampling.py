@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import check, floats, model
+from harness import check, floats, model, refusal
 from onnx.reference import ReferenceEvaluator
 
 # Boxes that stick out of the image, and then ones without an area or inside out.
@@ -25,7 +25,9 @@ def test_grid_sample(mode, padding, aligned):
 @pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
 def test_grid_sample_of_volumes(padding):
     source = model(
-        f'(float[2, 11, 3, 4, 5] x, float[2, 3, 5, 7, 3] g) => (y) {{ y = GridSample<padding_mode = "{padding}">(x, g) }}',
+        f"""(float[2, 11, 3, 4, 5] x, float[2, 3, 5, 7, 3] g) => (y) {{
+            y = GridSample<padding_mode = "{padding}">(x, g)
+        }}""",
         opset=20,
     )
     check(source, {"g": floats(2, 3, 5, 7, 3, low=-2, high=2)})
@@ -94,3 +96,16 @@ def test_deformable_convolution_with_groups():
     )
     feeds = {"x": floats(2, 4, 5, 4), "offsets": floats(2, 24, 3, 4) * 2, "mask": floats(2, 12, 3, 4)}
     check(source, feeds, expected={"y": ReferenceEvaluator(source).run(None, feeds)[0]})
+
+
+def test_a_box_in_no_image_is_refused():
+    source = model("(float[2, 3, 8, 8] x) => (y) { y = RoiAlign(x, boxes, images) }", boxes=BOXES[:1], images=[2])
+    assert "no image 2" in refusal(source, "invalid-graph")
+
+
+@pytest.mark.parametrize("op", ["RoiAlign(x, boxes, images)", "MaxRoiPool<pooled_shape = [2, 3]>(x, rois)"])
+def test_no_boxes_give_an_empty_result(op):
+    source = model(f"(float[1, 3, 8, 8] x, float[R, 4] boxes, int64[R] images, float[R, 5] rois) => (y) {{ y = {op} }}")
+    shape = (0, 3, 1, 1) if op.startswith("RoiAlign") else (0, 3, 2, 3)
+    feeds = {"boxes": (0, 4), "images": (0,), "rois": (0, 5)}
+    check(source, feeds, expected={"y": np.zeros(shape, np.float32)}, session=False)

@@ -144,6 +144,12 @@ Value* importResize11(OnnxNode& node, Builder& build) {
                  "reference; ONNX Runtime and PyTorch round it down",
                  "Give the Resize sizes in place of scales.");
   }
+  if (resampling.mode == "nearest" && resampling.coordinates == "centred" &&
+      (sizes || !givesWholeSizes(x->type, *target, resampling.axes))) {
+    build.remark(Severity::Warning, Code::RuntimeLimit,
+                 "half_pixel_symmetric positions are computed in 32-bit floats, so one on the boundary of two elements "
+                 "may pick the other");
+  }
   Values operands{x, target};
   if (crops) operands.push_back(node.input(1));
   return resize(build, operands, resampling);

@@ -12,6 +12,9 @@ Values entriesFrom(Builder& build, Value* vector, int64_t first) {
   const Ints dims = vector->type.staticDims();
   require(dims.size() == 1 && dims[0] > first && dims[0] <= limits::kRank, describe(vector->type),
           " does not list sizes");
+  for (const Dim& size : vector->type.contents.value_or(Dims{})) {
+    require(!size.isStatic() || size.value() >= 0, "the size ", size.value(), " is negative");
+  }
   Values entries;
   for (int64_t i = first; i < dims[0]; ++i) entries.push_back(build.cast(entryAt(build, vector, 0, i), Element::I64));
   return entries;

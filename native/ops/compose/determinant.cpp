@@ -13,7 +13,9 @@ Value* determinant(Builder& build, Value* x) {
   require(isFloat(x->type.element) && rank >= 2 && !conflict(x->type.dim(-1), x->type.dim(-2)), describe(x->type),
           " does not hold square matrices of floats");
   Value* size = build.dim(x, rank - 1);
-  Value* matrices = build.reshape(x, {-1, size, size});
+  Value* leading = build.shapeOf(x, 0, rank - 2);
+  Value* count = build.reduce(op::ReduceProd, build.list({1, leading}), {0}, false);
+  Value* matrices = build.reshape(x, {count, size, size});
   Value* rows = placeAt(build, build.iota(size), 1, 3);
   const auto eliminate = [&](Value* step, const Values& carried) -> Values {
     Value* at = build.list({step});
@@ -30,9 +32,9 @@ Value* determinant(Builder& build, Value* x) {
     Value* signedPivot = build.select(build.equal(chosen, step), pivot, build.unary(op::Neg, pivot));
     return {build.sub(a, build.mul(factors, pivotRow)), build.mul(carried[1], signedPivot)};
   };
-  Value* ones = build.fill({build.dim(matrices, 0), 1, 1}, Element::F32, 1);
+  Value* ones = build.fill({count, 1, 1}, Element::F32, 1);
   Value* products = repeatSteps(build, size, kUnrolledPivots, {matrices, ones}, eliminate)[1];
-  return build.reshape(products, {build.shapeOf(x, 0, rank - 2)});
+  return build.reshape(products, {leading});
 }
 
 }  // namespace tomnn

@@ -108,6 +108,8 @@ Value* deformableConv(Builder& build, Value* x, Value* weight, Value* bias, cons
   Value* stacked = build.mul(build.dim(offsets, 3), taps);
   Value* grid = build.reshape(build.concat(coordinates, rank), {images, stacked, laterSizes, axes});
   const int64_t channels = checkedMul(weightDims[1], group);
+  require(!conflict(x->type.dim(1), channels) && channels % deformation.groups == 0, "the channels of ",
+          describe(x->type), " do not fit the weights and the groups");
   Value* grouped = build.reshape(x, {images, channels / deformation.groups, build.shapeOf(x, 2, rank)});
   Value* read = build.apply(op::GridSample, {grouped, grid}, {{"mode", "linear"}, {"padding", "zeros"}});
   if (deformation.mask) read = build.mul(read, build.reshape(deformation.mask, {images, 1, stacked, laterSizes}));

@@ -10,8 +10,8 @@
 namespace tomnn {
 namespace {
 
-// Keeps a window's span, and sums of such numbers, far from overflow.
-constexpr int64_t kLargestWindowNumber = int64_t{1} << 30;
+// Bounds the work of an expansion, and keeps a window's span far from overflow.
+constexpr int64_t kLargestWindowNumber = int64_t{1} << 20;
 
 // i64[kernel, windows]: positions in the padded axis.
 Value* windowPositions(Builder& build, const Pooling& pooling, size_t axis, Value* count) {

@@ -52,9 +52,6 @@ struct Recurrence {
   std::vector<Activation> usualActivations() const;
 };
 
-// Sequences up to this long are expanded without a Loop.
-inline constexpr int64_t kUnrolledSteps = 4;
-
 Values expandRecurrence(Builder& build, const Recurrence& recurrence);
 
 }  // namespace tomnn

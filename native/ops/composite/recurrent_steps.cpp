@@ -10,6 +10,9 @@
 namespace tomnn {
 namespace {
 
+// Sequences up to this long need no Loop, and so no Module.
+constexpr int64_t kUnrolledSteps = 4;
+
 Value* activate(Builder& build, const Activation& activation, Value* x) {
   const auto& [name, alpha, beta] = activation;
   if (name == "sigmoid") return build.unary(op::Sigmoid, x);
@@ -60,9 +63,7 @@ class Direction {
     for (Value* first : recurrence_.states) states.push_back(own(first));
     const bool backwards = index_ == 1 || recurrence_.direction == "reverse";
     const Dim& length = recurrence_.x->type.dim(0);
-    const auto isConstant = [](const Value* value) { return value->constant() != nullptr; };
-    if (length.isStatic() && length.value() > 0 &&
-        (length.value() <= kUnrolledSteps || std::ranges::all_of(recurrence_.operands(), isConstant))) {
+    if (length.isStatic() && length.value() > 0 && length.value() <= kUnrolledSteps) {
       Values outputs(length.value());
       for (int64_t i = 0; i < length.value(); ++i) {
         const int64_t time = backwards ? length.value() - 1 - i : i;

@@ -96,6 +96,13 @@ Types inferRoi(const Call& call) {
   const Dim boxes = call.type(1).hasRank() ? call.type(1).dim(0) : Dim::unknown();
   require(compatible(call.type(2), {call.type(2).element, Dims{boxes}}), "each box must name one image, unlike in ",
           describe(call.type(2)));
+  if (call.constant(2) && call.type(0).hasRank()) {
+    const Dim& images = call.type(0).dim(0);
+    for (const int64_t image : toInts(*call.constant(2))) {
+      require(image >= 0 && (!images.isStatic() || image < images.value()), "there is no image ", image, " in ",
+              describe(call.type(0)));
+    }
+  }
   const Ints& size = call.attributes.ints("size");
   require(size.size() == 2 && size[0] > 0 && size[1] > 0 && size[0] <= kMostBins && size[1] <= kMostBins,
           "the result's size cannot be ", size);

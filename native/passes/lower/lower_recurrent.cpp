@@ -1,7 +1,7 @@
 // Rnn, Gru, Lstm  ->  mnn.RNN, mnn.RNNSequenceGRU, mnn.LSTM, or steps over matrix products
 // The runtime's ops need no Module, but have only the usual activations, no lengths, peepholes or clip, and no way to
 // hold quantised weights. They run forwards or both ways, so a reverse recurrence runs forwards over the reversed
-// sequence. A very short sequence is faster unrolled.
+// sequence.
 #include "ops/composite/recurrent.hpp"
 
 #include <algorithm>
@@ -44,12 +44,11 @@ bool loopIsFaster(const Recurrence& recurrence) {
 }
 
 bool usesKernel(const Recurrence& recurrence, const Options& options) {
-  const Dim& length = recurrence.x->type.dim(0);
   const bool plain = !recurrence.lengths && !recurrence.peepholes && recurrence.activations.empty() &&
                      recurrence.clip == 0 && !recurrence.coupled;
   const bool quantized =
       (options.weightQuantBits > 0 && !options.fp16) || isQuantized(recurrence.w) || isQuantized(recurrence.r);
-  return plain && !quantized && !loopIsFaster(recurrence) && (!length.isStatic() || length.value() > kUnrolledSteps);
+  return plain && !quantized && !loopIsFaster(recurrence) && recurrence.x->type.dim(0) != Dim(0);
 }
 
 Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& results) {
