@@ -6,6 +6,8 @@
 #include "import/import.hpp"
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
+#include "ops/baked_sizes.hpp"
+#include "passes/analysis/fixed_sizes.hpp"
 #include "passes/analysis/module_api.hpp"
 #include "passes/pipeline.hpp"
 #include "support/text.hpp"
@@ -73,6 +75,9 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
     hooks.changed = [&](std::string_view pass) { observer.dump(pass, print(graph)); };
     hooks.changed("Import");
   }
+  hooks.simplified = [&] {
+    if (const Node* node = firstFixingASize(graph)) remarkOnBakedSizes(graph, node->origins);
+  };
   report.passes = runPipeline(graph, options, hooks);
 
   remarkOnTypes(graph);

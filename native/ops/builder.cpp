@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/baked_sizes.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 
@@ -24,6 +25,13 @@ void countAxesFromFront(Node& node) {
     // Only for these is the order of no account.
     if (node.attributes.has("keepDims") || node.is(op::Squeeze) || node.is(op::Unsqueeze)) std::ranges::sort(axes);
     node.attributes.set({"axes", axes});
+  }
+}
+
+// For sizes of the axes [from, to) that have just become numbers.
+void noteSizesRead(const Value* x, int64_t from, int64_t to, const Builder& build) {
+  for (int64_t axis = from; axis < to && !x->constant(); ++axis) {
+    if (isResizedByApps(*x, axis)) return remarkOnBakedSizes(build.graph(), build.origins);
   }
 }
 
@@ -90,6 +98,7 @@ Values Builder::finish(Node& node) {
     onCreated(node);
     return node.results();
   }
+  if (node.is(op::Shape)) noteSizesRead(node.operand(0), 0, node.operand(0)->type.rank(), *this);
   Values results;
   for (const ConstantPtr& value : folded) results.push_back(constant(value));
   return results;
@@ -165,13 +174,19 @@ Value* Builder::cast(Value* x, Element to) {
 Value* Builder::shapeOf(Value* x, int64_t from, int64_t to) {
   if (x->type.hasRank() && from >= 0 && from <= to && to <= x->type.rank()) {
     const Dims dims(x->type.dims().begin() + from, x->type.dims().begin() + to);
-    if (const std::optional<Ints> numbers = toNumbers(dims)) return ints(*numbers);
+    if (const std::optional<Ints> numbers = toNumbers(dims)) {
+      noteSizesRead(x, from, to, *this);
+      return ints(*numbers);
+    }
   }
   return slice(shapeOf(x), 0, from, to);
 }
 
 Value* Builder::dim(Value* x, int64_t axis) {
-  if (x->type.hasRank() && x->type.dim(axis).isStatic()) return scalar(Element::I64, x->type.dim(axis).value());
+  if (x->type.hasRank() && x->type.dim(axis).isStatic()) {
+    noteSizesRead(x, frontAxis(x, axis), frontAxis(x, axis) + 1, *this);
+    return scalar(Element::I64, x->type.dim(axis).value());
+  }
   Value* shape = shapeOf(x);
   return apply(op::Gather, {shape, scalar(Element::I64, frontAxis(x, axis))}, {{"axis", 0}});
 }

@@ -69,6 +69,7 @@ bool Rewriter::replace(Node& node, const Values& replacements) {
     if (!created_.empty() && fresh.producer() != nullptr && fresh.producer()->id() >= created_.front()->id()) {
       fresh.type = intersect(old.type, fresh.type);
       if (!old.name.empty()) fresh.name = old.name;
+      if (old.layout == Layout::NHWC) fresh.layout = old.layout;
     } else if (fresh.name.empty()) {
       fresh.name = old.name;
     }

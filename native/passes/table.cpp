@@ -82,6 +82,7 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Lower", "CheckRuntimeLimits", kRequired, checkRuntimeLimits, "Refuses ranks, sizes and integers that the runtime cannot hold."),
   pass("Lower", "SelectOps", kRequired, selectOps, "Replaces the remaining ops by the runtime's, with 32-bit values."),
 
+  pass("Layout", "TagChannelsLast", kRequired, tagChannelsLast, "Gives a channels-last model's inputs and outputs the NHWC tag."),
   pass("Layout", "TransformGroupConvolution3D", kRequired, lowerConvolutionRank, "Turns 1-D and 3-D convolutions, grouped or not, into 2-D ones."),
   pass("Layout", "TransformGroupConvolution", kRequired, splitGroupedConvolution, "Splits a grouped convolution that is not depthwise."),
   pass("Layout", "AddTensorFormatConverter", kRequired, assignLayouts, "Chooses packed or plain for the whole graph, with the fewest conversions."),

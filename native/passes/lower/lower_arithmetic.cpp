@@ -1,4 +1,7 @@
 // Elementwise ops that the runtime lacks, or computes otherwise, are spelt with ones that it has.
+#include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "ops/mnn/ops.hpp"
 #include "passes/match.hpp"
@@ -39,6 +42,54 @@ Value* parametricRelu(const Node& node, Builder& build) {
   return build.select(build.less(x, 0), build.mul(x, node.operand(1)), x);
 }
 
+// No element of the integer value is larger in magnitude, as far as a short look at its producers tells.
+double magnitudeBound(const Value* x, int depth = 4) {
+  constexpr double kAny = 0x1p31;
+  if (sizeOf(x->type.element) <= 2) return x->type.element == Element::Bool ? 1 : 1 << 8 * sizeOf(x->type.element);
+  if (const ConstantPtr known = x->constant(); known && known->count() <= 1 << 16 && !isFloat(known->element())) {
+    double bound = 0;
+    for (const int64_t value : toInts(*known)) bound = std::max(bound, std::abs(static_cast<double>(value)));
+    return bound;
+  }
+  const Node* node = x->producer();
+  if (node == nullptr || depth == 0) return kAny;
+  const auto of = [&](size_t index) { return magnitudeBound(node->operand(index), depth - 1); };
+  if (isOneOf(*node, {&op::Add, &op::Sub})) return of(0) + of(1);
+  if (node->is(op::Range) && of(0) + of(1) < kAny) return std::max(of(0), of(1));
+  return isOneOf(*node, {&op::Cast, &op::Reshape, &op::Unsqueeze, &op::Transpose, &op::Gather}) ? of(0) : kAny;
+}
+
+// A shift and the runtime's reductions are exact.
+Value* exactProduct(Value* a, Value* b, Builder& build) {
+  if (a->constant()) std::swap(a, b);
+  if (const ConstantPtr known = b->constant(); known && known->dims().empty()) {
+    const int64_t factor = toInts(*known)[0];
+    if (factor > 0 && factor <= kEnd && std::has_single_bit(static_cast<uint64_t>(factor))) {
+      return build.binary(op::ShiftLeft, a, std::countr_zero(static_cast<uint64_t>(factor)));
+    }
+  }
+  if (!sameShape(a->type, b->type)) {
+    if (b->type.shape != Dims{}) a = build.expand(a, {build.shapeOf(b)});
+    b = build.expand(b, {build.shapeOf(a)});
+  }
+  return build.reduce(op::ReduceProd, build.concat({build.unsqueeze(a, {0}), build.unsqueeze(b, {0})}, 0), {0}, false);
+}
+
+// On x86 the runtime computes these on integers by way of floats, which hold 24 bits.
+Value* exactForIntegers(const Node& node, Builder& build) {
+  constexpr double kExact = 0x1p24;
+  if (!isOneOf(node, {&op::Mul, &op::Min, &op::Max, &op::Abs, &op::Neg})) return nullptr;
+  Value* a = node.operand(0);
+  Value* b = node.operands().back();
+  const double bound =
+      node.is(op::Mul) ? magnitudeBound(a) * magnitudeBound(b) : std::max(magnitudeBound(a), magnitudeBound(b));
+  if (bound <= kExact) return nullptr;
+  if (node.is(op::Mul)) return exactProduct(a, b, build);
+  if (node.is(op::Neg)) return build.sub(0, a);
+  if (node.is(op::Abs)) return build.select(build.less(a, 0), build.sub(0, a), a);
+  return build.select(node.is(op::Max) ? build.greater(a, b) : build.less(a, b), a, b);
+}
+
 Value* lowered(const Node& node, Builder& build) {
   Value* a = node.operand(0);
   Value* b = node.operands().size() > 1 ? node.operand(1) : nullptr;
@@ -51,7 +102,7 @@ Value* lowered(const Node& node, Builder& build) {
   // The runtime's EQUAL compares the bits of floats.
   if (node.is(op::Equal) && ofFloats) return build.unary(op::Not, build.notEqual(a, b));
   if (node.is(op::Cast) && node.result()->type.element == Element::Bool) return build.notEqual(a, 0);
-  return nullptr;
+  return ofFloats ? nullptr : exactForIntegers(node, build);
 }
 
 }  // namespace

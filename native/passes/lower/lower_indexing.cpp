@@ -26,10 +26,32 @@ bool wrapIndexes(Node& node, Rewriter& rewriter) {
 Attributes reductionOf(const Node& node) {
   const std::string& reduction = node.attributes.text("reduction");
   if (reduction == "none") return {{"opType", -1}};
-  return {{"opType", reduction == "add"   ? "ADD"
-                     : reduction == "mul" ? "MUL"
-                     : reduction == "min" ? "MINIMUM"
-                                          : "MAXIMUM"}};
+  return {{"opType", reduction == "add" ? "ADD" : "MUL"}};
+}
+
+// The runtime's scatters have no minimum or maximum, but they store in order: so the extreme update is stored last.
+Value* scatterExtremes(const Node& node, Builder& build, bool largest) {
+  Value* x = node.operand(0);
+  Value* elements = build.reshapeKeeping(x, {-1});
+  Value* positions = build.reshape(build.iota(build.dim(elements, 0)), {build.shapeOf(x)});
+  Attributes reading = node.attributes;
+  reading.remove("reduction");
+  Value* targets =
+      build.apply(node.is(op::ScatterND) ? op::GatherND : op::GatherElements, {positions, node.operand(1)}, reading);
+  Value* updates = build.reshapeKeeping(node.operand(2), {-1});
+  const Values sorted = build.create(op::TopK, {updates, build.dim(updates, 0)}, {{"axis", 0}, {"largest", !largest}});
+  targets = build.gather(build.reshapeKeeping(targets, {-1}), sorted[1], 0);
+  Value* stored = build.apply(op::ScatterElements, {elements, targets, sorted[0]},
+                              {{"axis", 0}, {"reduction", "none"}, {"nonNegative", true}});
+  return build.binary(largest ? op::Max : op::Min, x, build.reshape(stored, {build.shapeOf(x)}));
+}
+
+// The runtime's scatters add and multiply whatever they hold as floats.
+Value* scatterAsFloats(const Node& node, Builder& build) {
+  build.remark(Severity::Warning, Code::RuntimeLimit, "integers that a scatter accumulates are exact up to 2^24 only");
+  const Values operands{build.cast(node.operand(0), Element::F32), node.operand(1),
+                        build.cast(node.operand(2), Element::F32)};
+  return build.cast(build.apply(*node.op, operands, node.attributes), node.result()->type.element);
 }
 
 Value* scatterBlocks(const Node& node, Builder& build) {
@@ -49,6 +71,13 @@ Value* scatterBlocks(const Node& node, Builder& build) {
 bool lowerIndexing(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Gather, &op::GatherElements, &op::GatherND, &op::ScatterND, &op::ScatterElements}))
     return false;
+  if (node.attributes.has("reduction") && node.attributes.text("reduction") != "none") {
+    const std::string& reduction = node.attributes.text("reduction");
+    if (reduction == "min" || reduction == "max") {
+      return rewriter.replace(node, scatterExtremes(node, rewriter, reduction == "max"));
+    }
+    if (!isFloat(node.result()->type.element)) return rewriter.replace(node, scatterAsFloats(node, rewriter));
+  }
   const bool isWrapped = wrapIndexes(node, rewriter);
   if (node.is(op::ScatterND)) return rewriter.replace(node, scatterBlocks(node, rewriter));
   if (!node.is(op::ScatterElements)) return isWrapped;

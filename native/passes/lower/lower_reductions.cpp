@@ -67,7 +67,10 @@ Value* lowered(const Node& node, Builder& build) {
   const bool ofFloats = !node.operands().empty() && isFloat(node.operand(0)->type.element);
   if (node.is(op::ReduceMean)) return globalAverage(node, build);
   if (isOneOf(node, {&op::ArgMax, &op::ArgMin}) && !ofFloats) return integerArgExtreme(node, build);
-  if (node.is(op::MatMul) && !ofFloats) return integerProduct(node.operand(0), node.operand(1), build);
+  // The runtime's MatMul corrupts memory when both operands are vectors.
+  const auto isVector = [](const Value* x) { return x->type.hasRank() && x->type.rank() == 1; };
+  if (node.is(op::MatMul) && (!ofFloats || std::ranges::all_of(node.operands(), isVector)))
+    return integerProduct(node.operand(0), node.operand(1), build);
   return node.is(op::LayerNorm) ? layerNorm(node, build) : nullptr;
 }
 

@@ -116,7 +116,11 @@ class Selector {
     }
     build_.at(main.terminator());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (isByte(outputs[i])) main.terminator().setOperand(i, narrowed(main.results()[i], outputs[i]));
+      if (isByte(outputs[i])) {
+        const Layout layout = main.results()[i]->layout;
+        main.terminator().setOperand(i, narrowed(main.results()[i], outputs[i]));
+        main.results()[i]->layout = layout;
+      }
     }
     return selected_;
   }

@@ -37,9 +37,13 @@ bool keepsFillersFinite(const Node& node) {
   return false;
 }
 
+// A conversion from or to a channels-last input or output, which can as well pack or unpack.
+bool entersOrLeaves(const Node& node) { return node.is(mnn_op::ConvertTensor); }
+
 // Whether an operand is in the layout that its op runs in; all others are plain.
 bool followsOp(const Node& node, size_t operand) {
   if (node.is(mnn_op::BinaryOp)) return !isLooseScalar(node.operand(operand)) && !node.operand(operand)->constant();
+  if (entersOrLeaves(node)) return node.result()->layout == Layout::NHWC;
   return operand == 0 || node.is(mnn_op::Concat);
 }
 
@@ -49,6 +53,7 @@ Need needOf(const Node& node) {
     return Need::Packed;
   }
   if (node.results().size() != 1 || !isImage(node.result())) return Need::Plain;
+  if (entersOrLeaves(node)) return Need::Either;
   if (isOneOf(node, {&mnn_op::ReLU, &mnn_op::ReLU6, &mnn_op::Concat, &mnn_op::StridedSlice, &mnn_op::Padding,
                      &mnn_op::Identity, &mnn_op::Dropout, &mnn_op::BatchNorm})) {
     return Need::Either;
@@ -88,11 +93,15 @@ class Layouts {
     const Region& main = rewriter_.graph().main();
     std::vector<std::pair<Value*, uint32_t>> values;
     for (const Node* node : nodes_) {
-      for (Value* result : node->results()) values.emplace_back(result, vertexOfNode_[node->id()]);
+      for (Value* result : node->results()) {
+        values.emplace_back(result, result->layout == Layout::NHWC ? MinCut::kSink : vertexOfNode_[node->id()]);
+      }
       if (!node->is(op::Return)) continue;
       const bool mayBePacked = node->parent() == &main && !rewriter_.options().keepInputFormat;
       for (Value* argument : node->parent()->arguments()) {
-        values.emplace_back(argument, mayBePacked && isImage(argument) ? cut_.addVertex() : MinCut::kSink);
+        values.emplace_back(argument, mayBePacked && isImage(argument) && argument->layout == Layout::NCHW
+                                          ? cut_.addVertex()
+                                          : MinCut::kSink);
       }
     }
     for (const auto& [value, vertex] : values) addCosts(*value, vertex);
@@ -100,6 +109,9 @@ class Layouts {
     for (const auto& [value, vertex] : values) convertForReaders(*value, isPacked_[vertex]);
     for (Node* node : nodes_) {
       if (node->is(mnn_op::BinaryOp) && isPacked_[vertexOfNode_[node->id()]]) packConstant(*node);
+      if (entersOrLeaves(*node) && isPacked_[vertexOfNode_[node->id()]]) {
+        node->attributes.set({node->result()->layout == Layout::NHWC ? "source" : "dest", "NC4HW4"});
+      }
     }
     return conversions_;
   }

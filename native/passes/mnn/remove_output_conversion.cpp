@@ -11,7 +11,7 @@ bool removeOutputConversion(Node& node, Rewriter& rewriter) {
   bool isChanged = false;
   for (size_t i = 0; i < node.operands().size(); ++i) {
     const Node* conversion = node.operand(i)->producedBy(mnn_op::ConvertTensor);
-    if (conversion == nullptr) continue;
+    if (conversion == nullptr || node.operand(i)->layout == Layout::NHWC) continue;
     rewriter.setOperand(node, i, conversion->operand(0));
     isChanged = true;
   }
