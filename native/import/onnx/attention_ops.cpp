@@ -1,10 +1,13 @@
 // The standard's attention, its position embedding and its cache update.
 #include "import/onnx/fused_ops.hpp"
+#include "import/onnx/node_state.hpp"
 #include "ops/compose/attention.hpp"
 #include "ops/compose/rotary.hpp"
 
 namespace tomnn::onnx {
 namespace {
+
+using namespace compose;
 
 Value* headsOf(OnnxNode& node, Builder& build, size_t input, std::string_view count) {
   Value* x = node.input(input);
@@ -25,11 +28,18 @@ Value* maskAsBias(OnnxNode& node, Builder& build, Value* mask, Value* scores) {
   return build.pad(bias, pads, kMasked);
 }
 
+Operand firstQueryPosition(OnnxNode& node, Builder& build, Value* query) {
+  if (node.hasInput(4)) return build.dim(node.input(4), 2);
+  if (!node.hasInput(6)) return 0;
+  build.remark(Severity::Note, Code::RuntimeLimit,
+               "the causal mask ends at nonpad_kv_seqlen, as in ONNX Runtime; ONNX 1.22 starts it at the first key");
+  return build.sub(build.reshape(node.input(6), {-1, 1, 1, 1}), build.dim(query, 2));
+}
+
 Values importAttention(OnnxNode& node, Builder& build) {
   node.ignore("softmax_precision");
-  Value* pastKey = node.optionalInput(4);
   Value* query = headsOf(node, build, 0, "q_num_heads");
-  Value* key = withPast(build, pastKey, headsOf(node, build, 1, "kv_num_heads"));
+  Value* key = withPast(build, node.optionalInput(4), headsOf(node, build, 1, "kv_num_heads"));
   Value* value = withPast(build, node.optionalInput(5), headsOf(node, build, 2, "kv_num_heads"));
 
   Value* scores =
@@ -37,7 +47,7 @@ Values importAttention(OnnxNode& node, Builder& build) {
   Value* capped = softCap(build, scores, node.real("softcap", 0));
   Value* masked = node.hasInput(3) ? build.add(capped, maskAsBias(node, build, node.input(3), scores)) : capped;
   if (node.flag("is_causal")) {
-    Value* distances = keyDistances(build, scores, pastKey != nullptr ? Operand(build.dim(pastKey, 2)) : Operand(0));
+    Value* distances = keyDistances(build, scores, firstQueryPosition(node, build, query));
     masked = build.add(masked, maskBias(build, build.greaterOrEqual(distances, 0)));
   }
   if (node.hasInput(6)) masked = build.add(masked, maskBias(build, keysBefore(build, scores, node.input(6))));
@@ -48,6 +58,21 @@ Values importAttention(OnnxNode& node, Builder& build) {
   const int64_t stage = node.integer("qk_matmul_output_mode", 0);
   if (stage < 0 || stage > 3) node.refuse("qk_matmul_output_mode");
   return {node.input(0)->type.rank() == 3 ? mergeHeads(build, result) : result, key, value, stages[stage]};
+}
+
+Value* modified(OnnxNode& node, Builder& build, std::string_view graph, Value* x) {
+  if (!node.has(graph)) return x;
+  const Values results = inlineGraph(node, build, graph, {x});
+  require(results.size() == 1, "'", graph, "' must have one output");
+  return results.front();
+}
+
+Value* importFlexAttention(OnnxNode& node, Builder& build) {
+  node.ignore("softmax_precision");
+  Value* scores = attentionScores(build, node.input(0), node.input(1),
+                                  node.has("scale") ? std::optional(node.real("scale")) : std::nullopt);
+  Value* weights = build.softmax(modified(node, build, "score_mod", scores), 3);
+  return groupedMatMul(build, modified(node, build, "prob_mod", weights), node.input(2));
 }
 
 Value* importRotaryEmbedding(OnnxNode& node, Builder& build) {
@@ -91,6 +116,7 @@ OpRows attentionOps() {
       {kOnnx, "Attention", 23, importAttention},
       {kOnnx, "RotaryEmbedding", 23, importRotaryEmbedding},
       {kOnnx, "TensorScatter", 24, importTensorScatter},
+      {"ai.onnx.preview", "FlexAttention", 1, importFlexAttention},
   };
 }
 

@@ -5,7 +5,9 @@
 namespace tomnn::onnx {
 namespace {
 
-Value* importEinsum(OnnxNode& node, Builder& build) { return einsum(build, node.text("equation"), node.inputs()); }
+Value* importEinsum(OnnxNode& node, Builder& build) {
+  return compose::einsum(build, node.text("equation"), node.inputs());
+}
 
 }  // namespace
 

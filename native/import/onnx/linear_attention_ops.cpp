@@ -5,6 +5,8 @@
 namespace tomnn::onnx {
 namespace {
 
+using namespace compose;
+
 // Up to this many tokens, steps are written out, which spares the model a loop.
 constexpr int64_t kUnrolledSteps = 8;
 

@@ -1,5 +1,6 @@
 // The classification losses.
 #include "import/onnx/fused_ops.hpp"
+#include "ops/compose/activations.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -30,9 +31,7 @@ Value* importNegativeLogLikelihoodLoss(OnnxNode& node, Builder& build) {
 }
 
 Values importSoftmaxCrossEntropyLoss(OnnxNode& node, Builder& build) {
-  Value* shifted = build.sub(node.input(0), build.reduce(op::ReduceMax, node.input(0), {1}, true));
-  Value* total = build.reduce(op::ReduceSum, build.unary(op::Exp, shifted), {1}, true);
-  Value* logProbabilities = build.sub(shifted, build.unary(op::Log, total));
+  Value* logProbabilities = compose::logSoftmax(build, node.input(0), 1);
   return {negativeLogLikelihood(node, build, logProbabilities), logProbabilities};
 }
 

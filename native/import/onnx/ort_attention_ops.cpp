@@ -7,6 +7,8 @@
 namespace tomnn::onnx {
 namespace {
 
+using namespace compose;
+
 struct Heads {
   Value* query;
   Value* key;
@@ -193,12 +195,17 @@ Values importGroupQueryAttention(OnnxNode& node, Builder& build) {
   Value* totals = build.add(build.reshape(build.cast(node.input(5), Element::I64), {-1, 1}), 1);
   // A first prompt may be padded, and so longer than its total.
   Value* kept = build.max(build.sub(totals, length), 0);
-  Value* size = asScalar(build, node.input(6), Element::I64);
-  if (node.hasInput(3)) size = build.max(size, build.dim(node.input(3), 2));
+  Value* total = asScalar(build, node.input(6), Element::I64);
+  Value* size = node.hasInput(3) ? build.max(total, build.dim(node.input(3), 2)) : total;
 
   const bool interleaved = node.flag("rotary_interleaved");
   if (node.flag("do_rotary")) {
-    Value* positions = node.hasInput(9) ? node.input(9) : build.add(kept, build.iota(length));
+    Value* positions = build.add(kept, build.iota(length));
+    if (Value* given = node.optionalInput(9)) {
+      // A first prompt counts on from the first of them.
+      Value* counted = build.add(build.gather(build.reshape(given, {-1}), 0, 0), positions);
+      positions = build.select(build.equal(total, length), counted, given);
+    }
     query = rotatedAt(build, query, positions, node.input(7), node.input(8), interleaved);
     key = rotatedAt(build, key, positions, node.input(7), node.input(8), interleaved);
   }

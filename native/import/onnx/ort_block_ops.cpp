@@ -6,6 +6,8 @@
 namespace tomnn::onnx {
 namespace {
 
+using namespace compose;
+
 int readBits(OnnxNode& node) {
   const int64_t bits = node.integer("bits", 4);
   if (bits != 2 && bits != 4 && bits != 8) node.refuse("bits");

@@ -1,8 +1,12 @@
 // The activations, norms and products that ONNX Runtime's optimiser fuses.
 #include "import/onnx/fused_ops.hpp"
+#include "ops/compose/activations.hpp"
+#include "ops/compose/normalization.hpp"
 
 namespace tomnn::onnx {
 namespace {
+
+using namespace compose;
 
 template <const OpDef& gelu>
 Value* importBiasGelu(OnnxNode& node, Builder& build) {
@@ -29,15 +33,6 @@ Value* importBiasAdd(OnnxNode& node, Builder& build) {
   return build.add(build.add(node.input(0), node.input(1)), node.input(2));
 }
 
-// Over the last `axes` axes. `bias` may be null.
-Value* normalized(Builder& build, Value* x, Value* scale, Value* bias, int64_t axes, float epsilon, bool rms) {
-  const Attributes attributes{{"axes", axes}, {"epsilon", epsilon}, {"rms", rms}};
-  if (scale->type.rank() > axes)
-    return plus(build, build.mul(build.apply(op::LayerNorm, {x}, attributes), scale), bias);
-  if (bias == nullptr) bias = build.fill({build.shapeOf(scale)}, Element::F32, 0);
-  return build.apply(op::LayerNorm, {x, scale, bias}, attributes);
-}
-
 Value* inverseRms(Builder& build, Value* x, int64_t firstAxis, float epsilon) {
   Ints axes;
   for (int64_t axis = firstAxis; axis < x->type.rank(); ++axis) axes.push_back(axis);
@@ -49,7 +44,7 @@ Values importSimplifiedLayerNormalization(OnnxNode& node, Builder& build) {
   Value* x = node.input(0);
   const int64_t axis = checkedAxis(node.integer("axis", -1), x->type.rank());
   const float epsilon = node.real("epsilon", 1e-5F);
-  return {normalized(build, x, node.input(1), nullptr, x->type.rank() - axis, epsilon, true),
+  return {layerNorm(build, x, x->type.rank() - axis, epsilon, node.input(1), nullptr, true),
           node.wantsOutput(1) ? inverseRms(build, x, axis, epsilon) : nullptr};
 }
 
@@ -58,7 +53,7 @@ Values importSkipLayerNormalization(OnnxNode& node, Builder& build) {
   const float epsilon = node.real("epsilon", 1e-12F);
   // The bias comes first, to join the product that the input usually is.
   Value* sum = build.add(plus(build, node.input(0), node.optionalInput(rms ? 3 : 4)), node.input(1));
-  Value* result = normalized(build, sum, node.input(2), rms ? nullptr : node.optionalInput(3), 1, epsilon, rms);
+  Value* result = layerNorm(build, sum, 1, epsilon, node.input(2), rms ? nullptr : node.optionalInput(3), rms);
   if (!node.wantsOutput(1) && !node.wantsOutput(2)) return {result, nullptr, nullptr, sum};
   const int64_t last = sum->type.rank() - 1;
   Value* mean = rms ? build.fill({build.shapeOf(sum, 0, last), 1}, Element::F32, 0)
@@ -75,20 +70,16 @@ Values importEmbedLayerNormalization(OnnxNode& node, Builder& build) {
   Value* lengths = node.hasInput(7) ? build.reduce(op::ReduceSum,
                                                    build.cast(build.equal(node.input(7), 1), Element::I32), {1}, false)
                                     : build.fill({build.dim(words, 0)}, Element::I32, 0);
-  return {normalized(build, sum, node.input(5), node.input(6), 1, node.real("epsilon", 1e-12F), false), lengths, sum};
+  return {layerNorm(build, sum, 1, node.real("epsilon", 1e-12F), node.input(5), node.input(6)), lengths, sum};
 }
 
 Value* groupNormOf(OnnxNode& node, Builder& build, Value* x) {
   require(x->type.rank() == 4, "the input must have rank 4");
   const bool channelsLast = node.flag("channels_last", true);
   if (channelsLast) x = build.moveAxis(x, 3, 1);
-  const int64_t groups = node.integer("groups");
-  require(groups > 0 && (!x->type.dim(1).isStatic() || x->type.dim(1).value() % groups == 0),
-          "the channels cannot be split into ", groups, " groups");
-  Value* plain = build.apply(op::LayerNorm, {build.reshapeKeeping(x, {0, groups, -1})},
-                             {{"axes", 1}, {"epsilon", node.real("epsilon", 1e-5F)}, {"rms", false}});
-  Value* result = build.add(build.mul(build.reshape(plain, {build.shapeOf(x)}), build.unsqueeze(node.input(1), {1, 2})),
-                            build.unsqueeze(node.input(2), {1, 2}));
+  Value* plain = groupNorm(build, x, node.integer("groups"), node.real("epsilon", 1e-5F));
+  Value* result =
+      build.add(build.mul(plain, alongChannels(build, node.input(1), 4)), alongChannels(build, node.input(2), 4));
   if (node.flag("activation")) result = build.unary(op::Silu, result);
   return channelsLast ? build.moveAxis(result, 1, 3) : result;
 }
@@ -115,13 +106,13 @@ Value* activated(OnnxNode& node, Builder& build, Value* x, const Floats& paramet
   }
   if (name == "LeakyRelu") return build.apply(op::LeakyRelu, {x}, {{"alpha", parameter(0)}});
   if (name == "Clip") return build.clamp(x, parameter(0), parameter(1));
-  if (name == "HardSigmoid") return build.clamp(build.add(build.mul(x, parameter(0)), parameter(1)), 0, 1);
-  if (name == "Softsign") return build.div(x, build.add(build.unary(op::Abs, x), 1));
+  if (name == "HardSigmoid") return hardSigmoid(build, x, parameter(0), parameter(1));
+  if (name == "Softsign") return softsign(build, x);
   if (name == "ThresholdedRelu") return build.select(build.greater(x, parameter(0)), x, 0);
   if (name == "ScaledTanh") return build.mul(build.unary(op::Tanh, build.mul(x, parameter(1))), parameter(0));
-  if (name != "Elu" && name != "Selu") node.refuse("activation");
-  Value* elu = build.select(build.greater(x, 0), x, build.mul(build.sub(build.unary(op::Exp, x), 1), parameter(0)));
-  return name == "Elu" ? elu : build.mul(elu, parameter(1));
+  if (name == "Elu") return elu(build, x, parameter(0));
+  if (name == "Selu") return build.mul(elu(build, x, parameter(0)), parameter(1));
+  node.refuse("activation");
 }
 
 Value* importFusedConv(OnnxNode& node, Builder& build) {

@@ -7,6 +7,8 @@
 namespace tomnn::onnx {
 namespace {
 
+using namespace compose;
+
 Value* likeInput(OnnxNode& node, Builder& build, Value* x, size_t first) {
   return quantizedOutput(node, build, x, first, node.input(0)->type.element);
 }

@@ -4,6 +4,8 @@
 namespace tomnn::onnx {
 namespace {
 
+using namespace compose;
+
 Quantization readQuantization(OnnxNode& node, Builder& build) {
   const int64_t axis = node.integer("axis", 1);
   const int64_t block = node.integer("block_size", 0);

@@ -19,17 +19,15 @@ Value* dftAlong(OnnxNode& node, Builder& build, int64_t axis) {
   const bool oneSided = node.flag("onesided");
   Value* length = node.hasInput(1) ? sizeInput(node, build, 1) : build.dim(x, axis);
   if (!node.hasInput(1) && inverse && oneSided) length = build.mul(build.sub(length, 1), 2);
-  return dft(build, x, axis, length, inverse, oneSided);
+  return compose::dft(build, x, axis, length, inverse, oneSided);
 }
 
-// For an axis that is chosen at run time, and is `first` or later.
-Value* dftAlongOneOf(OnnxNode& node, Builder& build, Value* axis, int64_t first) {
-  if (first + 2 >= node.input(0)->type.rank()) return dftAlong(node, build, first);
-  return build
-      .branch(
-          build.equal(axis, first), [&] { return Values{dftAlong(node, build, first)}; },
-          [&] { return Values{dftAlongOneOf(node, build, axis, first + 1)}; })
-      .front();
+// For an axis that is chosen at run time.
+Value* dftAlongOneOf(OnnxNode& node, Builder& build, Value* axis, std::span<const int64_t> candidates) {
+  if (candidates.size() == 1) return dftAlong(node, build, candidates[0]);
+  const auto first = [&] { return Values{dftAlong(node, build, candidates[0])}; };
+  const auto others = [&] { return Values{dftAlongOneOf(node, build, axis, candidates.subspan(1))}; };
+  return build.branch(build.equal(axis, candidates[0]), first, others).front();
 }
 
 Value* importDft17(OnnxNode& node, Builder& build) { return dftAlong(node, build, node.integer("axis", 1)); }
@@ -37,8 +35,14 @@ Value* importDft17(OnnxNode& node, Builder& build) { return dftAlong(node, build
 Value* importDft20(OnnxNode& node, Builder& build) {
   if (!node.hasInput(2)) return dftAlong(node, build, -2);
   if (node.isConstant(2)) return dftAlong(node, build, node.intInput(2));
-  return dftAlongOneOf(node, build, build.binary(op::FloorMod, sizeInput(node, build, 2), node.input(0)->type.rank()),
-                       0);
+  const Type& signal = node.input(0)->type;
+  const bool needsTwoBins = !node.hasInput(1) && node.flag("inverse") && node.flag("onesided");
+  Ints candidates;
+  for (int64_t axis = 0; axis + 1 < signal.rank(); ++axis) {
+    if (!needsTwoBins || signal.dim(axis) != 1) candidates.push_back(axis);
+  }
+  require(!candidates.empty(), describe(signal), " has no axis to transform");
+  return dftAlongOneOf(node, build, build.binary(op::FloorMod, sizeInput(node, build, 2), signal.rank()), candidates);
 }
 
 Value* importStft(OnnxNode& node, Builder& build) {
@@ -47,7 +51,7 @@ Value* importStft(OnnxNode& node, Builder& build) {
   Value* window = node.optionalInput(2);
   Value* length = window != nullptr ? build.dim(window, 0) : build.dim(signal, 1);
   if (node.hasInput(3) && (window == nullptr || node.isConstant(3))) length = sizeInput(node, build, 3);
-  return stft(build, signal, sizeInput(node, build, 1), length, window, node.flag("onesided", true));
+  return compose::stft(build, signal, sizeInput(node, build, 1), length, window, node.flag("onesided", true));
 }
 
 Value* withOutputType(OnnxNode& node, Builder& build, Value* x) {

@@ -2,7 +2,7 @@
 
 #include "ops/inference.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 namespace {
 
 void requireRank(Value* x, int64_t rank) {
@@ -86,4 +86,4 @@ Value* gatherPerBatch(Builder& build, Value* x, Value* indexes, int64_t axis) {
   return build.gather(rows, build.add(firstRows, between.empty() ? indexes : build.unsqueeze(indexes, between)), 0);
 }
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

@@ -6,7 +6,7 @@
 
 #include "ops/builder.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 
 inline constexpr float kMasked = -std::numeric_limits<float>::infinity();
 
@@ -34,4 +34,4 @@ Value* keysBefore(Builder& build, Value* scores, Value* lengths);
 // A Gather along `axis`, with its own indexes for each batch entry: they are [batch, count].
 Value* gatherPerBatch(Builder& build, Value* x, Value* indexes, int64_t axis);
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

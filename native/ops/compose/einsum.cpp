@@ -7,7 +7,7 @@
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 namespace {
 
 // One for each axis: a letter's code, or for an axis under "...", its position counted back from -1.
@@ -237,4 +237,4 @@ Value* einsum(Builder& build, std::string_view equation, const Values& operands)
   return arranged(build, keepOnly(build, product, result), result);
 }
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

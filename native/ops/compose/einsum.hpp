@@ -5,9 +5,9 @@
 
 #include "ops/builder.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 
 // With NumPy's syntax and broadcasting, for any number of operands.
 Value* einsum(Builder& build, std::string_view equation, const Values& operands);
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

@@ -6,7 +6,7 @@
 
 #include "ops/inference.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 namespace {
 
 // A table grows with the square of the length, so longer transforms are split into shorter ones where they can be.
@@ -202,4 +202,4 @@ Value* stft(Builder& build, Value* signal, Value* step, Value* length, Value* wi
   return dft(build, frames, 2, length, false, oneSided);
 }
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

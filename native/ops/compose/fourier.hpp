@@ -3,7 +3,7 @@
 
 #include "ops/builder.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 
 // The signal is cut or padded with zeros to `length`, an i64 scalar. A one-sided transform gives the first
 // length / 2 + 1 bins; a one-sided inverse takes those and gives a real signal.
@@ -13,4 +13,4 @@ Value* dft(Builder& build, Value* signal, int64_t axis, Value* length, bool inve
 // `window` may be null.
 Value* stft(Builder& build, Value* signal, Value* step, Value* length, Value* window, bool oneSided);
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

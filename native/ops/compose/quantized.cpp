@@ -3,17 +3,34 @@
 #include <numeric>
 
 #include "ops/inference.hpp"
+#include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 namespace {
 
 int bitsUsed(Element element, int bits) { return bits != 0 ? bits : 8 * static_cast<int>(sizeOf(element)); }
 
+// These two widen a constant at once. Folding would find that too costly, and so never reach the weight behind it.
+Value* asFloats(Builder& build, Value* parameter) {
+  const ConstantPtr known = parameter->constant();
+  if (!known || isFloat(known->element())) return build.cast(parameter, Element::F32);
+  return build.constant(recipe::cast(known, Element::F32));
+}
+
+Value* broadcastTo(Builder& build, Value* parameter, Value* other) {
+  if (other->type.hasRank() && other->type.rank() == 0) return parameter;
+  const ConstantPtr known = parameter->constant();
+  if (!known || !known->dims().empty() || !other->type.isStatic()) {
+    return build.expand(parameter, {build.shapeOf(other)});
+  }
+  return build.constant(recipe::broadcasted(known, other->type.staticDims()));
+}
+
 Quantization ofOneShape(Builder& build, Value* scale, Value* zero) {
   if (sameShape(scale->type, zero->type)) return {scale, zero};
-  scale = build.expand(scale, {build.shapeOf(zero)});
-  return {scale, build.expand(zero, {build.shapeOf(scale)})};
+  scale = broadcastTo(build, scale, zero);
+  return {scale, broadcastTo(build, zero, scale)};
 }
 
 // How many bits of the codes can be taken at once, for the sums to stay exact.
@@ -27,7 +44,7 @@ int exactBits(int64_t terms) {
 }  // namespace
 
 Value* alongAxis(Builder& build, Value* parameter, Value* x, int64_t axis) {
-  parameter = build.cast(parameter, Element::F32);
+  parameter = asFloats(build, parameter);
   const int64_t given = parameter->type.rank();
   if (given == 0) return parameter;
   if (parameter->type.count() == 1) return build.reshape(parameter, {});
@@ -57,7 +74,7 @@ Quantization perBlock(Builder& build, Value* x, Value* scale, Value* zero, int64
   require(!size.isStatic() || !conflict(scale->type.dim(axis), ceilDiv(size.value(), block)), "the scales ",
           describe(scale->type), " are not those of blocks of ", block, " in ", describe(x->type));
   const Quantization given =
-      ofOneShape(build, scale, zero != nullptr ? build.cast(zero, Element::F32) : build.scalar(Element::F32, 0));
+      ofOneShape(build, scale, zero != nullptr ? asFloats(build, zero) : build.scalar(Element::F32, 0));
 
   // Blocks must be equal, so a short last one makes all of them smaller.
   const int64_t equal = size.isStatic() ? std::gcd(size.value(), block) : 1;
@@ -128,4 +145,4 @@ Value* unpackBytes(Builder& build, Value* bytes, int bits) {
                        {build.shapeOf(bytes, 0, rank - 1), build.mul(build.dim(bytes, rank - 1), perByte)});
 }
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

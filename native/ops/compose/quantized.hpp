@@ -6,7 +6,7 @@
 
 #include "ops/builder.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 
 // real = (code - zero) * scale. Both are floats, shaped as op::Dequantize wants them.
 struct Quantization {
@@ -37,4 +37,4 @@ Value* integerSums(Builder& build, Value* codes, Value* zero, const Dim& terms,
 // Splits each byte along the last axis into numbers of `bits` bits, the lowest first. The result is F32.
 Value* unpackBytes(Builder& build, Value* bytes, int bits);
 
-}  // namespace tomnn
+}  // namespace tomnn::compose

@@ -2,7 +2,7 @@
 
 #include "ops/inference.hpp"
 
-namespace tomnn {
+namespace tomnn::compose {
 
 Value* rotatePairs(Builder& build, Value* x, Value* cos, Value* sin, bool interleaved) {
   const int64_t last = x->type.rank() - 1;
@@ -27,4 +27,4 @@ Value* rotatePairs(Builder& build, Value* x, Value* cos, Value* sin, bool interl
   return build.concat(parts, last);
 }
 
-}  // namespace tomnn
+}  // namespace tomnn::compose
