@@ -81,3 +81,8 @@ def test_unpooling_restores_a_size_that_pooling_rounded():
 )
 def test_bad_windows_are_refused(attributes, code):
     refusal(model(f"(float[1, 1, 4, 4] x) => (float[A, B, C, D] y) {{ y = MaxPool<{attributes}>(x) }}"), code)
+
+
+@pytest.mark.parametrize("op", OPS[:2])
+def test_long_dilated_windows(op):
+    check(pool(op, "kernel_shape = [9], dilations = [2], strides = [3], pads = [2, 1]", "N, 5, L"), {"x": (2, 5, 30)})

@@ -103,3 +103,8 @@ def test_a_half_that_floats_miss_is_still_a_half(shape):
         f'{how("nearest", "asymmetric")}, nearest_mode = "round_prefer_ceil", axes = [2, 3]', shape, sizes=[2, 4]
     )
     check(source, {"x": (2, 5, 7, 30)})
+
+
+@pytest.mark.parametrize("scales", [[1.0, 1, 2, 4], [1.0, 1, 1, 3]])
+def test_cubic_by_whole_scales_is_one_kernel(scales):
+    assert check(resize(how("cubic", "half_pixel"), scales=scales), SIZES).op_types.count("Interp") == 1

@@ -13,6 +13,9 @@ namespace {
 // Bounds the work of an expansion, and keeps a window's span far from overflow.
 constexpr int64_t kLargestWindowNumber = int64_t{1} << 20;
 
+// Up to this kernel size, one strided slice a tap is faster than a Gather.
+constexpr int64_t kMostSlicedTaps = 8;
+
 // i64[kernel, windows]: positions in the padded axis.
 Value* windowPositions(Builder& build, const Pooling& pooling, size_t axis, Value* count) {
   Value* taps = build.mul(build.iota(pooling.kernel[axis]), pooling.window.dilations[axis]);
@@ -94,7 +97,15 @@ Value* takeWindows(Builder& build, Value* x, const Pooling& pooling, size_t axis
   const int64_t at = static_cast<int64_t>(axis) + 2;
   const bool padded = pooling.window.same || pooling.window.pads[axis] > 0 || pooling.reach(axis) > 0;
   if (padded) x = padAxis(build, x, at, placement.before, placement.reach, filler);
-  return build.gather(x, windowPositions(build, pooling, axis, placement.count), at);
+  const int64_t kernel = pooling.kernel[axis];
+  if (kernel > kMostSlicedTaps) return build.gather(x, windowPositions(build, pooling, axis, placement.count), at);
+  Values taps;
+  const int64_t dilation = pooling.window.dilations[axis];
+  for (int64_t tap = 0; tap < kernel; ++tap) {
+    const int64_t end = tap == kernel - 1 ? kEnd : (tap + 1 - kernel) * dilation;
+    taps.push_back(build.unsqueeze(build.slice(x, at, tap * dilation, end, pooling.window.strides[axis]), {at}));
+  }
+  return build.concat(taps, at);
 }
 
 Values expandMaxPool(Builder& build, const Values& operands, const Attributes& attributes) {

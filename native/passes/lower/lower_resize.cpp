@@ -23,6 +23,8 @@ enum ResizeType : uint8_t { kFloor = 1, kLinear = 2, kCubic = 3, kRound = 4 };
 struct Kernel {
   ResizeType type;
   std::string_view transform;
+  // The first row and column are repeated, and what they add is cut off, so that no position is below 0.
+  bool needsMargin = false;
 };
 
 // How many positions are simulated when the size is open, and at most.
@@ -138,7 +140,10 @@ std::optional<Kernel> kernelFor(const Plane& plane, const Resampling& resampling
   if (kind == "asymmetric") return Kernel{type, "Asymmetric"};
   if (kind == "alignCorners") return Kernel{type, "AlignCorners"};
   const auto shrinks = [](const Axis& axis) { return axis.scale > 0 && axis.scale <= 1; };
-  if (type == kCubic && !std::ranges::all_of(plane.axes, shrinks)) return std::nullopt;
+  if (type == kCubic && !std::ranges::all_of(plane.axes, shrinks)) {
+    if (!plane.all(&Axis::hasWholeScale)) return std::nullopt;
+    return Kernel{type, "HalfPixels", true};
+  }
   return Kernel{type, kind == "halfPixelOr0" ? "PytorchHalfPixels" : "HalfPixels"};
 }
 
@@ -168,7 +173,14 @@ Value* interp(Builder& build, const Node& node, const Resampling& resampling, co
     }
     operands.push_back(build.concat(target, 0));
   }
-  return build.createTyped(mnn_op::Interp, operands, parameters, {node.result()->type}).result();
+  Type type = node.result()->type;
+  if (!kernel.needsMargin) return build.createTyped(mnn_op::Interp, operands, parameters, {type}).result();
+
+  const Ints margins{truncateToInteger(rows.scale), truncateToInteger(columns.scale)};
+  for (const size_t i : {0, 1}) (*type.shape)[i + 2] = type.dims()[i + 2] + margins[i];
+  Value* padded = build.pad(x, {0, 0, 1, 1, 0, 0, 0, 0}, 0, "edge");
+  Value* larger = build.createTyped(mnn_op::Interp, {padded}, parameters, {type}).result();
+  return build.slice(build.slice(larger, 2, margins[0], kEnd), 3, margins[1], kEnd);
 }
 
 // The same resizing as ops that the runtime may have a kernel for, or null when there are none.
