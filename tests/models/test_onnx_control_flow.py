@@ -34,6 +34,19 @@ def test_a_condition_on_a_fixed_size_selects_its_branch():
     assert "If" not in check(source).op_types
 
 
+def test_a_rank_that_a_branch_loses_comes_back_at_a_convolution():
+    source = model(
+        """(float[N, 4, T] x) => (float[N, 2, 1] y) { s = Shape<start = 2>(x)  c = Equal(s, one)
+            flat = If(c) <then_branch = t () => (float[] a) { a = Squeeze(x, last) },
+                          else_branch = e () => (float[] b) { b = Identity(x) }>
+            u = Unsqueeze(flat, last)  y = Conv(u, w) }""",
+        one=[1],
+        last=[-1],
+        w=floats(2, 4, 1),
+    )
+    check(source, [{"x": (2, 4, 1)}, {"x": (1, 4, 1)}])
+
+
 def test_a_loop_carries_grows_and_stacks():
     body = loop(
         "float[2] a, float[?] g",
@@ -97,7 +110,7 @@ def test_a_loop_fills_a_sequence(joining):
 def test_a_loop_reads_the_tensors_of_many_sizes_that_it_appends():
     nodes = "tail = SequenceAt(s, last)  e = Concat<axis = 1>(tail, x)  s2 = SequenceInsert(s, e)"
     text = f"""(int64 n, float[2, 2] x) => (float[2, ?] y) {{ first = SequenceConstruct(x)
-        list = Loop(n, "", first) <{loop("seq(float) s", "seq(float) s2", nodes)}>
+        list = Loop(n, "", first) <{loop("seq(float[2, ?]) s", "seq(float[2, ?]) s2", nodes)}>
         y = ConcatFromSequence<axis = 1>(list) }}"""
     check(model(text, last=-1), TRIPS)
 

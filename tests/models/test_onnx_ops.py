@@ -43,7 +43,7 @@ WEIGHTS = {
         (18, "y = Flatten(x)"),
         (18, "y = Flatten<axis = 3>(x)"),
         (18, "y = Flatten<axis = 4>(x)"),
-        (18, "y = Size(x)"),
+        (18, "n = Size(x)  f = Cast<to = 1>(n)  y = Mul(x, f)"),
         (18, "y = Trilu<upper = 0>(x, last)"),
         (18, 'y = DepthToSpace<blocksize = 2, mode = "CRD">(x)'),
         (18, "u = DepthToSpace<blocksize = 2>(x)  y = SpaceToDepth<blocksize = 2>(u)"),
@@ -112,6 +112,22 @@ def test_integer_powers_are_exact():
     base, exponent = np.array([3, -7, 1, -1, 0, 5]), np.array([19, 11, 1000, 1001, 0, 1])
     source = model("(int64[6] b, int64[6] e) => (y) { y = Pow(b, e) }")
     check(source, {"b": base, "e": exponent}, expected={"y": base**exponent})
+
+
+@pytest.mark.parametrize("node", ["Mul(a, b)", "Min(a, b)", "Max(a, b)", "Abs(a)", "Neg(a)"])
+def test_integers_keep_more_digits_than_a_float(node):
+    source = model(f"(int64[N, 1] a, int64[3] b) => (y, z) {{ y = {node}  z = Identity(b) }}")
+    check(source, {"a": np.array([[2**29 + 1], [-(2**28) - 3]]), "b": np.array([3, -1, 1])})
+
+
+@pytest.mark.parametrize("reduction", ["min", "max", "add", "mul"])
+@pytest.mark.parametrize("kind", ["float", "int32"])
+def test_scatters_combine_repeated_indexes(kind, reduction):
+    text = f"""({kind}[N, 4] x, int64[5, 1] rows, int64[5, 4] cells, {kind}[5, 4] u) => (y, z) {{
+        y = ScatterND<reduction = "{reduction}">(x, rows, u)
+        z = ScatterElements<reduction = "{reduction}">(x, cells, u) }}"""
+    feeds = {"rows": integers(5, 1, low=-3, high=3), "cells": integers(5, 4, low=-3, high=3)}
+    check(model(text), {**feeds, "u": integers(5, 4, low=-9)})
 
 
 def test_gather_nd_with_open_batch_axes():

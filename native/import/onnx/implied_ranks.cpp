@@ -41,7 +41,9 @@ int64_t impliedRank(const NodeState& state, size_t index) {
     const Value* value = other < state.inputs.size() ? state.inputs[other].tensor : nullptr;
     return value != nullptr && value->type.hasRank() ? value->type.rank() : 0;
   };
-  const auto lengthOf = [&](size_t other) { return rankOf(other) == 1 ? state.inputs[other].tensor->type.count().value_or(0) : 0; };
+  const auto lengthOf = [&](size_t other) {
+    return rankOf(other) == 1 ? state.inputs[other].tensor->type.count().value_or(0) : 0;
+  };
   if (op == "Concat" || op == "GatherElements" || op == "ScatterElements") {
     for (size_t other = 0; other < state.inputs.size(); ++other) {
       if (rankOf(other) > 0) return rankOf(other);
