@@ -115,6 +115,26 @@ def test_a_loop_reads_the_tensors_of_many_sizes_that_it_appends():
     check(model(text, last=-1), TRIPS)
 
 
+def test_a_short_loop_over_a_sequence_is_unrolled():
+    nodes = "s2 = SequenceInsert(s, a)  a2 = Unsqueeze(a, front)  row = Cast<to = 1>(i)"
+    body = loop("seq(float[]) s, float[] a", "seq(float[]) s2, float[] a2, float row", nodes)
+    text = f"""(float[2] x) => (float[] y, float[] z, float[3] rows) {{ empty = SequenceEmpty()
+        list, y, rows = Loop(three, "", empty, x) <{body}>  z = SequenceAt(list, one) }}"""
+    x = floats(2)
+    expected = {"y": x[None, None, None], "z": x[None], "rows": np.float32([0, 1, 2])}
+    assert "While" not in check(model(text, three=3, one=1, front=[0]), {"x": x}, expected=expected).op_types
+
+
+def test_a_loop_reads_a_sequence_that_starts_empty():
+    nodes = """first = Equal(i, zero)  s2 = SequenceInsert(s, x)
+        a2 = If(first) <then_branch = t () => (float[?] u) { u = Neg(a) },
+                        else_branch = e () => (float[?] v) { v = ConcatFromSequence<axis = 0>(s) }>"""
+    body = loop("seq(float[2]) s, float[?] a", "seq(float[2]) s2, float[?] a2", nodes)
+    text = f"""(int64 n, float[2] x) => (float[?] y) {{ empty = SequenceEmpty()
+        list, y = Loop(n, "", empty, x) <{body}> }}"""
+    check(model(text, zero=0), TRIPS)
+
+
 def test_sequence_positions_may_come_at_run_time():
     source = model(
         """(int64 p, float[1, 2] a, float[2, 2] b, float[N, 2] c) => (float[?, 2] y, float[?, 2] z) {

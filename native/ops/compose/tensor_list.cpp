@@ -104,6 +104,7 @@ Value* TensorList::shapeAt(Builder& build, Operand index) const {
 Value* TensorList::at(Builder& build, Value* position) const {
   if (const auto known = knownIndex(position, 0)) return items_[*known];
   if (!isPacked()) return packed(build).at(build, position);
+  if (!itemType_) return placeholder(build);
   Value* i = index(build, position);
   Value* shape = shapeAt(build, i);
   if (itemType_->isStatic()) return build.gather(stacked(build, 0), i, 0);
@@ -158,6 +159,7 @@ TensorList TensorList::erased(Builder& build, Value* position) const {
 }
 
 Value* TensorList::stacked(Builder& build, int64_t axis) const {
+  if (isPacked() && !itemType_) return placeholder(build);
   if (isPacked()) return build.moveAxis(build.reshape(data_, {length(build), shapeAt(build, 0)}), 0, axis);
   require(!items_.empty(), "an empty list cannot be stacked");
   Values slices;
@@ -170,6 +172,7 @@ Value* TensorList::concatenated(Builder& build, int64_t axis) const {
     require(!items_.empty(), "an empty list cannot be concatenated");
     return build.concat(items_, axis);
   }
+  if (!itemType_) return placeholder(build);
   const int64_t rank = itemRank();
   axis = checkedAxis(axis, rank);
   const Dims& dims = itemType_->dims();

@@ -65,6 +65,33 @@ Items loopOver(Builder& build, Value* tripCount, Value* condition, const Items& 
   return crossing.restore(results) + stacked;
 }
 
+// Empty when the body's condition turns out to be known only at run time. What was built is then left unused.
+std::optional<Items> unroll(Builder& build, int64_t tripCount, Items carried, const Body& body) {
+  std::vector<Values> rows;
+  Items stacked;
+  for (int64_t iteration = 0; iteration < tripCount; ++iteration) {
+    const Iteration next = body(build.scalar(Element::I64, iteration), carried);
+    carried = part(next.items, 0, carried.size());
+    stacked = part(next.items, carried.size(), next.items.size());
+    rows.resize(stacked.size());
+    for (size_t i = 0; i < stacked.size(); ++i) rows[i].push_back(build.unsqueeze(stacked[i].asTensor(), {0}));
+    const std::optional<Ints> goOn = compose::knownInts(next.goOn);
+    if (!goOn) return std::nullopt;
+    if (goOn->front() == 0) break;
+  }
+  for (size_t i = 0; i < stacked.size(); ++i) stacked[i] = {build.concat(rows[i], 0), stacked[i].type};
+  return carried + stacked;
+}
+
+// Exporters write short loops for what is really arithmetic on shapes and lists. Spelt out, a sequence stays a list of
+// values, and a carried value may change its rank.
+bool isWorthUnrolling(OnnxNode& node, const Items& initial) {
+  constexpr int64_t kMostUnrolledIterations = 32;
+  const bool starts = !node.hasInput(1) || (node.isConstant(1) && node.intInput(1) != 0);
+  return starts && node.isConstant(0) && node.intInput(0) > 0 && node.intInput(0) <= kMostUnrolledIterations &&
+         std::ranges::any_of(initial, [](const Item& item) { return item.sequence != nullptr; });
+}
+
 Values importLoop(OnnxNode& node, Builder& build) {
   NodeState& state = node.state();
   const std::vector<ValueInfo>& declared = state.graph("body").inputs;
@@ -83,6 +110,10 @@ Values importLoop(OnnxNode& node, Builder& build) {
   Value* tripCount = hasLimit ? toScalar(build, node.input(0)) : nullptr;
   Value* condition = node.hasInput(1) ? toScalar(build, node.input(1)) : nullptr;
   const Items initial = part(state.inputs, std::min<size_t>(2, node.inputCount()), node.inputCount());
+  if (isWorthUnrolling(node, initial)) {
+    if (const std::optional<Items> results = unroll(build, node.intInput(0), initial, body))
+      return state.give(*results);
+  }
   return state.give(loopOver(build, tripCount, condition, initial, body));
 }
 

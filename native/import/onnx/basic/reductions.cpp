@@ -31,9 +31,11 @@ class Reducer {
     // Each axis in turn is reduced over its whole size, or over a size of 1 when it is not listed.
     Value* extents = build.select(mask, shape, 1);
     Value* reduced = x;
+    Value* outer = build.scalar(Element::I64, 1);
     for (int64_t axis = 0; axis < rank; ++axis) {
       Value* inner = build.mul(build.gather(kept, axis, 0), compose::countOf(build, x, axis + 1, rank));
-      reduced = build.reduce(op, build.reshape(reduced, {-1, build.gather(extents, axis, 0), inner}), {1}, false);
+      reduced = build.reduce(op, build.reshape(reduced, {outer, build.gather(extents, axis, 0), inner}), {1}, false);
+      outer = build.mul(outer, build.gather(kept, axis, 0));
     }
     return build.reshape(reduced, {kept});
   }
