@@ -50,7 +50,9 @@ class TensorList {
   Value* shapeAt(Builder& build, Operand index) const;
   // What is read from a list that is not known to hold anything. Either that read never runs, or it is in a loop's body
   // that is built again once it has shown what it appends.
-  Value* placeholder(Builder& build) const { return build.reshape(data_, {shapes_}); }
+  Value* placeholder(Builder& build) const {
+    return build.createTyped(op::Identity, {data_}, {}, {{element_}}).result();
+  }
 
   Element element_;
   Values items_;
