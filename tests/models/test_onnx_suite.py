@@ -14,7 +14,7 @@ DATA = Path(onnx.__file__).parent / "backend/test/data"
 NOT_COMPARABLE = re.compile("bernoulli|training_dropout(?!_zero_ratio)")
 # The cases that must be refused, and the diagnostic's code.
 REFUSALS = {
-    "adagrad|adam|momentum|gradient": "unsupported-op",
+    "test_(adagrad|adam|(nesterov_)?momentum|gradient)": "unsupported-op",
     "ai_onnx_ml|image_decoder|tfidf": "unsupported-op",
 }
 BOUNDARY_TYPES = {
