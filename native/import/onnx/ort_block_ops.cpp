@@ -1,5 +1,6 @@
 // ONNX Runtime's ops over weights that are quantised in blocks and packed into bytes.
 #include "import/onnx/fused_ops.hpp"
+#include "ops/compose/shapes.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 
@@ -72,8 +73,7 @@ Value* importGatherBlockQuantized(OnnxNode& node, Builder& build) {
   const bool inBytes = node.inputType(0) == DataType::Uint8;
   if (inBytes && bits < 8 && gathered == rank - 1) node.refuse("gather_axis", "it is the packed axis");
 
-  Value* indexes = build.cast(node.input(1), Element::I64);
-  indexes = build.select(build.less(indexes, 0), build.add(indexes, build.dim(table, gathered)), indexes);
+  Value* indexes = wrapNegative(build, build.cast(node.input(1), Element::I64), build.dim(table, gathered));
   const auto pick = [&](Value* x, Value* rows, bool packed) {
     x = build.gather(x, rows, gathered);
     return packed ? unpackBytes(build, x, bits) : build.cast(x, Element::F32);

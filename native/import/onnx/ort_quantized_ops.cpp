@@ -75,28 +75,32 @@ Value* importQGemm(OnnxNode& node, Builder& build) {
   return node.hasInput(7) ? requantized(node, build, sums, scale, 7) : build.mul(sums, scale);
 }
 
-Value* weightOf(Builder& build, Value* codes, Value* scale, Value* zero) {
-  return dequantize(build, codes, perAxis(build, codes, scale, zero, -1));
+// Scaling comes last, so that the sums are of integers and round as the source's do. `bZero` may be null.
+Value* scaledProduct(Builder& build, Value* a, Value* aScale, Value* b, Value* bScale, Value* bZero) {
+  Value* sums = build.matMul(a, centered(build, b, bZero, -1));
+  return build.mul(sums, build.mul(alongAxis(build, aScale, sums, -1), alongAxis(build, bScale, sums, -1)));
 }
 
 Value* importMatMulIntegerToFloat(OnnxNode& node, Builder& build) {
-  Value* a = weightOf(build, node.input(0), node.input(2), node.optionalInput(4));
-  Value* b = weightOf(build, node.input(1), node.input(3), node.optionalInput(5));
-  return plus(build, build.matMul(a, b), node.optionalInput(6));
+  Value* a = centered(build, node.input(0), node.optionalInput(4), -1);
+  Value* product = scaledProduct(build, a, node.input(2), node.input(1), node.input(3), node.optionalInput(5));
+  return plus(build, product, node.optionalInput(6));
 }
 
 Value* importDynamicQuantizeMatMul(OnnxNode& node, Builder& build) {
   const Quantization fitted = fitToBytes(build, node.input(0));
-  Value* a = dequantize(build, quantize(build, node.input(0), fitted, Element::U8), fitted);
-  Value* b = weightOf(build, node.input(1), node.input(2), node.optionalInput(3));
-  return plus(build, build.matMul(a, b), node.optionalInput(4));
+  Value* a = centered(build, quantize(build, node.input(0), fitted, Element::U8), fitted.zero, -1);
+  Value* product = scaledProduct(build, a, fitted.scale, node.input(1), node.input(2), node.optionalInput(3));
+  return plus(build, product, node.optionalInput(4));
 }
 
 Values importDynamicQuantizeLstm(OnnxNode& node, Builder& build) {
   // The codes are [directions, inputs, gates], and a scale serves a direction, or one of its gates.
   const auto weight = [&](size_t index, size_t first) {
     const auto spread = [&](Value* x) { return build.reshape(x, {build.dim(node.input(index), 0), 1, -1}); };
-    Value* real = weightOf(build, node.input(index), spread(node.input(first)), spread(node.input(first + 1)));
+    Value* codes = node.input(index);
+    Value* real =
+        dequantize(build, codes, perAxis(build, codes, spread(node.input(first)), spread(node.input(first + 1)), -1));
     return build.transpose(real, {0, 2, 1});
   };
   build.remark(Severity::Warning, Code::RuntimeLimit,

@@ -1,5 +1,6 @@
 // The standard's quantised ops. They compute in floats, over weights that keep their codes.
 #include "import/onnx/fused_ops.hpp"
+#include "support/checked.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -63,12 +64,38 @@ Value* importMatMulInteger(OnnxNode& node, Builder& build) {
                      [&](Value* x) { return build.matMul(x, weight); });
 }
 
+// Square kernels that move in steps of 1 are the ones that runtimes convolve by transforms, which round.
+bool invitesTransforms(const Ints& kernel, const Window& window) {
+  const Ints ones(kernel.size(), 1);
+  return kernel.size() > 1 && kernel.back() > 1 && kernel.back() == kernel[kernel.size() - 2] &&
+         window.strides == ones && window.dilations == ones;
+}
+
+// The same convolution, with a zero weight before and after each row of the kernel.
+Value* withWiderKernel(Builder& build, Value* codes, Value* zero, Window& window) {
+  const int64_t last = codes->type.rank() - 1;
+  Value* zeros = build.cast(perAxis(build, codes, nullptr, zero, 0).zero, codes->type.element);
+  Value* edge = build.expand(zeros, {build.shapeOf(codes, 0, last), 1});
+  if (!window.same) {
+    window.pads[window.axes() - 1] += 1;
+    window.pads.back() += 1;
+  }
+  return build.concat({edge, codes, edge}, last);
+}
+
 Value* importConvInteger(OnnxNode& node, Builder& build) {
-  Value* weight = centered(build, node.input(1), node.optionalInput(3), 0);
-  require(weight->type.rank() > 2, "the weight has no spatial axis");
-  const Dim terms = product(std::span(weight->type.dims()).subspan(1));
-  return integerSums(build, node.input(0), zeroPoint(node, build, 2, 1), terms,
-                     [&](Value* x) { return convolve(node, build, x, weight, nullptr); });
+  Value* codes = node.input(1);
+  const Ints dims = codes->type.staticDims();
+  require(dims.size() > 2, "the weight has no spatial axis");
+  const Ints kernel(dims.begin() + 2, dims.end());
+  require(node.ints("kernel_shape", kernel) == kernel, "kernel_shape is not that of the weight");
+  Window window = readWindow(node, node.input(0), kernel);
+  if (!standsForFloats(node.input(0)) && invitesTransforms(kernel, window)) {
+    codes = withWiderKernel(build, codes, node.optionalInput(3), window);
+  }
+  Value* weight = centered(build, codes, node.optionalInput(3), 0);
+  return integerSums(build, node.input(0), zeroPoint(node, build, 2, 1), product(std::span(dims).subspan(1)),
+                     [&](Value* x) { return build.conv(x, weight, nullptr, window, node.integer("group", 1)); });
 }
 
 Value* importQLinearMatMul(OnnxNode& node, Builder& build) {

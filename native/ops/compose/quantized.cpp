@@ -110,8 +110,7 @@ Quantization fitToBytes(Builder& build, Value* x) {
 Value* integerSums(Builder& build, Value* codes, Value* zero, const Dim& terms,
                    const std::function<Value*(Value*)>& linear) {
   Value* rest = dequantize(build, codes, ofOneShape(build, build.scalar(Element::F32, 1), zero));
-  // Sums over quantised floats are about to be scaled back to floats, which rounds them just as much.
-  if (codes->producedBy(op::Quantize) != nullptr) return build.cast(linear(rest), Element::I32);
+  if (standsForFloats(codes)) return build.cast(linear(rest), Element::I32);
 
   constexpr int64_t kAssumedTerms = 4096;
   if (!terms.isStatic() || terms.value() > 8 * kAssumedTerms) {
@@ -126,7 +125,7 @@ Value* integerSums(Builder& build, Value* codes, Value* zero, const Dim& terms,
       rest = build.unary(op::Floor, build.div(digit, 1 << bits));
       digit = build.sub(digit, build.mul(rest, 1 << bits));
     }
-    Value* sums = build.cast(build.unary(op::Round, linear(digit)), Element::I32);
+    Value* sums = build.cast(linear(digit), Element::I32);
     total = total == nullptr ? sums : build.add(total, build.mul(sums, 1 << shift));
   }
   return total;

@@ -29,6 +29,9 @@ Value* dequantize(Builder& build, Value* codes, const Quantization& quantization
 // Spreads x's range, widened to include 0, over the codes of a U8.
 Quantization fitToBytes(Builder& build, Value* x);
 
+// Sums over such codes are about to be scaled back to floats, so they need be no more exact than floats are.
+inline bool standsForFloats(const Value* codes) { return codes->producedBy(op::Quantize) != nullptr; }
+
 // The I32 result of a function that is linear in `codes - zero`, and that sums `terms` products with 8-bit weights.
 // Floats hold integers only up to 2^24, so it may be applied to a few bits of the codes at a time.
 Value* integerSums(Builder& build, Value* codes, Value* zero, const Dim& terms,
