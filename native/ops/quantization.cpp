@@ -13,7 +13,9 @@ Value* spreadOver(Builder& build, Value* entries, Value* x) {
     const Dim& blocks = entries->type.dim(axis);
     if (blocks == 1 || blocks == x->type.dim(axis)) continue;
     Value* size = build.dim(x, axis);
-    entries = build.gather(entries, build.div(build.iota(size), build.div(size, build.dim(entries, axis))), axis);
+    // Never 0, though a Session first sizes an open batch as 1.
+    entries = build.gather(entries,
+                           build.div(build.iota(size), build.max(build.div(size, build.dim(entries, axis)), 1)), axis);
   }
   return entries;
 }

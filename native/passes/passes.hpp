@@ -55,6 +55,7 @@ bool mergeReluIntoBinaryOp(Node& node, Rewriter& rewriter);
 int64_t assignLayouts(Rewriter& rewriter);
 bool selectScale(Node& node, Rewriter& rewriter);
 bool removeOutputConversion(Node& node, Rewriter& rewriter);
+int64_t separateMoves(Rewriter& rewriter);
 int64_t nameOutputs(Rewriter& rewriter);
 
 }  // namespace tomnn

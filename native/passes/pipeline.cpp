@@ -33,7 +33,7 @@ const std::vector<Step>& schedule() {
         "CheckRuntimeLimits", "LowerArithmetic", "RemoveDeadNodes"}},
       {{"SelectOps", "RemoveDeadNodes", "FuseDupOp", "MergeReluToConvolution", "MergeRelu6ToConvolution",
         "MergeReluToBinaryOp", "CloseRegions", "AddTensorFormatConverter", "SelectScale", "RemoveOutputTensorConvert",
-        "RemoveDeadNodes", "NameOutputs"}},
+        "RemoveDeadNodes", "SeparateMoves", "NameOutputs"}},
   };
   return kSchedule;
 }

@@ -89,6 +89,7 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Layout", "RemoveOutputTensorConvert", kOptional, removeOutputConversion, "Leaves outputs packed, with --keepInputFormat=0."),
 
   pass("Finish", "CloseRegions", kRequired, closeRegions, "Passes outer values into bodies, and copies constants in."),
+  pass("Finish", "SeparateMoves", kRequired, separateMoves, "Keeps apart the data movements that the runtime would merge wrongly."),
   pass("Finish", "NameOutputs", kRequired, nameOutputs, "Gives each input and output a tensor of its name."),
   elsewhere("Finish", "ReIndexTensor", "Numbers the tensors.", "the writer"),
   elsewhere("Finish", "ReIndexOnnxIfAlias", "Names the inputs and outputs of branches.", "the writer"),

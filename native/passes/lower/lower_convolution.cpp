@@ -47,6 +47,19 @@ Value* settlePadding(Value* x, Window& window, const Ints& kernel, Builder& buil
   return x;
 }
 
+// The runtime's transposed convolutions overrun their result when the padding takes off all that an input gives. So the
+// padding is cropped afterwards.
+Value* withPadsCropped(const Node& node, const Window& window, const Ints& kernel, Builder& build) {
+  bool cropsAWindow = false;
+  for (size_t i = 0; i < 4; ++i) cropsAWindow = cropsAWindow || window.pads[i] >= window.span(i % 2, kernel[i % 2]);
+  if (!node.is(op::ConvTranspose) || !cropsAWindow) return nullptr;
+  Attributes attributes = node.attributes;
+  attributes.remove("pads");
+  const Ints& pads = window.pads;
+  return build.pad(build.apply(op::ConvTranspose, node.operands(), attributes),
+                   {0, 0, -pads[0], -pads[1], 0, 0, -pads[2], -pads[3]});
+}
+
 Attributes commonAttributes(const Node& node, const Window& window, const Ints& weights) {
   const int64_t group = groupOf(node);
   const bool isForward = node.is(op::Conv);
@@ -82,6 +95,8 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose})) return false;
   const Ints dims = node.operand(1)->type.staticDims();
   Window window = Window::of(node.attributes, 2);
+  if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
+    return rewriter.replace(node, cropped);
   Values operands{settlePadding(node.operand(0), window, {dims[2], dims[3]}, rewriter)};
   Attributes attributes = commonAttributes(node, window, dims);
 
