@@ -327,7 +327,7 @@ Values Builder::loop(Value* tripCount, Value* condition, const Values& initial, 
     std::vector<std::optional<Type>> wider;
     for (size_t i = 0; i < carried.size(); ++i)
       wider.push_back(widened(carried[i]->type, region.results()[i + 1]->type, openAxes[i]));
-    isSettled = std::ranges::none_of(wider, &std::optional<Type>::has_value);
+    isSettled = std::ranges::none_of(wider, [](const auto& type) { return type.has_value(); });
     for (size_t i = 0; i < carried.size(); ++i) carried[i]->type = wider[i].value_or(carried[i]->type);
   }
   draft.keep();

@@ -90,6 +90,8 @@ bool mayBeMistaken(const Arrangement& axes, const Dims& packed) {
   };
   // In NCHW or NHWC order, which is what the runtime takes it for.
   if (runsOf(0) <= 1 && runsOf(1) <= 1 && runsOf(2) <= 1) return runsOf(0) == 1 && runs.front().axis != 0;
+  // An open size may turn out to equal any other.
+  if (runsOf(1) <= 1 && !toNumbers(packed)) return true;
   // Split axes give other sizes, unless neighbours merge into the same ones.
   std::vector<Factor> merged;
   for (const Factor& run : runs) {
