@@ -1,0 +1,117 @@
+// Runs the cases in tests/passes. A file is named after its pass, and a case is:
+//
+//   == what it shows
+//   after: Pass Pass      (optional: passes that prepare the graph)
+//   with: forTraining     (optional: a switch to turn over)
+//   graph(...) {...}
+//   -- becomes
+//   graph(...) {...}      (or "-- stays", or "-- is refused" and the message)
+//
+// With TOMNN_UPDATE=1 in the environment, what follows each "--" is written anew. Wherever both graphs can be evaluated
+// they must also give the same outputs, so that a wrong expectation cannot be recorded.
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <type_traits>
+
+#include "../graphs.hpp"
+#include "passes/pipeline.hpp"
+
+namespace tomnn {
+namespace {
+
+std::filesystem::path fileOf(std::string_view pass) {
+  return std::filesystem::path(TOMNN_SOURCE_DIR) / "tests/passes" / (std::string(pass) + ".txt");
+}
+
+std::optional<Constants> outputsIfNeutral(const Graph& graph) {
+  for (const Node* node : allNodes(graph.main())) {
+    if (!node->is(op::Return) && node->op->evaluate == nullptr) return std::nullopt;
+  }
+  return test::outputsOf(graph);
+}
+
+struct Case {
+  std::string head;  // Everything before the "--" line.
+  std::string text;
+  std::vector<std::string> preparation;
+  Options options;
+  std::string expected;
+
+  void addLine(const std::string& line) {
+    if (!expected.empty() || line.starts_with("--")) {
+      if (!line.empty()) expected += line + '\n';
+      return;
+    }
+    head += line + '\n';
+    std::istringstream words(line);
+    std::string key;
+    words >> key;
+    if (key != "==" && key != "after:" && key != "with:") text += line + '\n';
+    for (std::string word; words >> word;) {
+      if (key == "after:") preparation.push_back(word);
+      if (key == "with:") turnOver(word);
+    }
+  }
+
+  void turnOver(const std::string& wanted) {
+    visitOptions(options, [&]<class T>(std::string_view name, T& value) {
+      if constexpr (std::is_same_v<T, bool>) value = name == wanted ? !value : value;
+    });
+  }
+
+  std::string outcome(const Pass& pass) {
+    options.verifyEachPass = true;
+    const std::unique_ptr<Graph> graph = test::graphOf(text);
+    for (const std::string& name : preparation) runPass(passNamed(name), *graph, options);
+    const std::string before = print(*graph);
+    const std::optional<Constants> outputs = outputsIfNeutral(*graph);
+    try {
+      runPass(pass, *graph, options);
+    } catch (const Failure& failure) {
+      if (failure.diagnostics.front().code == Code::Internal) throw;
+      return std::string("-- is refused\n") + failure.what() + '\n';
+    }
+    if (const std::optional<Constants> now = outputsIfNeutral(*graph); now && outputs) test::expectSameOutputs(*now, *outputs);
+    const std::string after = print(*graph);
+    EXPECT_EQ(print(*test::graphOf(after)), after) << "the text does not read back";
+    return after == before ? "-- stays\n" : "-- becomes\n" + after;
+  }
+};
+
+std::vector<std::string_view> runnablePasses() {
+  std::vector<std::string_view> names;
+  for (const Pass& pass : passTable()) {
+    if (pass.doneBy.empty()) names.push_back(pass.name);
+  }
+  return names;
+}
+
+class PassText : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(PassText, GivesTheExpectedGraphs) {
+  std::vector<Case> cases;
+  std::ifstream file(fileOf(GetParam()));
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("==") || cases.empty()) cases.emplace_back();
+    cases.back().addLine(line);
+  }
+  ASSERT_FALSE(cases.empty()) << "every pass needs " << fileOf(GetParam());
+  const bool updates = std::getenv("TOMNN_UPDATE") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+  std::string rewritten;
+  for (Case& one : cases) {
+    SCOPED_TRACE(one.head.substr(0, one.head.find('\n')));
+    const std::string outcome = one.outcome(passNamed(GetParam()));
+    if (!updates) EXPECT_EQ(outcome, one.expected);
+    rewritten += (rewritten.empty() ? "" : "\n") + one.head + outcome;
+  }
+  if (updates && !HasFailure()) std::ofstream(fileOf(GetParam())) << rewritten;
+}
+
+INSTANTIATE_TEST_SUITE_P(Passes, PassText, testing::ValuesIn(runnablePasses()), [](const auto& info) { return std::string(info.param); });
+
+}  // namespace
+}  // namespace tomnn
