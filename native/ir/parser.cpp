@@ -150,8 +150,10 @@ class Parser {
     in_.list(')', [&] { operands.push_back(operand(region)); });
     Node& node = graph_.createNode(*op, operands, attributes(), region.terminator());
     if (in_.accept(':')) {
-      do node.addResult(type())->layout = layout();
-      while (in_.accept(','));
+      do {
+Value* result = node.addResult(type());
+result->layout = layout();
+} while (in_.accept(','));
     }
     while (in_.peek() == '(') {
       node.addRegion(graph_.createRegion());

@@ -132,7 +132,9 @@ class Printer {
     if (!name.empty()) return name;
     std::string wanted = value->name;
     while (wanted.empty() || !taken_.insert(wanted).second)
-      wanted = cat(value->name, value->name.empty() ? "" : ".", nextNumber_++);
+      {
+wanted = value->name.empty() ? cat(unnamed_++) : cat(value->name, ".", ++repeated_);
+}
     return name = '%' + (isWord(wanted) ? wanted : quoted(wanted));
   }
 
@@ -140,7 +142,8 @@ class Printer {
   std::unordered_set<std::string> taken_;
   std::unordered_map<uint64_t, size_t> symbolNumbers_;
   std::unordered_map<uint64_t, size_t> constantNumbers_;
-  int64_t nextNumber_ = 0;
+  int64_t unnamed_ = 0;
+int64_t repeated_ = 0;
 };
 
 }  // namespace

@@ -188,6 +188,7 @@ Value* Builder::dim(Value* x, int64_t axis) {
     return scalar(Element::I64, x->type.dim(axis).value());
   }
   Value* shape = shapeOf(x);
+  if (!x->type.hasRank() && axis < 0) return gather(shape, add(dim(shape, 0), axis), 0);
   return apply(op::Gather, {shape, scalar(Element::I64, frontAxis(x, axis))}, {{"axis", 0}});
 }
 

@@ -130,6 +130,18 @@ def test_scatters_combine_repeated_indexes(kind, reduction):
     check(model(text), {**feeds, "u": integers(5, 4, low=-9)})
 
 
+def test_a_mask_may_select_nothing():
+    text = """(float[N, 4] x, float t) => (y, most, least) {
+        m = Greater(x, t)  n = NonZero(m)  i = Transpose(n)  y = GatherND(x, i)
+        most = ReduceMax(y)  least = ReduceMin<keepdims = 0>(y) }"""
+    check(model(text), [{"t": np.array(threshold)} for threshold in (0, 5, 0.5)])
+
+
+def test_an_input_may_have_no_declared_shape():
+    source = model("(float[] x) => (int64[] y) { y = ArgMax<axis = -1, select_last_index = 1>(x) }")
+    check(source, {"x": floats(2, 3, 4).round()}, session=False)
+
+
 def test_gather_nd_with_open_batch_axes():
     source = model("(float[N, M, 5, 2] x, int64[N, M, 4, 1] i) => (y) { y = GatherND<batch_dims = 2>(x, i) }")
     check(source, {"x": (2, 3, 5, 2), "i": integers(2, 3, 4, 1, low=-5, high=5)})

@@ -9,6 +9,9 @@
 namespace tomnn {
 namespace {
 
+// On x86 the runtime multiplies indexes by strides as floats.
+constexpr int64_t kExactInFloats = 1 << 24;
+
 bool wrapIndexes(Node& node, Rewriter& rewriter) {
   if (node.attributes.flag("nonNegative")) return false;
   node.attributes.set({"nonNegative", true});
@@ -66,6 +69,15 @@ Value* scatterBlocks(const Node& node, Builder& build) {
       .result();
 }
 
+// Given no index, the runtime's GatherND always answers with the shape [0, x's last size].
+Value* gatherBlocks(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  Value* indexes = node.operand(1);
+  Value* gathered = build.createTyped(mnn_op::GatherND, node.operands(), {}, {Type{x->type.element}}).result();
+  return build.reshape(gathered, {build.slice(build.shapeOf(indexes), 0, 0, -1),
+                                  build.slice(build.shapeOf(x), 0, build.dim(indexes, -1), kEnd)});
+}
+
 }  // namespace
 
 bool lowerIndexing(Node& node, Rewriter& rewriter) {
@@ -78,7 +90,13 @@ bool lowerIndexing(Node& node, Rewriter& rewriter) {
     }
     if (!isFloat(node.result()->type.element)) return rewriter.replace(node, scatterAsFloats(node, rewriter));
   }
-  const bool isWrapped = wrapIndexes(node, rewriter);
+  if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(0) > kExactInFloats) {
+ fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
+}
+const bool isWrapped = wrapIndexes(node, rewriter);
+  if (node.is(op::GatherND) && node.operand(1)->type.count().value_or(0) == 0) {
+    return rewriter.replace(node, gatherBlocks(node, rewriter));
+  }
   if (node.is(op::ScatterND)) return rewriter.replace(node, scatterBlocks(node, rewriter));
   if (!node.is(op::ScatterElements)) return isWrapped;
   Values operands = node.operands();
