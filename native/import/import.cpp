@@ -1,30 +1,54 @@
 #include "import/import.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "import/format.hpp"
 #include "import/onnx/onnx.hpp"
+#include "import/tflite/tflite.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
+namespace {
+
+struct Importer {
+  std::string_view format;
+  ImportedModel (*import)(ModelFiles& files, const Options& options, const ImportProgress& progress);
+  std::string (*opsTable)();
+};
+
+const Importer* importerOf(std::string_view format) {
+  static constexpr std::array kImporters{
+      Importer{"ONNX", onnx::importModel, onnx::opsTable},
+      Importer{"TFLITE", tflite::importModel, tflite::opsTable},
+  };
+  const auto found = std::ranges::find(kImporters, format, &Importer::format);
+  return found == kImporters.end() ? nullptr : &*found;
+}
+
+}  // namespace
 
 ImportedModel importModel(FileSystem& files, const std::string& path, const Options& options,
                           const ImportProgress& progress) {
   const std::shared_ptr<const File> file = files.open(path);
   if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
   const Format& format = recognizeFormat(*file, options.framework);
-  if (format.flag != "ONNX") {
+  const Importer* importer = importerOf(format.flag);
+  if (importer == nullptr) {
     fail(Code::UnknownFormat, cat("'", path, "' is ", format.description, ", and that format is not supported yet"),
          format.flag == "MNN" ? "" : "Export the model to ONNX.");
   }
   ModelFiles modelFiles(files, path, file);
-  ImportedModel model = onnx::importModel(modelFiles, options, progress);
+  ImportedModel model = importer->import(modelFiles, options, progress);
   model.format = format.flag;
   model.sourceBytes = modelFiles.totalBytes();
   return model;
 }
 
 std::string importedOpsTable(std::string_view format) {
-  if (format != "ONNX") fail(Code::InvalidOption, cat("there is no importer for the format '", format, "'"));
-  return onnx::opsTable();
+  const Importer* importer = importerOf(format);
+  if (importer == nullptr) fail(Code::InvalidOption, cat("there is no importer for the format '", format, "'"));
+  return importer->opsTable();
 }
 
 }  // namespace tomnn
