@@ -48,15 +48,15 @@ bool isEnabled(const Pass& pass, const Options& options) {
   return options.passes.empty() ? options.optimizeLevel >= pass.level : lists(options.passes, pass.name);
 }
 
-int64_t countNodes(const Graph& graph) {
-  return std::ranges::count_if(allNodes(graph.main()),
+int64_t countNodes(Rewriter& rewriter) {
+  return std::ranges::count_if(rewriter.nodes(),
                                [](const Node* node) { return !node->is(op::Constant) && !node->is(op::Return); });
 }
 
 class Pipeline {
  public:
   Pipeline(Graph& graph, const Options& options, const PipelineHooks& hooks)
-      : graph_(graph), options_(options), hooks_(hooks), nodes_(countNodes(graph)) {}
+      : rewriter_(graph, options, Builder::Folding::All), hooks_(hooks), nodes_(countNodes(rewriter_)) {}
 
   void run(const Step& step) {
     // A pass that has seen the graph as it is has nothing left to do.
@@ -71,9 +71,9 @@ class Pipeline {
 
  private:
   bool run(const Pass& pass) {
-    const int64_t rewrites = isEnabled(pass, options_) ? runPass(pass, graph_, options_) : 0;
+    const int64_t rewrites = isEnabled(pass, rewriter_.options()) ? runPass(pass, rewriter_) : 0;
     if (rewrites == 0) return false;
-    const int64_t before = std::exchange(nodes_, countNodes(graph_));
+    const int64_t before = std::exchange(nodes_, countNodes(rewriter_));
     const auto earlier = std::ranges::find(reports, pass.name, &PassReport::name);
     PassReport& report = earlier != reports.end()
                              ? *earlier
@@ -84,8 +84,7 @@ class Pipeline {
     return true;
   }
 
-  Graph& graph_;
-  const Options& options_;
+  Rewriter rewriter_;
   const PipelineHooks& hooks_;
   int64_t nodes_;
 };
@@ -101,8 +100,9 @@ const Pass& passNamed(std::string_view name) {
        cat(suggestNearest(name, names), " --listPasses shows them all."));
 }
 
-int64_t runPass(const Pass& pass, Graph& graph, const Options& options) {
-  Rewriter rewriter(graph, options, Builder::Folding::All);
+int64_t runPass(const Pass& pass, Rewriter& rewriter) {
+  const Graph& graph = rewriter.graph();
+  rewriter.at(graph.main().terminator());
   int64_t rewrites = 0;
   try {
     rewrites = pass.rewrite != nullptr ? rewriter.run(pass.rewrite) : pass.sweep(rewriter);
@@ -113,7 +113,7 @@ int64_t runPass(const Pass& pass, Graph& graph, const Options& options) {
     }
     throw;
   }
-  if (options.verifyEachPass) verify(graph, pass.name);
+  if (rewriter.options().verifyEachPass) verify(graph, pass.name);
   return rewrites;
 }
 

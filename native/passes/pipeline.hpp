@@ -29,7 +29,7 @@ std::span<const Pass> passTable();
 const Pass& passNamed(std::string_view name);
 
 // Returns how many changes it made.
-int64_t runPass(const Pass& pass, Graph& graph, const Options& options);
+int64_t runPass(const Pass& pass, Rewriter& rewriter);
 
 struct PipelineHooks {
   std::function<void(int64_t done, int64_t total)> progress;

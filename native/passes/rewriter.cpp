@@ -18,34 +18,44 @@ void mergeOrigins(std::vector<uint32_t>& into, const std::vector<uint32_t>& more
 
 }  // namespace
 
+const std::vector<Node*>& Rewriter::nodes() {
+  if (std::exchange(nodesAreStale_, false)) nodes_ = allNodes(graph().main());
+  return nodes_;
+}
+
 int64_t Rewriter::run(Rewrite rewrite) {
+  const std::vector<Node*> initial = nodes();
   queue_.clear();
-  queued_.assign(graph().nodeIdLimit(), false);
-  for (Node* node : allNodes(graph().main())) enqueue(*node);
-  std::vector<Diagnostic> blockers;
-  int64_t rewrites = 0;
-  while (!queue_.empty()) {
-    Node& node = *queue_.front();
-    queue_.pop_front();
-    queued_[node.id()] = false;
-    if (node.parent() == nullptr) continue;
-    at(node);
-    try {
-      if (rewrite(node, *this)) ++rewrites;
-    } catch (Failure& failure) {
-      graph().locate(failure.diagnostics, node.origins);
-      if (failure.diagnostics.front().code == Code::Internal || failure.diagnostics.front().code == Code::LimitExceeded)
-        throw;
-      blockers.insert(blockers.end(), failure.diagnostics.begin(), failure.diagnostics.end());
-      queued_[node.id()] = true;  // So that it is not offered, and reported, again.
-    }
-    // What was built and not used, such as a constant that was folded further, goes at once.
-    for (size_t i = created_.size(); i-- > 0;) eraseIfUnused(created_[i]);
-    for (Node* made : created_) enqueue(*made);
-    created_.clear();
+  queued_.assign(graph().nodeIdLimit(), true);
+  rewrites_ = 0;
+  for (size_t i = 0; i < initial.size(); ++i) {
+    // Most nodes do not match, so the time goes in fetching them.
+    __builtin_prefetch(initial[std::min(i + 16, initial.size() - 1)]);
+    __builtin_prefetch(initial[std::min(i + 8, initial.size() - 1)]->origins.data());
+    offer(*initial[i], rewrite);
   }
-  if (!blockers.empty()) throw Failure(std::move(blockers));
-  return rewrites;
+  for (; !queue_.empty(); queue_.pop_front()) offer(*queue_.front(), rewrite);
+  if (!blockers_.empty()) throw Failure(std::exchange(blockers_, {}));
+  return rewrites_;
+}
+
+void Rewriter::offer(Node& node, Rewrite rewrite) {
+  queued_[node.id()] = false;
+  if (node.parent() == nullptr) return;
+  at(node);
+  try {
+    if (rewrite(node, *this)) ++rewrites_;
+  } catch (Failure& failure) {
+    graph().locate(failure.diagnostics, node.origins);
+    const Code code = failure.diagnostics.front().code;
+    if (code == Code::Internal || code == Code::LimitExceeded) throw;
+    blockers_.insert(blockers_.end(), failure.diagnostics.begin(), failure.diagnostics.end());
+    queued_[node.id()] = true;  // So that it is not offered, and reported, again.
+  }
+  // What was built and not used, such as a constant that was folded further, goes at once.
+  for (size_t i = created_.size(); i-- > 0;) eraseIfUnused(created_[i]);
+  for (Node* made : created_) enqueue(*made);
+  created_.clear();
 }
 
 void Rewriter::at(Node& node) {
@@ -95,6 +105,7 @@ void Rewriter::setOperand(Node& node, size_t index, Value* value) {
 }
 
 void Rewriter::eraseIfUnused(Node* node) {
+  if (node == nullptr || node->parent() == nullptr || !node->isUnused()) return;
   std::vector<Node*> pending{node};
   while (!pending.empty()) {
     Node* next = pending.back();
@@ -105,6 +116,7 @@ void Rewriter::eraseIfUnused(Node* node) {
     // A fused node's sources live on in what replaced it.
     if (!created_.empty() && !next->is(op::Constant)) mergeOrigins(created_.back()->origins, next->origins);
     next->erase();
+    nodesAreStale_ = true;
     for (const Value* operand : operands) {
       pending.push_back(operand->producer());
       if (operand->hasOneUse()) enqueueReaders(*operand);
@@ -112,7 +124,10 @@ void Rewriter::eraseIfUnused(Node* node) {
   }
 }
 
-void Rewriter::onCreated(Node& node) { created_.push_back(&node); }
+void Rewriter::onCreated(Node& node) {
+  created_.push_back(&node);
+  nodesAreStale_ = true;
+}
 
 void Rewriter::enqueue(Node& node) {
   if (node.id() >= queued_.size()) queued_.resize(2 * graph().nodeIdLimit(), false);

@@ -28,6 +28,10 @@ class Rewriter : public Builder {
   // fails does not stop the others: all the failures are thrown at the end, each with its source node.
   int64_t run(Rewrite rewrite);
 
+  // As allNodes, from a list that is made anew only when the graph has changed. Walking the links of a large graph for
+  // each pass would take longer than the passes.
+  const std::vector<Node*>& nodes();
+
   // Builds in front of the node, in its name.
   void at(Node& node);
   // The replacements must have compatible types; they take over the results' names. The node is erased, and with it
@@ -45,13 +49,18 @@ class Rewriter : public Builder {
 
  private:
   void onCreated(Node& node) override;
+  void offer(Node& node, Rewrite rewrite);
   void enqueue(Node& node);
   void enqueueReaders(const Value& value);
 
   const Options& options_;
+  std::vector<Node*> nodes_;
+  bool nodesAreStale_ = true;
   std::deque<Node*> queue_;
   std::vector<bool> queued_;
   std::vector<Node*> created_;
+  std::vector<Diagnostic> blockers_;
+  int64_t rewrites_ = 0;
 };
 
 }  // namespace tomnn

@@ -66,7 +66,7 @@ void closeLoop(Node& loop, const Values& passed, Rewriter& rewriter) {
 }  // namespace
 
 int64_t closeRegions(Rewriter& rewriter) {
-  const std::vector<Node*> nodes = allNodes(rewriter.graph().main());
+  const std::vector<Node*> nodes = rewriter.nodes();
   int64_t closed = 0;
   // Backwards, so that inner bodies are closed first.
   for (size_t i = nodes.size(); i-- > 0;) {

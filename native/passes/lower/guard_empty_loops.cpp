@@ -44,7 +44,7 @@ void guard(Node& loop, Value* runs, Rewriter& rewriter) {
 
 int64_t guardEmptyLoops(Rewriter& rewriter) {
   int64_t guarded = 0;
-  for (Node* loop : allNodes(rewriter.graph().main())) {
+  for (Node* loop : std::vector(rewriter.nodes())) {
     if (!loop->is(op::Loop) || loop->results().size() + 2 == loop->operands().size()) continue;
     rewriter.at(*loop);
     Value* runs = rewriter.binary(op::And, rewriter.greater(loop->operand(0), 0), loop->operand(1));

@@ -67,7 +67,7 @@ Value* lookedUp(const Node& gather, const Encoding& table, Builder& build) {
 int64_t lowerEncodedConstants(Rewriter& rewriter) {
   int64_t lowered = 0;
   // Backwards, so that lookups come before their tables.
-  const std::vector<Node*> nodes = allNodes(rewriter.graph().main());
+  const std::vector<Node*> nodes = rewriter.nodes();
   for (size_t i = nodes.size(); i-- > 0;) {
     Node& node = *nodes[i];
     if (node.parent() == nullptr || !isOneOf(node, {&op::Gather, &op::Constant})) continue;

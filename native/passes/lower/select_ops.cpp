@@ -109,7 +109,7 @@ class Selector {
     const Region& main = build_.graph().main();
     std::vector<Element> outputs;
     for (const Value* result : main.results()) outputs.push_back(result->type.element);
-    const std::vector<Node*> nodes = allNodes(main);
+    const std::vector<Node*> nodes = build_.nodes();
     for (Value* argument : main.arguments()) admit(argument, main.front());
     for (Node* node : nodes) {
       if (node->parent() != nullptr && !node->is(op::Return)) visit(*node);

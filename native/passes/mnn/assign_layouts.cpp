@@ -81,9 +81,7 @@ int64_t conversionCost(const Value& value) {
 class Layouts {
  public:
   explicit Layouts(Rewriter& rewriter)
-      : rewriter_(rewriter),
-        nodes_(allNodes(rewriter.graph().main())),
-        vertexOfNode_(rewriter.graph().nodeIdLimit(), MinCut::kSink) {}
+      : rewriter_(rewriter), nodes_(rewriter.nodes()), vertexOfNode_(rewriter.graph().nodeIdLimit(), MinCut::kSink) {}
 
   int64_t assign() {
     for (const Node* node : nodes_) {

@@ -171,8 +171,7 @@ bool separate(Node& node, Rewriter& rewriter) {
 }  // namespace
 
 int64_t separateMoves(Rewriter& rewriter) {
-  return std::ranges::count_if(allNodes(rewriter.graph().main()),
-                               [&](Node* node) { return separate(*node, rewriter); });
+  return std::ranges::count_if(std::vector(rewriter.nodes()), [&](Node* node) { return separate(*node, rewriter); });
 }
 
 }  // namespace tomnn

@@ -89,7 +89,7 @@ class SizeSources {
 }  // namespace
 
 int64_t foldShapeArithmetic(Rewriter& rewriter) {
-  const std::vector<Node*> nodes = allNodes(rewriter.graph().main());
+  const std::vector<Node*> nodes = rewriter.nodes();
   const SizeSources sources(nodes);
   int64_t folded = 0;
   // Backwards, so that only the end of each chain is rebuilt.

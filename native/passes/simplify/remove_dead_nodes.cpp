@@ -6,7 +6,7 @@
 namespace tomnn {
 
 int64_t removeDeadNodes(Rewriter& rewriter) {
-  const std::vector<Node*> nodes = allNodes(rewriter.graph().main());
+  const std::vector<Node*> nodes = rewriter.nodes();
   int64_t erased = 0;
   for (size_t i = nodes.size(); i-- > 0;) {
     if (nodes[i]->parent() == nullptr || !nodes[i]->isUnused()) continue;

@@ -66,16 +66,18 @@ struct Case {
   std::string outcome(const Pass& pass) {
     options.verifyEachPass = true;
     const std::unique_ptr<Graph> graph = test::graphOf(text);
-    for (const std::string& name : preparation) runPass(passNamed(name), *graph, options);
+    Rewriter rewriter(*graph, options, Builder::Folding::All);
+    for (const std::string& name : preparation) runPass(passNamed(name), rewriter);
     const std::string before = print(*graph);
     const std::optional<Constants> outputs = outputsIfNeutral(*graph);
     try {
-      runPass(pass, *graph, options);
+      runPass(pass, rewriter);
     } catch (const Failure& failure) {
       if (failure.diagnostics.front().code == Code::Internal) throw;
       return std::string("-- is refused\n") + failure.what() + '\n';
     }
-    if (const std::optional<Constants> now = outputsIfNeutral(*graph); now && outputs) test::expectSameOutputs(*now, *outputs);
+    if (const std::optional<Constants> now = outputsIfNeutral(*graph); now && outputs)
+      test::expectSameOutputs(*now, *outputs);
     const std::string after = print(*graph);
     EXPECT_EQ(print(*test::graphOf(after)), after) << "the text does not read back";
     return after == before ? "-- stays\n" : "-- becomes\n" + after;
@@ -111,7 +113,8 @@ TEST_P(PassText, GivesTheExpectedGraphs) {
   if (updates && !HasFailure()) std::ofstream(fileOf(GetParam())) << rewritten;
 }
 
-INSTANTIATE_TEST_SUITE_P(Passes, PassText, testing::ValuesIn(runnablePasses()), [](const auto& info) { return std::string(info.param); });
+INSTANTIATE_TEST_SUITE_P(Passes, PassText, testing::ValuesIn(runnablePasses()),
+                         [](const auto& info) { return std::string(info.param); });
 
 }  // namespace
 }  // namespace tomnn
