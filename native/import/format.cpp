@@ -22,7 +22,8 @@ constexpr Format kLite{"TFLITE", "a TFLite model"};
 constexpr Format kCaffe{"CAFFE", "a Caffe model"};
 constexpr Format kTorch{"TORCH", "a TorchScript model"};
 constexpr Format kMnn{"MNN", "an MNN model"};
-constexpr std::array kFormats{&kOnnx, &kTensorFlow, &kLite, &kCaffe, &kTorch, &kMnn};
+constexpr Format kJson{"JSON", "an MNN model in JSON form"};
+constexpr std::array kFormats{&kOnnx, &kTensorFlow, &kLite, &kCaffe, &kTorch, &kMnn, &kJson};
 
 // Files that people take for models.
 struct Mistake {
@@ -75,6 +76,17 @@ bool isMnnNet(std::string_view head) {
   const int64_t size = read(vtable, uint16_t{});
   const auto hasField = [&](int64_t index) { return read(vtable + 4 + 2 * index, uint16_t{}) != 0; };
   return root % 4 == 0 && vtable >= 4 && vtable != root && size >= 20 && size <= 64 && hasField(3) && hasField(7);
+}
+
+// An object whose first key is a field of a Net.
+bool isMnnJson(std::string_view head) {
+  const size_t brace = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  if (!hasAt(head, brace, "{")) return false;
+  const size_t key = head.find_first_not_of(" \t\r\n", brace + 1);
+  constexpr std::array kKeys{
+      "bizCode",    "extraTensorDescribe", "extraInfo",  "oplists",      "outputName", "usage",
+      "sourceType", "preferForwardType",   "tensorName", "tensorNumber", "subgraphs",  "mnn_uuid"};
+  return std::ranges::any_of(kKeys, [&](const char* name) { return hasAt(head, key, cat("\"", name, "\"")); });
 }
 
 // By the numbers and types of the outermost fields. A truncated file is judged by those that are there.
@@ -130,6 +142,7 @@ const Format* recognize(const File& file) {
     fail(Code::UnknownFormat, cat("'", file.path(), "' is a saved web page, not a model"),
          "Download the file itself, through the page's download or raw link.");
   }
+  if (isMnnJson(head)) return &kJson;
   return isMnnNet(head) ? &kMnn : recognizeProtobuf(file);
 }
 

@@ -15,6 +15,8 @@
 
 namespace tomnn {
 
+struct StoredNet;
+
 struct ImportedModel {
   std::string format;  // As -f spells it.
   // With its inputs and outputs described. It is whole only when there is no blocker.
@@ -22,6 +24,8 @@ struct ImportedModel {
   std::map<std::string, int64_t> sourceOps;
   uint64_t sourceBytes = 0;
   std::vector<Diagnostic> blockers;
+  // Set when the source is MNN's own format. The graph is then already lowered and laid out.
+  std::shared_ptr<StoredNet> net;
 };
 
 using ImportProgress = std::function<void(int64_t done, int64_t total)>;

@@ -137,4 +137,11 @@ std::vector<PassReport> runPipeline(Graph& graph, const Options& options, const 
   return std::move(pipeline.reports);
 }
 
+std::vector<PassReport> runPipelineOnLowered(Graph& graph, const Options& options, const PipelineHooks& hooks) {
+  Pipeline pipeline(graph, options, hooks);
+  pipeline.run({{"RemoveDeadNodes", "FuseDupOp", "MergeReluToConvolution", "MergeRelu6ToConvolution"}});
+  if (hooks.progress) hooks.progress(1, 1);
+  return std::move(pipeline.reports);
+}
+
 }  // namespace tomnn

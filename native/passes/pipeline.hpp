@@ -41,5 +41,7 @@ struct PipelineHooks {
 // Fails with Code::InvalidOption when `passes` or `skipPasses` names what it cannot.
 void checkPassOptions(const Options& options);
 std::vector<PassReport> runPipeline(Graph& graph, const Options& options, const PipelineHooks& hooks);
+// Only the passes that are valid on a graph that was read from a .mnn file.
+std::vector<PassReport> runPipelineOnLowered(Graph& graph, const Options& options, const PipelineHooks& hooks);
 
 }  // namespace tomnn

@@ -90,6 +90,18 @@ Value* exactForIntegers(const Node& node, Builder& build) {
   return build.select(node.is(op::Max) ? build.greater(a, b) : build.less(a, b), a, b);
 }
 
+// When the runtime has to broadcast both operands it gives them the result's type, and so compares floats as integers.
+Value* comparedInFull(const Node& node, Builder& build) {
+  const Type& result = node.result()->type;
+  const auto needsNoCopy = [&](const Value* operand) {
+    return operand->type.count() == 1 || sameShape(operand->type, result) || operand->producedBy(mnn_op::BroadcastTo);
+  };
+  if (std::ranges::any_of(node.operands(), needsNoCopy)) return nullptr;
+  const Values operands{node.operand(0), build.shapeOf(node.operand(1))};
+  Value* full = build.createTyped(mnn_op::BroadcastTo, operands, {}, {result.withElement(Element::F32)}).result();
+  return build.binary(*node.op, full, node.operand(1));
+}
+
 Value* lowered(const Node& node, Builder& build) {
   Value* a = node.operand(0);
   Value* b = node.operands().size() > 1 ? node.operand(1) : nullptr;
@@ -101,6 +113,7 @@ Value* lowered(const Node& node, Builder& build) {
   if (node.is(op::Mod) && !ofFloats) return build.sub(a, build.mul(build.div(a, b), b));
   // The runtime's EQUAL compares the bits of floats.
   if (node.is(op::Equal) && ofFloats) return build.unary(op::Not, build.notEqual(a, b));
+  if (ofFloats && isOneOf(node, {&op::Greater, &op::GreaterOrEqual, &op::NotEqual})) return comparedInFull(node, build);
   if (node.is(op::Cast) && node.result()->type.element == Element::Bool) return build.notEqual(a, 0);
   return ofFloats ? nullptr : exactForIntegers(node, build);
 }

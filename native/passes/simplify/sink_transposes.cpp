@@ -50,7 +50,8 @@ Value* sunk(const Node& node, const Ints& perm, Builder& build) {
   const bool reduces =
       isOneOf(node, {&op::ReduceSum, &op::ReduceMean, &op::ReduceMin, &op::ReduceMax, &op::ReduceProd});
   const bool takesAll = node.op->has(kElementwise) || node.is(op::Concat);
-  if (!takesAll && !reduces && !isOneOf(node, {&op::Slice, &op::Pad})) return nullptr;
+  const bool hasOneScale = isOneOf(node, {&op::Quantize, &op::Dequantize}) && node.operand(1)->type.count() == 1;
+  if (!takesAll && !reduces && !hasOneScale && !isOneOf(node, {&op::Slice, &op::Pad})) return nullptr;
   Values operands = node.operands();
   for (size_t i = 0; i < (takesAll ? operands.size() : 1); ++i) {
     operands[i] = untransposed(operands[i], perm, build);
