@@ -30,6 +30,7 @@ Ints withoutOnes(Ints dims) {
 
 // Empty when the blob does not fit.
 std::optional<Ints> fittedShape(const Constant& blob, const Dims& shape) {
+  if (blob.count() > 0 && compatible({Element::F32, shape}, {Element::F32, toDims(blob.dims())})) return blob.dims();
   int64_t known = 1;
   for (const Dim& size : shape) known = checkedMul(known, size.isStatic() ? size.value() : 1);
   if (known <= 0 || blob.count() == 0) return std::nullopt;

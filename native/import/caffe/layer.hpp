@@ -26,7 +26,7 @@ class Layer {
   Value* image(size_t index = 0);
   const Values& bottoms();
 
-  // The layer's next blob, in this shape; axes of size 1 make no difference. One size may be open, and is then the
+  // The layer's next blob, in this shape; axes of size 1 make no difference. An open size is the
   // blob's. `filler` gives a blob that is not stored, unless it is random.
   Value* weight(const Dims& shape, const std::optional<Params>& filler = {});
   // The next blob if `bias_term` asks for it, else null.

@@ -117,10 +117,8 @@ Values importTile(Layer& layer, Builder& build) {
 Values importShuffleChannel(Layer& layer, Builder& build) {
   Value* x = layer.image();
   const int64_t group = layer.params("shuffle_channel_param").positive("group", 1);
-  // With the channels last, zeros copy all the other sizes, and none is baked in.
-  Value* groups = build.reshapeKeeping(build.transpose(x, {0, 2, 3, 1}), {0, 0, 0, group, -1});
-  Value* shuffled = build.reshapeKeeping(build.transpose(groups, {0, 1, 2, 4, 3}), {0, 0, 0, -1});
-  return {build.transpose(shuffled, {0, 3, 1, 2})};
+  Value* groups = build.reshape(build.iota(build.dim(x, 1)), {group, -1});
+  return {build.gather(x, build.reshape(build.transpose(groups, {1, 0}), {-1}), 1)};
 }
 
 Values importIm2seq(Layer& layer, Builder& build) {

@@ -138,9 +138,12 @@ Value* unpool(Layer& layer, Builder& build, const Params& params) {
 Values importUpsample(Layer& layer, Builder& build) {
   const Params params = layer.params("upsample_param");
   if (layer.bottomCount() > 1) return {unpool(layer, build, params)};
-  const float scale = params.real("scale");
-  if (scale < 1 || scale != static_cast<float>(truncateToInteger(scale))) refuseSetting(cat("the scale ", scale));
-  return {build.apply(op::Resize, {layer.image(), build.floats({2}, {scale, scale})}, Resampling{{2, 3}}.attributes())};
+  // In the forks that have a stride, the scale multiplies the values.
+  const bool hasStride = params.has("stride");
+  const float zoom = params.real(hasStride ? "stride" : "scale");
+  if (zoom < 1 || zoom != static_cast<float>(truncateToInteger(zoom))) refuseSetting(cat("upsampling by ", zoom));
+  Value* x = affine(build, layer.image(), hasStride ? params.real("scale", 1) : 1, 0);
+  return {build.apply(op::Resize, {x, build.floats({2}, {zoom, zoom})}, Resampling{{2, 3}}.attributes())};
 }
 
 }  // namespace
@@ -152,7 +155,7 @@ LayerRows poolingLayers() {
       {"ROIPooling", importRoiPooling, "From Fast R-CNN."},
       {"SPP", importPyramid, "Needs a fixed image size."},
       {"Upsample", importUpsample,
-       "With one bottom, nearest by a whole `scale`, as in the YOLO forks. With a mask, SegNet's."},
+       "With one bottom, nearest by a whole `scale` or `stride`, as in the YOLO forks. With a mask, SegNet's."},
   };
 }
 
