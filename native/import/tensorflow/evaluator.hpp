@@ -1,0 +1,72 @@
+// Builds the graph on demand: a tensor is computed when an output, a branch or a loop asks for it. So asserts, savers,
+// training nodes and branches that are never taken are not even looked at.
+#pragma once
+
+#include "import/import.hpp"
+#include "import/tensorflow/item.hpp"
+#include "import/tensorflow/variables.hpp"
+
+namespace tomnn::tensorflow {
+
+struct Program {
+  explicit Program(const FunctionDef& function) : body(function) {}
+
+  Body body;
+  std::optional<Structure> structure;  // Found once the body has its results and its cuts.
+};
+
+// The nodes that are computed in one call, one branch, or one stage of a loop.
+struct Scope {
+  const Body& body;
+  const Structure& structure;
+  // The calls that lead here, as in "outer/inner/".
+  std::string prefix = {};
+  const Scope* outer = nullptr;
+  // In a branch: its predicate, and the way that it went.
+  std::optional<std::pair<Ref, size_t>> decision = {};
+  std::unordered_map<uint32_t, Items> outputs = {};
+
+  Scope inner() const { return {body, structure, prefix, this}; }
+  // Null until the node is computed, here or further out.
+  const Items* find(uint32_t node) const;
+};
+
+class Evaluator {
+ public:
+  Evaluator(const Model& model, Variables& variables, Graph& graph, ImportProgress progress)
+      : model(model), variables(variables), build(graph, Builder::Folding::Small), progress_(std::move(progress)) {}
+
+  const Model& model;
+  Variables& variables;
+  Builder build;
+  Faults faults;
+
+  Items evaluate(Scope& scope, const Refs& tensors);
+  // Of a node that is computed.
+  Item itemOf(const Scope& scope, Ref tensor);
+  Items itemsOf(const Scope& scope, const Refs& tensors);
+
+  const Program& function(std::string_view name);
+  Items call(std::string_view name, const Items& arguments, std::string prefix);
+
+ private:
+  void compute(Scope& scope, uint32_t node);
+  Refs waitsFor(const Scope& scope, uint32_t node);
+  void importNode(Scope& scope, uint32_t node);
+  Items importOp(Scope& scope, uint32_t node);
+  void countWork();
+
+  // frames.cpp
+  Refs mergeWaitsFor(const Scope& scope, uint32_t merge);
+  Items importSwitch(const Scope& scope, uint32_t node);
+  Items importMerge(Scope& scope, uint32_t merge);
+  Items importExit(Scope& scope, uint32_t exit);
+
+  ImportProgress progress_;
+  std::map<std::string_view, Program> functions_;
+  int depth_ = 0;
+  int64_t work_ = 0;
+  bool isExhausted_ = false;
+};
+
+}  // namespace tomnn::tensorflow

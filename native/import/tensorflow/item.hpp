@@ -1,0 +1,44 @@
+// What a TensorFlow tensor is while it is imported.
+#pragma once
+
+#include <optional>
+
+#include "import/tensorflow/tensor_array.hpp"
+
+namespace tomnn::tensorflow {
+
+// A tensor, an array, or a fault in place of either. A variable is its value.
+struct Item {
+  Item() = default;
+  Item(Value* value) : tensor(value) {}
+  Item(TensorArray list) : array(std::move(list)) {}
+
+  Value* tensor = nullptr;
+  // The tensor has one more axis, for the real and the imaginary part.
+  bool isComplex = false;
+  std::optional<TensorArray> array;
+  // An entry of Faults, or 0.
+  uint32_t fault = 0;
+};
+
+using Items = std::vector<Item>;
+
+// Why tensors could not be computed. A fault flows on in place of its tensor, and blocks the conversion only if it
+// reaches an output: functions return much that nobody reads.
+class Faults {
+ public:
+  // An item whose fault has these diagnostics, and those of the causes. It has none if there are none.
+  Item add(std::vector<Diagnostic> diagnostics, const Items& causes);
+  // In the order in which they arose, without repeats.
+  std::vector<Diagnostic> behind(const Items& items) const;
+
+ private:
+  struct Fault {
+    std::vector<Diagnostic> diagnostics;
+    std::vector<uint32_t> causes;
+  };
+
+  std::vector<Fault> faults_{1};
+};
+
+}  // namespace tomnn::tensorflow

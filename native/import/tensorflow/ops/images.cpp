@@ -1,0 +1,114 @@
+// Resizing, cropping and detection.
+#include <limits>
+#include "import/tensorflow/ops/image_layout.hpp"
+#include "import/tensorflow/table.hpp"
+#include "ops/compose/strided_slice.hpp"
+#include "ops/composite/ops.hpp"
+
+namespace tomnn::tensorflow {
+namespace {
+
+Value* importResize(TfNode& node, Builder& build) {
+  const std::string_view mode = node.op() == "ResizeBilinear"  ? "linear"
+                                : node.op() == "ResizeBicubic" ? "cubic"
+                                                               : "nearest";
+  return compose::resizeLast(build, node.input(0, 4), node.input(1, 1), mode, node.flag("align_corners"),
+                             node.flag("half_pixel_centers"));
+}
+
+Value* importDepthAndSpace(TfNode& node, Builder& build) {
+  const ImageLayout layout(node, 2);
+  const auto move = node.op() == "DepthToSpace" ? compose::depthToSpaceLast : compose::spaceToDepthLast;
+  return layout.output(build, move(build, layout.input(node, build, 0), node.integer("block_size")));
+}
+
+// Where the samples of each box lie along one axis of the image, each as [boxes, samples].
+struct Samples {
+  Value* lower;
+  Value* upper;
+  Value* fraction;
+  Value* isInside;
+};
+
+Samples sampleBoxes(Builder& build, Value* image, Value* boxes, int64_t axis, int64_t count, bool isNearest) {
+  Value* last = build.cast(build.sub(build.dim(image, axis + 1), 1), Element::F32);
+  Value* from = build.slice(boxes, 1, axis, axis + 1);
+  Value* to = build.slice(boxes, 1, axis + 2, axis + 3);
+  Value* at = build.mul(build.mul(build.add(from, to), 0.5F), last);
+  if (count != 1) {
+    Value* step = build.div(build.mul(build.sub(to, from), last), count - 1);
+    at = build.add(build.mul(from, last), build.mul(build.cast(build.iota(count), Element::F32), step));
+  }
+  Value* isInside = build.binary(op::And, build.greaterOrEqual(at, 0), build.lessOrEqual(at, last));
+  at = build.select(isInside, at, 0);
+  Value* lower = build.unary(op::Floor, isNearest ? build.add(at, 0.5F) : at);
+  return {build.cast(lower, Element::I64), build.cast(build.min(build.add(lower, 1), last), Element::I64),
+          build.sub(at, lower), isInside};
+}
+
+Value* importCropAndResize(TfNode& node, Builder& build) {
+  const std::string method = node.text("method", "bilinear");
+  if (method != "bilinear" && method != "nearest") node.refuse("method");
+  Value* image = build.cast(node.input(0, 4), Element::F32);
+  const Ints size = node.intsInput(3);
+  require(size.size() == 2 && size[0] > 0 && size[1] > 0, "a crop cannot have the size ", size);
+  const Samples y = sampleBoxes(build, image, node.input(1, 2), 0, size[0], method == "nearest");
+  const Samples x = sampleBoxes(build, image, node.input(1, 2), 1, size[1], method == "nearest");
+  Value* pixels = build.reshape(image, {compose::countOf(build, image, 0, 3), build.dim(image, 3)});
+  Value* firstRows = build.unsqueeze(build.mul(build.list({node.input(2, 1)}), build.dim(image, 1)), {1});
+  const auto pick = [&](Value* row, Value* column) {
+    Value* starts = build.mul(build.add(firstRows, row), build.dim(image, 2));
+    return build.gather(pixels, build.add(build.unsqueeze(starts, {2}), build.unsqueeze(column, {1})), 0);
+  };
+  const auto blend = [&](Value* a, Value* b, Value* fraction, int64_t across) {
+    return build.add(a, build.mul(build.sub(b, a), build.unsqueeze(fraction, {across, 3})));
+  };
+  Value* crops = pick(y.lower, x.lower);
+  if (method == "bilinear") {
+    Value* top = blend(crops, pick(y.lower, x.upper), x.fraction, 1);
+    Value* bottomLeft = pick(y.upper, x.lower);
+    crops = blend(top, blend(bottomLeft, pick(y.upper, x.upper), x.fraction, 1), y.fraction, 2);
+  }
+  Value* isInside = build.binary(op::And, build.unsqueeze(y.isInside, {2, 3}), build.unsqueeze(x.isInside, {1, 3}));
+  return build.select(isInside, crops, node.real("extrapolation_value", 0));
+}
+
+Items importNonMaxSuppression(TfNode& node, Builder& build) {
+  if (node.op().ends_with("V5") && node.floatInput(5) != 0)
+    fail(Code::UnsupportedAttribute, "soft suppression is not supported");
+  Value* scores = node.input(1, 1);
+  Value* limit = build.cast(node.input(2, 0), Element::I64);
+  Value* overlap =
+      node.inputCount() > 3 ? node.input(3, 0) : build.scalar(Element::F32, node.real("iou_threshold", 0.5F));
+  Value* threshold =
+      node.inputCount() > 4 ? node.input(4, 0) : build.scalar(Element::F32, std::numeric_limits<float>::lowest());
+  Value* found = build.apply(op::NonMaxSuppression, {build.unsqueeze(node.input(0, 2), {0}),
+                                                     build.unsqueeze(scores, {0, 1}), limit, overlap, threshold});
+  Value* chosen = build.squeeze(build.slice(found, 1, 2, 3), {1});
+  Value* count = build.dim(chosen, 0);
+  Items outputs{build.cast(chosen, Element::I32)};
+  if (node.op().ends_with("V5")) outputs.emplace_back(build.gather(scores, chosen, 0));
+  if (node.flag("pad_to_max_output_size")) {
+    for (Item& output : outputs) output = build.pad(output.tensor, {0, build.sub(limit, count)});
+  }
+  if (node.op().ends_with("V4") || node.op().ends_with("V5")) outputs.emplace_back(build.cast(count, Element::I32));
+  return outputs;
+}
+
+}  // namespace
+
+OpRows imageOps() {
+  return {
+      {"ResizeBilinear ResizeBicubic ResizeNearestNeighbor", importResize},
+      {"DepthToSpace SpaceToDepth", importDepthAndSpace},
+      {"CropAndResize", importCropAndResize, "With a constant size."},
+      {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4",
+       importNonMaxSuppression,
+       {},
+       "selected_indices valid_outputs"},
+      {"NonMaxSuppressionV5", importNonMaxSuppression, "Without soft suppression.",
+       "selected_indices selected_scores valid_outputs"},
+  };
+}
+
+}  // namespace tomnn::tensorflow

@@ -1,0 +1,53 @@
+// Quantised weights, and the rounding that quantisation-aware training leaves behind.
+#include <cmath>
+#include "import/tensorflow/table.hpp"
+#include "ops/compose/quantized.hpp"
+
+namespace tomnn::tensorflow {
+namespace {
+
+Value* roundHalfUp(Builder& build, Value* x) { return build.unary(op::Floor, build.add(x, 0.5F)); }
+
+Value* importFakeQuant(TfNode& node, Builder& build) {
+  const bool hasInputs = !node.op().ends_with("Args");
+  Value* low = hasInputs ? node.input(1) : build.scalar(Element::F32, node.real("min", -6));
+  Value* high = hasInputs ? node.input(2) : build.scalar(Element::F32, node.real("max", 6));
+  const int64_t bits = node.integer("num_bits", 8);
+  if (bits < 2 || bits > 16) node.refuse("num_bits");
+  const int64_t first = node.flag("narrow_range") ? 1 : 0;
+  const int64_t steps = (int64_t{1} << bits) - 1 - first;
+  // The range is nudged so that zero is one of its steps. One of no width gives zeros.
+  Value* width = build.sub(high, low);
+  Value* scale = build.div(width, steps);
+  Value* inverse = build.select(build.notEqual(width, 0), build.div(steps, width), 0);
+  Value* zero = build.sub(
+      roundHalfUp(build, build.clamp(build.sub(first, build.mul(low, inverse)), first, first + steps)), first);
+  Value* lowest = build.mul(build.unary(op::Neg, zero), scale);
+  Value* clamped = build.clamp(node.input(0), lowest, build.mul(build.sub(steps, zero), scale));
+  return build.mul(roundHalfUp(build, build.sub(build.mul(build.sub(clamped, lowest), inverse), zero)), scale);
+}
+
+Value* importDequantize(TfNode& node, Builder& build) {
+  const std::string mode = node.text("mode", "MIN_COMBINED");
+  if (mode != "MIN_COMBINED" && mode != "MIN_FIRST") node.refuse("mode");
+  if (node.integer("axis", -1) != -1) node.refuse("axis");
+  node.ignore({"narrow_range"});
+  Value* codes = node.input(0);
+  if (codes->type.element != Element::U8) fail(Code::UnsupportedType, "only quint8 can be dequantised");
+  const float low = node.floatInput(1);
+  const float scale = (node.floatInput(2) - low) / 255;
+  if (scale == 0) return build.fill({build.shapeOf(codes)}, Element::F32, low);
+  const float zero = mode == "MIN_FIRST" ? std::round(-low / scale) : -low / scale;
+  return compose::dequantize(build, codes, {build.scalar(Element::F32, scale), build.scalar(Element::F32, zero)});
+}
+
+}  // namespace
+
+OpRows quantizationOps() {
+  return {
+      {"FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", importFakeQuant},
+      {"Dequantize", importDequantize, "Of quint8 with one constant range, in the modes MIN_COMBINED and MIN_FIRST."},
+  };
+}
+
+}  // namespace tomnn::tensorflow

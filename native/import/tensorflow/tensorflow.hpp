@@ -1,0 +1,20 @@
+// The TensorFlow importer: a GraphDef or a SavedModel, binary or text.
+#pragma once
+
+#include <string>
+
+#include "import/import.hpp"
+#include "import/model_files.hpp"
+
+namespace tomnn::tensorflow {
+
+// Fills in all but the format and the size.
+ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress);
+
+// Whether the file opens as a GraphDef or a SavedModel in the text format does.
+bool isTextModel(const File& file);
+
+// The supported ops, as a Markdown table.
+std::string opsTable();
+
+}  // namespace tomnn::tensorflow

@@ -1,0 +1,26 @@
+// TensorFlow's element types, which go by their numbers in its DataType, and its tensors as constants.
+#pragma once
+
+#include <string_view>
+
+#include "import/tensorflow/model.hpp"
+#include "ir/constant.hpp"
+
+namespace tomnn::tensorflow {
+
+inline constexpr int64_t kFloat = 1;
+inline constexpr int64_t kInt32 = 3;
+inline constexpr int64_t kInt64 = 9;
+
+// From a name such as "DT_FLOAT"; 0 for an unknown one.
+int64_t dataTypeNamed(std::string_view name);
+// Such as "float32".
+std::string_view dataTypeName(int64_t dataType);
+std::string_view dataTypeName(Element element);
+// Every floating-point type is carried as F32. Fails with Code::UnsupportedType for what is not a real number.
+Element elementOf(int64_t dataType);
+Type declaredType(int64_t dataType, const ShapeProto& shape);
+
+ConstantPtr decodeTensor(const TensorProto& tensor, const std::shared_ptr<const File>& file);
+
+}  // namespace tomnn::tensorflow
