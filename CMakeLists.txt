@@ -14,7 +14,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS native/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources} ${PROJECT_SOURCE_DIR}/native/main.cpp)
 if(EMSCRIPTEN)
-  list(FILTER core_sources EXCLUDE REGEX "/native/vfs/posix[^/]*$")
+  list(FILTER core_sources EXCLUDE REGEX "/native/vfs/(posix|zlib)[^/]*$")
 endif()
 
 precompiled_header(with_std_headers "${standard_headers}")

@@ -6,6 +6,7 @@
 #include "import/format.hpp"
 #include "import/onnx/onnx.hpp"
 #include "import/tflite/tflite.hpp"
+#include "import/torch/torch.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -21,6 +22,7 @@ const Importer* importerOf(std::string_view format) {
   static constexpr std::array kImporters{
       Importer{"ONNX", onnx::importModel, onnx::opsTable},
       Importer{"TFLITE", tflite::importModel, tflite::opsTable},
+      Importer{"TORCH", torch::importModel, torch::opsTable},
   };
   const auto found = std::ranges::find(kImporters, format, &Importer::format);
   return found == kImporters.end() ? nullptr : &*found;

@@ -3,6 +3,7 @@ import createModule, { type MainModule } from 'tomnn-core';
 import type { Progress } from './api.js';
 import { ConversionError, diagnosticsOf, failure } from './errors.js';
 import type { HostFiles, HostSink, OpenSink, Written } from './host.js';
+import { inflateInto } from './inflate.js';
 import type { CoreOptions } from './options.js';
 import type { Diagnostic, Inspection, PassInfo, Report } from './report.js';
 
@@ -18,6 +19,7 @@ const PROGRESS_INTERVAL_MS = 50;
 async function withInstance<T>(module: WebAssembly.Module, use: (core: MainModule) => T | Promise<T>): Promise<T> {
   let lastWords: string | undefined;
   const core = await createModule({
+    inflateInto,
     locateFile: (name: string) => name,
     printErr(line: string) {
       lastWords ??= line;

@@ -3,8 +3,6 @@
 
 #include "vfs/inflate.hpp"
 
-#pragma comment(lib, "z")
-
 namespace tomnn {
 
 bool inflateInto(std::span<const std::byte> deflated, std::span<std::byte> out) {

@@ -1,0 +1,140 @@
+#include "ops/compose/activations.hpp"
+
+#include "import/torch/aten/table.hpp"
+#include "ops/compose/normalization.hpp"
+
+namespace tomnn::torch {
+namespace {
+
+template <const OpDef& op>
+Value* importPlain(AtenCall& call, Builder& build) {
+  return build.unary(op, &op == &op::Relu ? call.tensor(0) : call.floats(0));
+}
+
+Value* importRelu6(AtenCall& call, Builder& build) { return build.clamp(call.tensor(0), 0, 6); }
+
+Value* importHardTanh(AtenCall& call, Builder& build) {
+  return build.clamp(call.tensor(0), call.real(1, -1), call.real(2, 1));
+}
+
+Value* importHardSigmoid(AtenCall& call, Builder& build) {
+  return compose::hardSigmoid(build, call.floats(0), 1.0F / 6, 0.5F);
+}
+
+Value* importLeakyRelu(AtenCall& call, Builder& build) {
+  return build.apply(op::LeakyRelu, {call.floats(0)}, {{"alpha", call.real(1, 0.01F)}});
+}
+
+Value* importPRelu(AtenCall& call, Builder& build) {
+  Value* x = call.floats(0);
+  Value* slope = call.floats(1);
+  slope =
+      slope->type.count() == 1 ? compose::toScalar(build, slope) : compose::alongChannels(build, slope, x->type.rank());
+  return build.binary(op::PRelu, x, slope);
+}
+
+Value* importElu(AtenCall& call, Builder& build) {
+  if (call.real(2, 1) != 1 || call.real(3, 1) != 1) AtenCall::refuse("a scale");
+  return compose::elu(build, call.floats(0), call.real(1, 1));
+}
+
+Value* importSelu(AtenCall& call, Builder& build) {
+  return build.mul(compose::elu(build, call.floats(0), 1.6732632F), 1.050701F);
+}
+
+Value* importCelu(AtenCall& call, Builder& build) {
+  Value* x = call.floats(0);
+  const float alpha = call.real(1, 1);
+  return build.select(build.greater(x, 0), x,
+                      build.mul(build.sub(build.unary(op::Exp, build.div(x, alpha)), 1), alpha));
+}
+
+Value* importGelu(AtenCall& call, Builder& build) {
+  return build.unary(call.keyword("approximate").text == "tanh" ? op::GeluTanh : op::Gelu, call.floats(0));
+}
+
+Value* importMish(AtenCall& call, Builder& build) { return compose::mish(build, call.floats(0)); }
+
+Value* importSoftplus(AtenCall& call, Builder& build) {
+  Value* x = call.floats(0);
+  const float beta = call.real(1, 1);
+  const float threshold = call.real(2, 20);
+  Value* steep = beta == 1 ? x : build.mul(x, beta);
+  Value* y = build.unary(op::Softplus, steep);
+  if (beta != 1) y = build.div(y, beta);
+  // From the usual threshold on, the two agree in a float.
+  return threshold >= 20 ? y : build.select(build.greater(steep, threshold), x, y);
+}
+
+Value* importLogSigmoid(AtenCall& call, Builder& build) {
+  return build.unary(op::Neg, build.unary(op::Softplus, build.unary(op::Neg, call.floats(0))));
+}
+
+Value* importThreshold(AtenCall& call, Builder& build) {
+  return build.select(build.lessOrEqual(call.floats(0), call.real(1)), call.real(2), call.floats(0));
+}
+
+Value* importHardShrink(AtenCall& call, Builder& build) {
+  return build.select(build.greater(build.unary(op::Abs, call.floats(0)), call.real(1, 0.5F)), call.floats(0), 0);
+}
+
+Value* importSoftShrink(AtenCall& call, Builder& build) {
+  const float bound = call.real(1, 0.5F);
+  return build.sub(call.floats(0), build.clamp(call.floats(0), -bound, bound));
+}
+
+Value* importGlu(AtenCall& call, Builder& build) {
+  Value* x = call.floats(0);
+  const int64_t axis = call.integer(1, -1);
+  Value* half = build.div(build.dim(x, axis), 2);
+  return build.mul(build.slice(x, axis, 0, half), build.unary(op::Sigmoid, build.slice(x, axis, half, kEnd)));
+}
+
+template <bool isLog>
+Value* importSoftmax(AtenCall& call, Builder& build) {
+  call.ignore(2);  // A dtype, and all floats are alike here.
+  call.keyword("dtype");
+  return isLog ? compose::logSoftmax(build, call.floats(0), call.integer(1))
+               : build.softmax(call.floats(0), call.integer(1));
+}
+
+Object importDropout(AtenCall& call, Builder& /*build*/) {
+  const bool isTraining = call.flag(2);
+  if (call.real(1) > 0 && isTraining) {
+    fail(Code::UnsupportedAttribute, "the model was saved in training mode, where dropout is random",
+         "Call model.eval() before tracing or scripting it.");
+  }
+  return call.at(0);
+}
+
+}  // namespace
+
+OpRows activationOps() {
+  return {
+      {"relu", importPlain<op::Relu>},
+      {"sigmoid", importPlain<op::Sigmoid>},
+      {"silu", importPlain<op::Silu>},
+      {"hardswish", importPlain<op::HardSwish>},
+      {"relu6", importRelu6},
+      {"hardtanh", importHardTanh},
+      {"hardsigmoid", importHardSigmoid},
+      {"leaky_relu", importLeakyRelu},
+      {"prelu", importPRelu},
+      {"elu", importElu},
+      {"selu", importSelu},
+      {"celu", importCelu},
+      {"gelu", importGelu},
+      {"mish", importMish},
+      {"softplus", importSoftplus},
+      {"log_sigmoid", importLogSigmoid},
+      {"threshold", importThreshold},
+      {"hardshrink", importHardShrink},
+      {"softshrink", importSoftShrink},
+      {"glu", importGlu},
+      {"softmax", importSoftmax<false>},
+      {"log_softmax", importSoftmax<true>},
+      {"dropout dropout_ feature_dropout feature_dropout_ alpha_dropout", importDropout, "Not in training mode."},
+  };
+}
+
+}  // namespace tomnn::torch

@@ -1,0 +1,269 @@
+// Elementwise arithmetic, comparisons and logic.
+#include <cmath>
+#include <numbers>
+
+#include "import/torch/aten/table.hpp"
+
+namespace tomnn::torch {
+namespace {
+
+bool isBool(const Value* x) { return x->type.element == Element::Bool; }
+Value* asNumber(Builder& build, Value* x) { return isBool(x) ? build.cast(x, Element::I32) : x; }
+
+template <const OpDef& op>
+Value* importMath(AtenCall& call, Builder& build) {
+  return build.unary(op, call.floats(0));
+}
+
+template <const OpDef& op>
+Value* importUnary(AtenCall& call, Builder& build) {
+  return build.unary(op, call.tensor(0));
+}
+
+template <const OpDef& op>
+Value* importRounding(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  return isFloat(x->type.element) ? build.unary(op, x) : x;
+}
+
+Value* truncate(Builder& build, Value* x) {
+  if (!isFloat(x->type.element)) return x;
+  return build.select(build.less(x, 0), build.unary(op::Ceil, x), build.unary(op::Floor, x));
+}
+
+Value* importTrunc(AtenCall& call, Builder& build) { return truncate(build, call.tensor(0)); }
+Value* importFrac(AtenCall& call, Builder& build) { return build.sub(call.tensor(0), importTrunc(call, build)); }
+Value* importSquare(AtenCall& call, Builder& build) { return build.mul(call.tensor(0), call.tensor(0)); }
+Value* importErfc(AtenCall& call, Builder& build) { return build.sub(1, importMath<op::Erf>(call, build)); }
+Value* importLog2(AtenCall& call, Builder& build) {
+  return build.mul(importMath<op::Log>(call, build), std::numbers::log2e);
+}
+Value* importLog10(AtenCall& call, Builder& build) {
+  return build.mul(importMath<op::Log>(call, build), std::numbers::log10e);
+}
+Value* importExp2(AtenCall& call, Builder& build) {
+  return build.unary(op::Exp, build.mul(call.floats(0), std::numbers::ln2));
+}
+
+// Near 0, where adding 1 loses the digits, two terms of the series take over.
+template <bool isLog>
+Value* importNearOne(AtenCall& call, Builder& build) {
+  Value* x = call.floats(0);
+  Value* far = isLog ? build.unary(op::Log, build.add(x, 1)) : build.sub(build.unary(op::Exp, x), 1);
+  Value* near = build.mul(x, build.add(build.mul(x, isLog ? -0.5 : 0.5), 1));
+  return build.select(build.less(build.unary(op::Abs, x), 0.005), near, far);
+}
+
+Value* importIsNan(AtenCall& call, Builder& build) {
+  return build.unary(op::Not, build.greaterOrEqual(build.unary(op::Abs, call.floats(0)), 0));
+}
+
+template <bool finite>
+Value* importIsFinite(AtenCall& call, Builder& build) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  Value* size = build.unary(op::Abs, call.floats(0));
+  return finite ? build.lessOrEqual(size, kLargest) : build.greater(size, kLargest);
+}
+
+Value* scaled(AtenCall& call, Builder& build, Value* x, const Object& factor) {
+  if (factor.is(Kind::None) || (factor.isKnownNumber() && factor.real == 1)) return x;
+  return build.mul(x, build.cast(call.tensors.read(factor), x->type.element));
+}
+
+// The factor is named in some overloads only.
+Object alphaOf(AtenCall& call) { return call.has(2) ? call.at(2) : call.keyword("alpha"); }
+
+Value* importAdd(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  return isBool(x[0]) ? build.binary(op::Or, x[0], x[1]) : build.add(x[0], scaled(call, build, x[1], alphaOf(call)));
+}
+
+template <size_t first>
+Value* importSub(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {first, 1 - first});
+  return build.sub(x[0], scaled(call, build, x[1], alphaOf(call)));
+}
+
+template <const OpDef& onNumbers, const OpDef& onBooleans>
+Value* importBinary(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  return build.binary(isBool(x[0]) ? onBooleans : onNumbers, x[0], x[1]);
+}
+
+Value* importFloorDivide(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  return floorDivide(build, x[0], x[1]);
+}
+
+Value* importDiv(AtenCall& call, Builder& build) {
+  const std::string_view mode = call.keyword("rounding_mode").text;
+  if (mode == "floor") return importFloorDivide(call, build);
+  const Values x = promotedOperands(call, {0, 1});
+  if (mode == "trunc") return truncate(build, build.div(x[0], x[1]));
+  require(mode.empty(), "the rounding mode '", mode, "' is not known");
+  // Up to PyTorch 1.5, dividing integer tensors gave integers.
+  if (call.version < 4 && call.peek(0).is(Kind::Tensor)) return build.div(x[0], x[1]);
+  return build.div(build.cast(x[0], Element::F32), build.cast(x[1], Element::F32));
+}
+
+Value* importPow(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  const Object exponent = call.at(1);
+  const bool isInteger = !isFloat(x[0]->type.element) && (call.peek(0).is(Kind::Tensor) || exponent.is(Kind::Tensor));
+  if (!isInteger) return build.binary(op::Pow, call.floats(0), call.floats(1));
+  const Ints known = compose::knownInts(x[1]).value_or(Ints{});
+  if (known.size() != 1 || x[1]->type.rank() != 0 || known[0] < 1 || known[0] > 31) {
+    Value* power = build.binary(op::Pow, call.floats(0), call.floats(1));
+    return build.cast(build.unary(op::Round, power), x[0]->type.element);
+  }
+  Value* power = x[0];
+  for (int64_t i = 1; i < known[0]; ++i) power = build.mul(power, x[0]);
+  return power;
+}
+
+Value* importAtan2(AtenCall& call, Builder& build) { return build.binary(op::Atan2, call.floats(0), call.floats(1)); }
+
+template <const OpDef& op, size_t first = 0>
+Value* importComparison(AtenCall& call, Builder& build) {
+  // A number that a narrow integer cannot hold must not wrap.
+  Values x = promotedOperands(call, {first, 1 - first});
+  if (sizeOf(x[0]->type.element) < 4) {
+    x = {build.cast(call.tensor(first), Element::I32), build.cast(call.tensor(1 - first), Element::I32)};
+  }
+  return build.binary(op, x[0], x[1]);
+}
+
+template <const OpDef& op>
+Value* importLogical(AtenCall& call, Builder& build) {
+  return build.binary(op, build.cast(call.tensor(0), Element::Bool), build.cast(call.tensor(1), Element::Bool));
+}
+
+Value* importLogicalNot(AtenCall& call, Builder& build) {
+  return build.unary(op::Not, build.cast(call.tensor(0), Element::Bool));
+}
+
+Value* importBitwiseNot(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  if (isFloat(x->type.element)) x = call.mask(0);
+  return isBool(x) ? build.unary(op::Not, x) : build.sub(x->type.element == Element::U8 ? 255 : -1, x);
+}
+
+Value* bounded(AtenCall& call, Builder& build, const Object& low, const Object& high) {
+  Objects given{call.at(0), low, high};
+  std::erase(given, Object::none());
+  const Element element = promoted(call, given);
+  const auto read = [&](const Object& x) { return build.cast(call.tensors.read(x), element); };
+  Value* x = read(call.at(0));
+  if (given.size() == 3) return build.clamp(x, read(low), read(high));
+  return low.is(Kind::None) ? build.min(x, read(high)) : build.max(x, read(low));
+}
+
+Value* importClamp(AtenCall& call, Builder& build) { return bounded(call, build, call.at(1), call.at(2)); }
+
+Value* importWhere(AtenCall& call, Builder& build) {
+  if (call.size() == 1) AtenCall::refuse("where with a condition alone");
+  const Values x = promotedOperands(call, {1, 2});
+  return build.select(call.mask(0), x[0], x[1]);
+}
+
+Value* importMaskedFill(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  return build.select(call.mask(1), build.cast(call.tensor(2), x->type.element), x);
+}
+
+template <const OpDef& op>
+Value* importAddCombined(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1, 2});
+  return build.add(x[0], scaled(call, build, build.binary(op, x[1], x[2]), call.keyword("value")));
+}
+
+Value* importLerp(AtenCall& call, Builder& build) {
+  return build.add(call.floats(0), build.mul(build.sub(call.floats(1), call.floats(0)), call.floats(2)));
+}
+
+Value* importSign(AtenCall& call, Builder& build) { return build.unary(op::Sign, asNumber(build, call.tensor(0))); }
+
+}  // namespace
+
+Value* floorDivide(Builder& build, Value* a, Value* b) {
+  if (isFloat(a->type.element)) return build.unary(op::Floor, build.div(a, b));
+  const auto isSize = [](const Value* x) {
+    return x->type.contents && std::ranges::none_of(*x->type.contents, &Dim::mayBeNegative);
+  };
+  return build.div(isSize(a) && isSize(b) ? a : build.sub(a, build.binary(op::FloorMod, a, b)), b);
+}
+
+OpRows arithmeticOps() {
+  return {
+      {"abs", importUnary<op::Abs>},
+      {"neg", importUnary<op::Neg>},
+      {"sign sgn", importSign},
+      {"floor", importRounding<op::Floor>},
+      {"ceil", importRounding<op::Ceil>},
+      {"round", importRounding<op::Round>},
+      {"trunc", importTrunc},
+      {"frac", importFrac},
+      {"square", importSquare},
+      {"sqrt", importMath<op::Sqrt>},
+      {"rsqrt", importMath<op::Rsqrt>},
+      {"reciprocal", importMath<op::Reciprocal>},
+      {"exp", importMath<op::Exp>},
+      {"exp2", importExp2},
+      {"expm1", importNearOne<false>},
+      {"log", importMath<op::Log>},
+      {"log2", importLog2},
+      {"log10", importLog10},
+      {"log1p", importNearOne<true>},
+      {"sin", importMath<op::Sin>},
+      {"cos", importMath<op::Cos>},
+      {"tan", importMath<op::Tan>},
+      {"asin", importMath<op::Asin>},
+      {"acos", importMath<op::Acos>},
+      {"atan", importMath<op::Atan>},
+      {"sinh", importMath<op::Sinh>},
+      {"cosh", importMath<op::Cosh>},
+      {"tanh", importMath<op::Tanh>},
+      {"asinh", importMath<op::Asinh>},
+      {"acosh", importMath<op::Acosh>},
+      {"atanh", importMath<op::Atanh>},
+      {"erf", importMath<op::Erf>},
+      {"erfc", importErfc},
+      {"isnan", importIsNan},
+      {"isinf", importIsFinite<false>},
+      {"isfinite", importIsFinite<true>},
+      {"add", importAdd},
+      {"sub", importSub<0>},
+      {"rsub", importSub<1>},
+      {"mul multiply", importBinary<op::Mul, op::And>},
+      {"div divide true_divide", importDiv},
+      {"floor_divide floordiv", importFloorDivide},
+      {"remainder", importBinary<op::FloorMod, op::FloorMod>},
+      {"fmod", importBinary<op::Mod, op::Mod>},
+      {"pow", importPow},
+      {"atan2", importAtan2},
+      {"minimum clamp_max", importBinary<op::Min, op::And>},
+      {"maximum clamp_min", importBinary<op::Max, op::Or>},
+      {"clamp clip", importClamp},
+      {"eq", importComparison<op::Equal>},
+      {"ne", importComparison<op::NotEqual>},
+      {"gt", importComparison<op::Greater>},
+      {"ge", importComparison<op::GreaterOrEqual>},
+      {"lt", importComparison<op::Greater, 1>},
+      {"le", importComparison<op::GreaterOrEqual, 1>},
+      {"logical_and", importLogical<op::And>},
+      {"logical_or", importLogical<op::Or>},
+      {"logical_xor", importLogical<op::Xor>},
+      {"logical_not", importLogicalNot},
+      {"bitwise_and __and__", importBinary<op::BitAnd, op::And>},
+      {"bitwise_or __or__", importBinary<op::BitOr, op::Or>},
+      {"bitwise_xor __xor__", importBinary<op::BitXor, op::Xor>},
+      {"bitwise_not", importBitwiseNot},
+      {"where", importWhere},
+      {"masked_fill", importMaskedFill},
+      {"addcmul", importAddCombined<op::Mul>},
+      {"addcdiv", importAddCombined<op::Div>},
+      {"lerp", importLerp},
+  };
+}
+
+}  // namespace tomnn::torch

@@ -1,0 +1,156 @@
+// Ops that read or write at computed positions.
+#include <algorithm>
+
+#include "import/torch/aten/table.hpp"
+
+namespace tomnn::torch {
+namespace {
+
+// x[indexes], taken apart as NumPy does.
+struct Selection {
+  Ints perm;         // Brings the indexed axes to the front.
+  Values indexes;    // One for each of them.
+  int64_t position;  // Where the indexes' axes go in the result.
+
+  Selection(AtenCall& call, Builder& build) {
+    int64_t axis = 0;
+    const auto add = [&](Value* index) {
+      perm.push_back(axis++);
+      indexes.push_back(index);
+    };
+    for (const Object& item : itemsOf(call.at(1))) {
+      Value* index = item.is(Kind::None) ? nullptr : call.tensors.read(item);
+      if (index == nullptr) {
+        ++axis;
+      } else if (index->type.element == Element::Bool || index->type.element == Element::U8) {
+        Value* places = build.unary(op::NonZero, index);
+        for (int64_t i = 0; i < index->type.rank(); ++i) add(build.gather(places, i, 1));
+      } else {
+        add(call.demand(index, Element::I64));
+      }
+    }
+    const int64_t rank = call.tensor(0)->type.rank();
+    require(!perm.empty() && axis <= rank, "the indexes do not fit the tensor");
+    position = perm.back() - perm.front() + 1 == std::ssize(perm) ? perm.front() : 0;
+    for (axis = 0; axis < rank; ++axis) {
+      if (std::ranges::count(perm, axis) == 0) perm.push_back(axis);
+    }
+  }
+
+  // [broadcast shape..., indexed axes]
+  Value* coordinates(Builder& build) const {
+    Value* all = indexes[0];
+    for (Value* index : std::span(indexes).subspan(1)) all = build.add(all, index);
+    Values columns;
+    for (Value* index : indexes) {
+      if (!sameShape(index->type, all->type)) index = build.expand(index, {build.shapeOf(all)});
+      columns.push_back(build.unsqueeze(index, {-1}));
+    }
+    return build.concat(columns, -1);
+  }
+
+  // From the indexes' `count` axes first, to the result's order.
+  Ints resultOrder(int64_t count, int64_t rank) const {
+    Ints order = compose::axisRange(0, rank);
+    std::rotate(order.begin(), order.begin() + count, order.begin() + count + position);
+    return order;
+  }
+};
+
+Ints inverted(const Ints& perm) {
+  Ints inverse(perm.size());
+  for (size_t i = 0; i < perm.size(); ++i) inverse[perm[i]] = static_cast<int64_t>(i);
+  return inverse;
+}
+
+Value* importIndex(AtenCall& call, Builder& build) {
+  const Selection selection(call, build);
+  Value* x = call.tensor(0);
+  if (selection.indexes.size() == 1)
+    return build.apply(op::Gather, {x, selection.indexes[0]}, {{"axis", selection.perm[0]}});
+  Value* coordinates = selection.coordinates(build);
+  Value* y = build.apply(op::GatherND, {build.transpose(x, selection.perm), coordinates});
+  return build.transpose(y, selection.resultOrder(coordinates->type.rank() - 1, y->type.rank()));
+}
+
+Value* importIndexPut(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  Value* values = build.cast(call.tensor(2), x->type.element);
+  const bool adds = call.flag(3);
+  const Objects& items = itemsOf(call.at(1));
+  if (items.size() == 1 && !adds && values->type.count() == 1) {
+    if (Value* mask = call.tensors.read(items[0]); mask->type.element == Element::Bool) {
+      mask = build.unsqueeze(mask, compose::axisRange(mask->type.rank(), x->type.rank()));
+      return build.select(mask, compose::toScalar(build, values), x);
+    }
+  }
+  const Selection selection(call, build);
+  Value* coordinates = selection.coordinates(build);
+  Value* front = build.transpose(x, selection.perm);
+  const int64_t count = coordinates->type.rank() - 1;
+  Operands sizes;
+  for (int64_t axis = 0; axis < count; ++axis) sizes.emplace_back(build.dim(coordinates, axis));
+  for (int64_t axis = std::ssize(selection.indexes); axis < x->type.rank(); ++axis)
+    sizes.emplace_back(build.dim(front, axis));
+  const Ints order = selection.resultOrder(count, std::ssize(sizes));
+  Operands shape;
+  for (const int64_t axis : order) shape.push_back(sizes[axis]);
+  Value* updates = build.transpose(build.expand(values, shape), inverted(order));
+  Value* y = build.apply(op::ScatterND, {front, coordinates, updates}, {{"reduction", adds ? "add" : "none"}});
+  return build.transpose(y, inverted(selection.perm));
+}
+
+Value* importEmbedding(AtenCall& call, Builder& build) {
+  call.ignoreFrom(2);  // They concern gradients.
+  return build.gather(call.tensor(0), call.indexes(1), 0);
+}
+
+Value* importIndexSelect(AtenCall& call, Builder& build) {
+  return build.gather(call.tensor(0), build.reshape(call.indexes(2), {-1}), call.integer(1));
+}
+
+Value* importGather(AtenCall& call, Builder& build) {
+  call.keyword("sparse_grad");
+  return build.apply(op::GatherElements, {call.tensor(0), call.indexes(2)},
+                     {{"axis", call.integer(1)}, {"nonNegative", true}});
+}
+
+template <bool adds>
+Value* importScatter(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  Value* indexes = call.indexes(2);
+  Value* updates = build.cast(call.tensor(3), x->type.element);
+  if (updates->type.rank() == 0) updates = build.expand(updates, {build.shapeOf(indexes)});
+  for (int64_t axis = 0; axis < indexes->type.rank(); ++axis) {
+    if (updates->type.dim(axis) != indexes->type.dim(axis))
+      updates = build.slice(updates, axis, 0, build.dim(indexes, axis));
+  }
+  return build.apply(op::ScatterElements, {x, indexes, updates},
+                     {{"axis", call.integer(1)}, {"reduction", adds ? "add" : "none"}, {"nonNegative", true}});
+}
+
+Value* importNonZero(AtenCall& call, Builder& build) { return build.unary(op::NonZero, call.tensor(0)); }
+
+Value* importMaskedSelect(AtenCall& call, Builder& build) {
+  Value* x = build.expand(call.tensor(0), {build.shapeOf(call.mask(1))});
+  Value* places = build.unary(op::NonZero, build.expand(call.mask(1), {build.shapeOf(x)}));
+  return build.apply(op::GatherND, {x, places}, {{"nonNegative", true}});
+}
+
+}  // namespace
+
+OpRows indexingOps() {
+  return {
+      {"index", importIndex},
+      {"index_put", importIndexPut},
+      {"embedding", importEmbedding},
+      {"index_select", importIndexSelect},
+      {"gather", importGather},
+      {"scatter", importScatter<false>},
+      {"scatter_add", importScatter<true>},
+      {"nonzero", importNonZero},
+      {"masked_select", importMaskedSelect},
+  };
+}
+
+}  // namespace tomnn::torch

@@ -1,0 +1,67 @@
+// Interpolation and sampling.
+#include "ops/composite/resize.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "import/torch/aten/table.hpp"
+#include "ops/composite/ops.hpp"
+
+namespace tomnn::torch {
+namespace {
+
+// (x, sizes[, alignCorners], scales), where the scales are a list, or one argument for each axis.
+Value* resample(AtenCall& call, Builder& build, int64_t axes, Resampling resampling) {
+  Value* x = call.tensor(0);
+  require(x->type.rank() == axes + 2, "a batch with ", axes, " spatial axes is needed, not ", describe(x->type));
+  resampling.axes = compose::axisRange(2, axes + 2);
+  size_t next = 2;
+  if (resampling.mode != "nearest") resampling.coordinates = call.flag(next++) ? "alignCorners" : "halfPixel";
+  Floats scales;
+  if (call.peek(next).isSequence()) {
+    for (const Object& scale : itemsOf(call.at(next))) scales.push_back(AtenCall::realOf(scale, {}));
+  }
+  if (!call.has(1))
+    return build.apply(op::Resize, {x, build.floats({std::ssize(scales)}, scales)}, resampling.attributes());
+  return build.apply(op::Resize, {x, build.list(call.sizes(1))}, resampling.attributes());
+}
+
+template <int64_t axes, bool isExact>
+Value* importNearest(AtenCall& call, Builder& build) {
+  return resample(call, build, axes, {.coordinates = isExact ? "pixelCentre" : "asymmetric"});
+}
+
+template <int64_t axes>
+Value* importLinear(AtenCall& call, Builder& build) {
+  return resample(call, build, axes, {.mode = "linear"});
+}
+
+Value* importCubic(AtenCall& call, Builder& build) { return resample(call, build, 2, {.mode = "cubic"}); }
+
+Value* importGridSample(AtenCall& call, Builder& build) {
+  constexpr std::array kModes{"linear", "nearest", "cubic"};
+  constexpr std::array kPaddings{"zeros", "border", "reflection"};
+  const int64_t mode = call.integer(2);
+  const int64_t padding = call.integer(3);
+  require(std::min(mode, padding) >= 0 && std::max(mode, padding) < 3, "the mode is not known");
+  return build.apply(op::GridSample, {call.tensor(0), call.tensor(1)},
+                     {{"mode", kModes.at(mode)}, {"padding", kPaddings.at(padding)}, {"alignCorners", call.flag(4)}});
+}
+
+}  // namespace
+
+OpRows resizeOps() {
+  return {
+      {"upsample_nearest1d", importNearest<1, false>},
+      {"upsample_nearest2d", importNearest<2, false>},
+      {"upsample_nearest3d", importNearest<3, false>},
+      {"_upsample_nearest_exact2d", importNearest<2, true>},
+      {"upsample_linear1d", importLinear<1>},
+      {"upsample_bilinear2d", importLinear<2>},
+      {"upsample_trilinear3d", importLinear<3>},
+      {"upsample_bicubic2d", importCubic},
+      {"grid_sampler", importGridSample},
+  };
+}
+
+}  // namespace tomnn::torch

@@ -1,0 +1,63 @@
+// The ops that the TorchScript importer reads: one row and one short function each.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "import/torch/aten/call.hpp"
+#include "ops/compose/shapes.hpp"
+#include "ops/inference.hpp"
+
+namespace tomnn::torch {
+
+// A function that returns a new tensor, or anything else.
+struct Importer {
+  constexpr Importer(Value* (*function)(AtenCall&, Builder&)) : tensor(function) {}
+  constexpr Importer(Object (*function)(AtenCall&, Builder&)) : object(function) {}
+
+  Value* (*tensor)(AtenCall&, Builder&) = nullptr;
+  Object (*object)(AtenCall&, Builder&) = nullptr;
+};
+
+// A row that returns a new tensor also serves the op's in-place form, and its `out` argument.
+struct OpRow {
+  std::string_view names;  // Separated by spaces, and without "aten::".
+  Importer import;
+  std::string_view note = {};  // For the manual.
+};
+
+using OpRows = std::vector<OpRow>;
+
+OpRows languageOps();
+OpRows containerOps();
+OpRows arithmeticOps();
+OpRows activationOps();
+OpRows creationOps();
+OpRows viewOps();
+OpRows movementOps();
+OpRows indexingOps();
+OpRows reductionOps();
+OpRows linearOps();
+OpRows normalizationOps();
+OpRows poolingOps();
+OpRows resizeOps();
+OpRows recurrentOps();
+OpRows attentionOps();
+
+// Python's meaning of an op on numbers, strings or lists, which shares its name with one on tensors. Kind::Unset when
+// the arguments are not of those types, or when the op on tensors does the job.
+Object applyToNumbers(std::string_view name, AtenCall& call);
+Object applyToContainers(std::string_view name, AtenCall& call);
+
+Object applyAten(std::string_view qualifiedName, AtenCall& call);
+// Marks what a refused op would have changed.
+void blockOperands(std::string_view qualifiedName, AtenCall& call);
+
+// Shared by several families.
+Value* floorDivide(Builder& build, Value* a, Value* b);
+Value* linear(Builder& build, Value* x, Value* weight, Value* bias);
+Value* vectorNorm(Builder& build, Value* x, float p, const Ints& axes, bool keepDims);
+// x with the elements from `start` along an axis replaced by `part`.
+Value* replaceRange(Builder& build, Value* x, int64_t axis, Operand start, Value* part);
+
+}  // namespace tomnn::torch

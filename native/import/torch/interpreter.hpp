@@ -1,0 +1,93 @@
+// Runs a model's code at conversion time. Calls, attributes, containers and whatever else is known disappear, and what
+// depends on the inputs is left as the graph.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+#include "import/torch/archive.hpp"
+#include "import/torch/aten/call.hpp"
+
+namespace tomnn::torch {
+
+class Interpreter {
+ public:
+  Interpreter(Archive& archive, Tensors& tensors);
+
+  const Function& forward() const { return *forward_; }
+  // A parameter's default.
+  Object evaluateAlone(const Expression& expression);
+  // Returns Kind::Blocked when it cannot get to the end.
+  Object run(Objects arguments);
+
+  bool stopsAtFirstBlocker = false;
+  // Sees each tensor that an op of the main region gives, under its unique name, and may replace it.
+  std::function<void(const std::string& name, Object& tensor)> onTensor;
+
+  std::vector<Diagnostic> blockers;
+  std::map<std::string, int64_t> opCounts;
+  // Some code added an axis after testing a rank, as torch.nn does for an input without a batch.
+  bool addedBatchAxis = false;
+
+ private:
+  struct Frame {
+    Cell* variables = nullptr;
+    std::string_view path = {};
+    bool testedRank = false;
+    int openBranches = 0;
+  };
+  class Deeper;
+
+  // statements.cpp
+  Object call(const Function& function, const Arguments& arguments, std::string_view path);
+  // Returns what a `return` gave, or else Kind::Unset.
+  Object execute(const Block& block, Frame& frame);
+  void executeBody(const Block& block, Frame& frame);
+  void assign(const Expression& target, const Object& value, Frame& frame);
+  void setAttribute(const Object& owner, std::string_view name, const Object& value);
+  void executeIf(const Statement& statement, Frame& frame);
+  void executeLoop(const Statement& statement, Frame& frame);
+  Value* conditionOf(const Object& object);
+
+  // expressions.cpp
+  Object evaluate(const Expression& expression, Frame& frame);
+  Object global(std::string_view name);
+  Object attribute(const Object& owner, std::string_view name);
+  Object evaluateCall(const Expression& expression, Frame& frame);
+  Object callMethod(const Object& self, std::string_view name, Arguments arguments);
+  Object callGlobal(std::string_view name, Arguments arguments, Frame& frame);
+
+  // interpreter.cpp
+  Object applyOp(const std::string& name, Arguments arguments, Frame& frame);
+  void nameResults(Object& result, const std::string& name);
+  void block(std::vector<Diagnostic> diagnostics);
+
+  Archive& archive_;
+  Tensors& tensors_;
+  Heap& heap_;
+  Builder& build_;
+  Object root_;
+  Object constants_;
+  const Function* forward_ = nullptr;
+  int depth_ = 0;
+  std::map<std::string, int> nameCounts_;
+  // Attributes of saved modules, as a cell's id and an index, that were read before they were written, or the reverse.
+  std::set<std::pair<uint32_t, size_t>> readFirst_;
+  std::set<std::pair<uint32_t, size_t>> writtenFirst_;
+};
+
+// Bounds the recursion over calls, blocks and expressions together.
+class Interpreter::Deeper {
+ public:
+  explicit Deeper(Interpreter& interpreter);
+  Deeper(const Deeper&) = delete;
+  Deeper& operator=(const Deeper&) = delete;
+  ~Deeper() { --depth_; }
+
+ private:
+  int& depth_;
+};
+
+}  // namespace tomnn::torch

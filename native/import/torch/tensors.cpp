@@ -1,0 +1,127 @@
+#include "import/torch/tensors.hpp"
+
+#include <set>
+
+#include "ops/compose/shapes.hpp"
+#include "support/text.hpp"
+
+namespace tomnn::torch {
+namespace {
+
+Object holding(Value* value) { return {.kind = Kind::Number, .value = value}; }
+
+Cell& rootOf(Cell* cell) {
+  while (cell->parent != nullptr) cell = cell->parent;
+  return *cell;
+}
+
+// The view of a tensor of positions says where each of its elements belongs.
+Value* scatterBack(Builder& build, const Lens& lens, Value* parent, Value* part) {
+  Value* shape = build.shapeOf(parent);
+  Value* positions = build.reshape(build.iota(compose::countOf(build, parent, 0, parent->type.rank())), {shape});
+  const Values operands{build.reshape(parent, {-1}), build.reshape(lens.get(positions), {-1, 1}),
+                        build.reshape(part, {-1})};
+  return build.reshape(build.apply(op::ScatterND, operands, {{"reduction", "none"}, {"nonNegative", true}}), {shape});
+}
+
+}  // namespace
+
+void failStateful(std::string_view what) {
+  fail(Code::UnsupportedOp, cat("the model keeps state between calls, in ", what),
+       "Export a module whose forward takes the state as an argument and returns the new state.");
+}
+
+Object Tensors::fresh(Value* value, bool isContiguous) {
+  const Object tensor = heap.make(Kind::Tensor, {holding(value)});
+  tensor.cell->isContiguous = isContiguous;
+  return tensor;
+}
+
+Object Tensors::view(const Object& parent, Lens lens, bool isContiguous) {
+  if (!parent.is(Kind::Tensor)) failKind(parent, "a tensor");
+  Value* whole = read(parent);
+  Value* part = lens.get(whole);
+  if (part == whole) return parent;
+  const Object tensor = heap.make(Kind::Tensor, {holding(part), holding(whole)});
+  tensor.cell->parent = parent.cell;
+  tensor.cell->lens = std::move(lens);
+  tensor.cell->isContiguous = isContiguous;
+  return tensor;
+}
+
+void Tensors::entangle(const Object& a, const Object& b) {
+  if (!a.is(Kind::Tensor) || !b.is(Kind::Tensor)) return;
+  rootOf(a.cell).twins.push_back(&rootOf(b.cell));
+  rootOf(b.cell).twins.push_back(&rootOf(a.cell));
+}
+
+Value* Tensors::readRoot(Cell& root) {
+  root.wasRead = true;
+  if (root.items.empty()) {
+    // A weight is made at the very start, where every body sees it, and so stays when a trial is undone.
+    Node& anchor = build.anchor();
+    build.insertBefore(build.graph().main().front());
+    root.items = {holding(build.constant(root.stored))};
+    root.items[0].value->name = root.path;
+    build.insertBefore(anchor);
+  }
+  if (!root.items[0].is(Kind::Number)) failKind(root.items[0], "a tensor");
+  return root.items[0].value;
+}
+
+Value* Tensors::read(const Object& object) {
+  switch (object.kind) {
+    case Kind::Bool: return build.scalar(Element::Bool, object.integer);
+    case Kind::Int: return build.scalar(Element::I64, object.integer);
+    case Kind::Float: return build.scalar(Element::F32, object.real);
+    case Kind::Number: return object.value;
+    case Kind::Tensor: break;
+    default: failKind(object, "a tensor");
+  }
+  std::vector<Cell*> views;
+  for (Cell* cell = object.cell; cell->parent != nullptr; cell = cell->parent) views.push_back(cell);
+  heap.spend(views.size());
+  Value* value = readRoot(rootOf(object.cell));
+  for (; !views.empty(); views.pop_back()) {
+    Cell& cell = *views.back();
+    if (cell.items[1].value != value) heap.edit(cell) = {holding(cell.lens.get(value)), holding(value)};
+    value = cell.items[0].value;
+  }
+  return value;
+}
+
+void Tensors::spoilTwins(Cell& root) {
+  std::set<Cell*> seen{&root};
+  for (std::vector<Cell*> pending = root.twins; !pending.empty();) {
+    heap.spend(1);
+    Cell* twin = pending.back();
+    pending.pop_back();
+    if (!seen.insert(twin).second) continue;
+    if (twin->isSaved) failStateful("a parameter or buffer that it may change in place");
+    heap.edit(*twin) = {
+        Object::lost("the tensor may share its memory with another that was changed in place; "
+                     "clone() that one first")};
+    pending.insert(pending.end(), twin->twins.begin(), twin->twins.end());
+  }
+}
+
+void Tensors::write(const Object& tensor, Value* value) {
+  if (!tensor.is(Kind::Tensor)) failKind(tensor, "a tensor");
+  Cell& root = rootOf(tensor.cell);
+  if (root.isSaved) failStateful(root.path.empty() ? "a constant" : cat("'", root.path, "'"));
+  if (read(tensor) == value) return;
+  for (Cell* cell = tensor.cell; cell != &root; cell = cell->parent) {
+    Value* parent = cell->items[1].value;
+    Value* whole = cell->lens.put ? cell->lens.put(parent, value) : scatterBack(build, cell->lens, parent, value);
+    heap.edit(*cell) = {holding(value), holding(whole)};
+    value = whole;
+  }
+  heap.edit(root) = {holding(value)};
+  spoilTwins(root);
+}
+
+void Tensors::block(const Object& tensor) {
+  if (tensor.is(Kind::Tensor)) heap.edit(rootOf(tensor.cell)) = {Object{Kind::Blocked}};
+}
+
+}  // namespace tomnn::torch

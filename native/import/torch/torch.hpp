@@ -1,0 +1,17 @@
+// The TorchScript importer.
+#pragma once
+
+#include <string>
+
+#include "import/import.hpp"
+#include "import/model_files.hpp"
+
+namespace tomnn::torch {
+
+// Fills in all but the format and the size.
+ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress);
+
+// The supported ops, as a Markdown table.
+std::string opsTable();
+
+}  // namespace tomnn::torch

@@ -1,0 +1,140 @@
+"""TorchScript archives against PyTorch's answers, which tests/fixtures/torch/write.py recorded."""
+
+import io
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import convert, refusal, run_module
+
+ROOT = Path(__file__).resolve().parents[2]
+CASES = ROOT / "tests/fixtures/torch/cases.zip"
+CORPUS = ROOT.parent / "shared/corpus"
+
+
+def fixture(name):
+    with zipfile.ZipFile(CASES) as archive:
+        return archive.read(name)
+
+
+def written(content, name="model.pt"):
+    Path(name).write_bytes(content)
+    return Path(name).resolve()
+
+
+def model(name):
+    return written(fixture(f"{name}.pt"))
+
+
+def recorded(name):
+    def arrays(side):
+        return {key: np.frombuffer(data, dtype).reshape(shape) for key, (dtype, shape, data) in side.items()}
+
+    return [(arrays(inputs), arrays(outputs)) for inputs, outputs in pickle.loads(fixture(f"{name}.pkl"))]
+
+
+def repacked(name, change=lambda _, content: content, compression=zipfile.ZIP_DEFLATED, force_zip64=False):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(model(name)) as source, zipfile.ZipFile(packed, "w", compression) as target:
+        for entry in source.namelist():
+            with target.open(entry, "w", force_zip64=force_zip64) as file:
+                file.write(change(entry, source.read(entry)))
+    return written(packed.getvalue())
+
+
+def agrees(actual, expected, tolerance):
+    if actual.shape != expected.shape or (actual.dtype.kind == "f") != (expected.dtype.kind == "f"):
+        return False
+    return np.allclose(actual, expected, rtol=0, atol=tolerance * float(np.abs(expected * 1.0).max(initial=0)) + 1e-6)
+
+
+def check(path, runs, flags="", tolerance=5e-4):
+    converted = convert(path, flags)
+    assert list(converted.inputs) == list(runs[0][0])
+    count = len(runs[0][1])
+    assert converted.net.outputName == (["output"] if count == 1 else [f"output_{i}" for i in range(count)])
+    for results, (_, expected) in zip(run_module(converted, [inputs for inputs, _ in runs]), runs, strict=True):
+        pairs = zip(expected.items(), results.values(), strict=True)
+        assert [op for (op, wanted), actual in pairs if not agrees(actual, wanted, tolerance)] == []
+    return converted
+
+
+TRACED = ["math", "reductions", "movement", "in_place", "vision", "sequences"]
+SCRIPTED = ["containers", "tokens", "convnet", "mlp", "mlp_on_sequences", "loops"]
+
+
+@pytest.mark.parametrize("name", TRACED + SCRIPTED)
+def test_open_sizes(name):
+    check(model(name), recorded(name))
+
+
+@pytest.mark.parametrize("name", [*TRACED, "branches", "loops", "convnet", "any_rank"])
+def test_given_sizes(name):
+    run = recorded(name)[-1]
+    flags = [f"--inputShape {key}:{'x'.join(map(str, x.shape))}" for key, x in run[0].items()]
+    check(model(name), [run], " ".join(flags))
+
+
+def test_branches_are_taken_at_run_time():
+    assert "If" in check(model("branches"), recorded("branches"), "--inputShape x:?x3").op_types
+
+
+def test_traced_sizes_serve_when_open_ones_do_not():
+    converted = check(model("fixed_sizes"), recorded("fixed_sizes"))
+    assert converted.inputs["x"].dims == [2, 1, 6]
+    assert "traced with" in converted.output
+
+
+def test_deflated_zip64_entries():
+    check(repacked("convnet", force_zip64=True), recorded("convnet"))
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "words"),
+    [
+        ("any_rank", "needs-shape", ["--inputShape x:"]),
+        ("unsupported", "unsupported-op", ["aten::lgamma", "aten::digamma"]),
+        ("stateful", "unsupported-op", ["state between calls", "'total'"]),
+        ("training", "unsupported-attribute", ["model.eval()"]),
+        ("state_dict", "unknown-format", ["state_dict", "torch.jit.trace"]),
+        ("pickled_module", "unknown-format", ["pickled nn.Module", "torch.jit.trace"]),
+    ],
+)
+def test_refusals(name, code, words):
+    output = refusal(model(name), code)
+    assert [word for word in words if word not in output] == []
+
+
+def test_exported_program_is_recognised():
+    with zipfile.ZipFile("model.pt2", "w") as archive:
+        archive.writestr("model/data/weights/weight_0", "")
+        archive.writestr("model/archive_format", "pt2")
+    assert "torch.export.load" in refusal(Path("model.pt2").resolve(), "unknown-format")
+
+
+def test_cuts():
+    converted = convert(model("convnet"), "--inputs 3/max_pool2d --outputs 4/conv_transpose2d")
+    result = run_module(converted, [{"3/max_pool2d": np.ones((1, 4, 3, 5), np.float32)}])[0]
+    assert result["4/conv_transpose2d"].shape == (1, 2, 6, 10)
+    assert convert(model("unsupported"), "--inputShape x:3 --outputs relu#0").net.outputName == ["relu#0"]
+
+
+@pytest.mark.parametrize("part", ["data.pkl", "/data/0", ".py"])
+def test_truncated_entry(part):
+    refusal(
+        repacked("mlp", lambda entry, content: content[:-7] + b"(" if entry.endswith(part) else content), "damaged-file"
+    )
+
+
+def test_truncated_archive():
+    refusal(written(fixture("mlp.pt")[:-100]), "damaged-file")
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="the corpus in ../shared is absent")
+@pytest.mark.parametrize("answers", sorted(CORPUS.glob("*/*.pt.npz")), ids=lambda path: path.stem)
+def test_corpus(answers):
+    arrays = np.load(answers)
+    run = [{key.split(":")[1]: arrays[key] for key in arrays if key.startswith(side)} for side in ("in:", "out:")]
+    check(answers.with_suffix(""), [run], tolerance=2e-3)
