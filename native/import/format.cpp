@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "import/tensorflow/tensorflow.hpp"
 #include "support/diagnostic.hpp"
 #include "support/protobuf.hpp"
 #include "support/text.hpp"
@@ -35,14 +36,13 @@ struct Mistake {
 
 constexpr std::string_view kUnpack = "Unpack it first.";
 constexpr std::string_view kExport = "Export the model to ONNX from its framework.";
-constexpr std::array<Mistake, 11> kMistakes{{
+constexpr std::array<Mistake, 10> kMistakes{{
     {0, "version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."},
     {0, "\x1f\x8b", "compressed with gzip", kUnpack},
     {0, "\xfd\x37zXZ", "compressed with xz", kUnpack},
     {0, "BZh", "compressed with bzip2", kUnpack},
     {257, "ustar", "a tar archive", kUnpack},
     {0, "PK\x03\x04", "a zip archive", kUnpack},
-    {0, "\x89HDF", "an HDF5 (Keras) file", kExport},
     {0, "GGUF", "a GGUF file", kExport},
     {0, "\x80\x02\x8a\x0a", "a PyTorch checkpoint", kExport},
     {6, "\0\0{\""sv, "a safetensors file of weights", kExport},
@@ -131,6 +131,7 @@ const Format* recognize(const File& file) {
   file.read(0, std::as_writable_bytes(std::span(head)));
   if (hasAt(head, 4, "TFL3")) return &kLite;
   if (isTorchArchive(head)) return &kTorch;
+  if (tensorflow::isTextModel(file)) return &kTensorFlow;
   for (const Mistake& mistake : kMistakes) {
     // An ONNX model opens with its version field, and may hold any bytes further on.
     if (!hasAt(head, mistake.offset, mistake.magic) || (mistake.offset > 8 && head[0] == '\x08')) continue;

@@ -5,6 +5,8 @@
 
 #include "import/format.hpp"
 #include "import/onnx/onnx.hpp"
+#include "import/tensorflow/saved_model.hpp"
+#include "import/tensorflow/tensorflow.hpp"
 #include "import/tflite/tflite.hpp"
 #include "import/torch/torch.hpp"
 #include "support/text.hpp"
@@ -21,6 +23,7 @@ struct Importer {
 const Importer* importerOf(std::string_view format) {
   static constexpr std::array kImporters{
       Importer{"ONNX", onnx::importModel, onnx::opsTable},
+      Importer{"TF", tensorflow::importModel, tensorflow::opsTable},
       Importer{"TFLITE", tflite::importModel, tflite::opsTable},
       Importer{"TORCH", torch::importModel, torch::opsTable},
   };
@@ -30,8 +33,10 @@ const Importer* importerOf(std::string_view format) {
 
 }  // namespace
 
-ImportedModel importModel(FileSystem& files, const std::string& path, const Options& options,
+ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, const Options& options,
                           const ImportProgress& progress) {
+  const auto [path, archive] = tensorflow::findSavedModel(hostFiles, givenPath);
+  FileSystem& files = archive != nullptr ? *archive : hostFiles;
   const std::shared_ptr<const File> file = files.open(path);
   if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
   const Format& format = recognizeFormat(*file, options.framework);
