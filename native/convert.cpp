@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "export/json/json_form.hpp"
+#include "export/mnn/net_update.hpp"
 #include "export/mnn/writer.hpp"
 #include "import/import.hpp"
 #include "ir/text_form.hpp"
@@ -47,6 +49,10 @@ void describeModel(const ImportedModel& model, Inspection& into) {
   into.inputs = describePorts(model.graph->inputs, model.graph->main().arguments());
   into.outputs = describePorts(model.graph->outputs, model.graph->main().results());
   into.diagnostics = model.graph->remarks;
+  if (!model.net) return;
+  for (auto* tensors : {&into.inputs, &into.outputs}) {
+    for (TensorReport& tensor : *tensors) tensor.type = tensor.sourceType;
+  }
 }
 
 void remarkOnTypes(Graph& graph) {
@@ -64,6 +70,15 @@ void remarkOnTypes(Graph& graph) {
                 .severity = Severity::Note});
 }
 
+std::vector<PassReport> optimizeStored(StoredNet& net, Graph& graph, const Options& options,
+                                       const PipelineHooks& hooks) {
+  if (options.bizCode != Options().bizCode) net.root.set("bizCode", options.bizCode);
+  if (!net.mayBeRewritten || (options.optimizeLevel == 0 && options.passes.empty())) return {};
+  std::vector<PassReport> passes = runPipelineOnLowered(graph, options, hooks);
+  if (!passes.empty()) updateNet(net.root, graph);
+  return passes;
+}
+
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report) {
   Graph& graph = *model.graph;
@@ -78,9 +93,9 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   hooks.simplified = [&] {
     if (const Node* node = firstFixingASize(graph)) remarkOnBakedSizes(graph, node->origins);
   };
-  report.passes = runPipeline(graph, options, hooks);
+  report.passes = model.net ? optimizeStored(*model.net, graph, options, hooks) : runPipeline(graph, options, hooks);
 
-  remarkOnTypes(graph);
+  if (!model.net) remarkOnTypes(graph);
   if (const Node* node = firstNeedingModuleApi(graph)) {
     report.needsModuleApi = true;
     graph.remark({.code = Code::NeedsModuleApi,
@@ -89,7 +104,7 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
                   .severity = Severity::Note},
                  node->origins);
   }
-  if (options.forTraining) {
+  if (options.forTraining && !model.net) {
     graph.remark({.code = Code::ForTraining,
                   .message = "This file keeps BatchNorm and Dropout for MNN's training tools. The inference runtime "
                              "cannot run those ops.",
@@ -136,15 +151,43 @@ std::vector<PassInfo> listPasses() {
 std::string supportedOpsTable(std::string_view format) { return importedOpsTable(format); }
 
 struct Conversion::State {
-  State(ImportedModel imported, Options given, const Observer& observer)
+  State(ImportedModel imported, Options given, const Observer& observer, OutputForm form)
       : options(std::move(given)), model(std::move(imported)) {
-    if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
-    optimize(model, options, observer, report);
-    writer = std::make_unique<MnnWriter>(*model.graph, options);
-    report.ops = writer->ops();
+    if (form == OutputForm::Json) {
+      planJson();
+    } else {
+      planMnn(observer);
+    }
     report.modelBytes = writer->modelBytes();
     report.weightBytes = writer->weightBytes();
     takeWriterRemarks();
+  }
+
+  void planMnn(const Observer& observer) {
+    if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
+    optimize(model, options, observer, report);
+    writer = model.net ? std::make_unique<MnnWriter>(*model.graph, *model.net, options)
+                       : std::make_unique<MnnWriter>(*model.graph, options);
+    report.ops = writer->ops();
+  }
+
+  // Blockers do not stand in the way: the text is how one looks into a faulty model.
+  void planJson() {
+    if (!model.net) {
+      fail(Code::InvalidOption, "only a model in MNN's format has a JSON form", "Convert it to a .mnn file first.");
+    }
+    if (options.fp16 || options.weightQuantBits != 0 || options.saveExternalData ||
+        options.bizCode != Options().bizCode) {
+      fail(Code::InvalidOption, "the JSON form shows a model as it is, and takes no option that changes it",
+           "Write a .mnn file with those options first.");
+    }
+    for (Diagnostic& blocker : model.blockers) {
+      blocker.severity = Severity::Warning;
+      model.graph->remarks.push_back(std::move(blocker));
+    }
+    describeModel(model, report);
+    writer = std::make_unique<MnnWriter>(*model.graph, jsonFormOf(model.net->root));
+    report.ops = model.sourceOps;
   }
 
   void takeWriterRemarks() {
@@ -160,8 +203,8 @@ struct Conversion::State {
 };
 
 Conversion::Conversion(FileSystem& files, const std::string& modelPath, const Options& options,
-                       const Observer& observer)
-    : state_(std::make_unique<State>(importChecked(files, modelPath, options, observer), options, observer)) {}
+                       const Observer& observer, OutputForm form)
+    : state_(std::make_unique<State>(importChecked(files, modelPath, options, observer), options, observer, form)) {}
 
 Conversion::~Conversion() = default;
 

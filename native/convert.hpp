@@ -29,10 +29,17 @@ std::vector<PassInfo> listPasses();
 // The manual's table of the ops that an importer reads, as Markdown. `format` is spelt as for -f.
 std::string supportedOpsTable(std::string_view format);
 
+enum class OutputForm : uint8_t {
+  Mnn,
+  // MNN's JSON form of a model that is in MNN's format already, with nothing changed.
+  Json,
+};
+
 class Conversion {
  public:
   // Imports and optimises the model and plans the file. Weights are not read until they are written.
-  Conversion(FileSystem& files, const std::string& modelPath, const Options& options, const Observer& observer = {});
+  Conversion(FileSystem& files, const std::string& modelPath, const Options& options, const Observer& observer = {},
+             OutputForm form = OutputForm::Mnn);
   ~Conversion();
 
   // Sizes are final from the start; the compression errors and their warnings once the last step is done.

@@ -24,6 +24,8 @@ constexpr std::string_view kUsage = "Usage: tomnn-native MODEL [--MNNModel FILE]
 struct Invocation {
   std::string modelFile;
   std::string mnnFile;
+  std::string jsonFile;
+  bool info = false;
   Options options;
 };
 
@@ -50,6 +52,9 @@ class ArgumentReader {
       }
     }
     if (call.modelFile.empty()) refuse("no model was given");
+    if (call.info) return call;
+    if (!call.jsonFile.empty() && !call.mnnFile.empty()) refuse("--MNNModel and --JsonFile cannot be used together");
+    if (!call.jsonFile.empty()) call.mnnFile = call.jsonFile;
     if (call.mnnFile.empty()) call.mnnFile = std::filesystem::path(call.modelFile).replace_extension(".mnn");
     std::error_code absent;
     if (std::filesystem::equivalent(call.modelFile, call.mnnFile, absent)) refuse("the output would replace the model");
@@ -79,6 +84,8 @@ class ArgumentReader {
     };
     offer("modelFile", call.modelFile);
     offer("MNNModel", call.mnnFile);
+    offer("JsonFile", call.jsonFile);
+    offer("info", call.info);
     visitOptions(call.options, offer);
     if (!known) refuse(cat("there is no option ", flag_));
   }
@@ -135,12 +142,14 @@ void print(std::span<const Diagnostic> diagnostics) {
 
 void convert(const Invocation& call) {
   PosixFileSystem files;
+  if (call.info) return printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
   Observer observer;
   observer.dump = [](std::string_view pass, std::string_view graph) {
     printLine(stdout, cat("// after ", pass, "\n", graph));
     std::fflush(stdout);
   };
-  Conversion conversion(files, call.modelFile, call.options, observer);
+  Conversion conversion(files, call.modelFile, call.options, observer,
+                        call.jsonFile.empty() ? OutputForm::Mnn : OutputForm::Json);
   PosixSink model(call.mnnFile);
   PosixSink weights(call.mnnFile + ".weight");
   while (conversion.writeStep(model, weights)) {

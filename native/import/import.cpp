@@ -4,6 +4,7 @@
 #include <array>
 
 #include "import/format.hpp"
+#include "import/mnn/mnn.hpp"
 #include "import/onnx/onnx.hpp"
 #include "import/tensorflow/saved_model.hpp"
 #include "import/tensorflow/tensorflow.hpp"
@@ -26,6 +27,8 @@ const Importer* importerOf(std::string_view format) {
       Importer{"TF", tensorflow::importModel, tensorflow::opsTable},
       Importer{"TFLITE", tflite::importModel, tflite::opsTable},
       Importer{"TORCH", torch::importModel, torch::opsTable},
+      Importer{"MNN", mnn_file::importModel, nullptr},
+      Importer{"JSON", mnn_file::importJson, nullptr},
   };
   const auto found = std::ranges::find(kImporters, format, &Importer::format);
   return found == kImporters.end() ? nullptr : &*found;
@@ -54,7 +57,8 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
 
 std::string importedOpsTable(std::string_view format) {
   const Importer* importer = importerOf(format);
-  if (importer == nullptr) fail(Code::InvalidOption, cat("there is no importer for the format '", format, "'"));
+  if (importer == nullptr || importer->opsTable == nullptr)
+    fail(Code::InvalidOption, cat("there is no table of ops for the format '", format, "'"));
   return importer->opsTable();
 }
 

@@ -147,7 +147,7 @@ def test_what_is_not_an_onnx_model(content, code, cause):
 
 def test_a_missing_file_a_converted_one_and_the_wrong_format():
     refusal(Path("absent.onnx").resolve(), "file-not-found")
-    assert "an MNN model" in refusal(convert(chain()).path, "unknown-format")
+    assert "an MNN model" in refusal(convert(chain()).path, "unknown-format", "-f ONNX")
     assert "an ONNX model" in refusal(chain(), "unknown-format", "-f TFLITE")
 
 

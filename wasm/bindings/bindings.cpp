@@ -73,7 +73,8 @@ class HostConversion {
   std::string plan(const std::string& modelPath, const val& options) {
     return outcomeOf([&] {
       options_ = optionsFrom(options);
-      conversion_ = std::make_unique<Conversion>(files_, modelPath, options_, observer_);
+      const OutputForm form = options["writesJson"].isTrue() ? OutputForm::Json : OutputForm::Mnn;
+      conversion_ = std::make_unique<Conversion>(files_, modelPath, options_, observer_, form);
       return report();
     });
   }

@@ -5,6 +5,7 @@
 #include "export/mnn/compressor.hpp"
 #include "export/mnn/net_builder.hpp"
 #include "export/mnn/payload_stream.hpp"
+#include "export/mnn/record_builder.hpp"
 #include "export/mnn/weight_storage.hpp"
 #include "support/text.hpp"
 
@@ -19,10 +20,29 @@ constexpr uint64_t kLargestModel = (uint64_t{1} << 31) - (uint64_t{1} << 20);
 }  // namespace
 
 struct MnnWriter::Plan {
-  Plan(const Graph& source, const Options& options, bool withWeightFile) : graph(source), compressor(options) {
-    WeightStorage storage(compressor, withWeightFile ? &weightFile : nullptr);
-    structure = buildNet(graph, options.bizCode, storage, tail);
+  Plan(const Graph& source, const Options& options) : graph(source), compressor(options) {}
+
+  Plan(const Graph& source, const StoredNet* net, const Options& options, bool withWeightFile) : Plan(source, options) {
+    WeightStorage storage(compressor, withWeightFile || (net != nullptr && net->weights) ? &weightFile : nullptr);
+    structure = net != nullptr ? buildStoredNet(*net, storageFor(*net, storage, withWeightFile), tail)
+                               : buildNet(graph, options.bizCode, storage, tail);
     structureBytes = structure.bytes.size();
+  }
+
+  RecordStorage storageFor(const StoredNet& net, WeightStorage& storage, bool withWeightFile) {
+    const bool compresses = compressor.makesHalves() || compressor.quantizes();
+    if (!net.refersToWeights) return {compresses || withWeightFile ? &storage : nullptr};
+    if (compresses && net.weights) return {&storage, &weightFile};
+    if (compresses) {
+      fail(Code::MissingExternalData, "the weights cannot be compressed, since the JSON form only refers to them",
+           "Convert it to a .mnn file, put the .weight file beside that, and compress that model.");
+    }
+    if (net.weights) {
+      const PayloadPtr whole =
+          bytesOf(fileConstant(Element::U8, {static_cast<int64_t>(net.weights->size())}, net.weights, 0));
+      weightFile.addRun({&whole, 1});
+    }
+    return {};
   }
 
   const Graph& graph;
@@ -36,10 +56,22 @@ struct MnnWriter::Plan {
   TileBuffers buffers;
 };
 
-MnnWriter::MnnWriter(const Graph& graph, const Options& options)
-    : plan_(std::make_unique<Plan>(graph, options, options.saveExternalData)) {
+MnnWriter::MnnWriter(const Graph& graph, const Options& options) { makePlan(graph, nullptr, options); }
+
+MnnWriter::MnnWriter(const Graph& graph, const StoredNet& net, const Options& options) {
+  makePlan(graph, &net, options);
+}
+
+MnnWriter::MnnWriter(const Graph& graph, std::span<const PayloadPtr> contents)
+    : plan_(std::make_unique<Plan>(graph, Options())) {
+  plan_->tail.addRun(contents);
+  plan_->structureWritten = true;
+}
+
+void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options& options) {
+  plan_ = std::make_unique<Plan>(graph, net, options, options.saveExternalData);
   if (modelBytes() > kLargestModel && !options.saveExternalData) {
-    plan_ = std::make_unique<Plan>(graph, options, true);
+    plan_ = std::make_unique<Plan>(graph, net, options, true);
     plan_->weightFileWasForced = true;
   }
   if (modelBytes() > kLargestModel) {

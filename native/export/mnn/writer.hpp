@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "export/mnn/payload.hpp"
 #include "ir/graph.hpp"
 #include "options.generated.hpp"
 #include "report.hpp"
@@ -15,11 +17,18 @@
 
 namespace tomnn {
 
+struct StoredNet;
+
 class MnnWriter {
  public:
   // Plans the files without reading a weight. The graph holds only mnn.* and Constant nodes, its regions use no value
   // from outside, and it outlives the writer.
   MnnWriter(const Graph& graph, const Options& options);
+  // Writes a model that was read from MNN's own format; `graph` is its view. Without compression its .weight file is
+  // copied as it is, since other files may hold offsets into it.
+  MnnWriter(const Graph& graph, const StoredNet& net, const Options& options);
+  // Writes these bytes as the model's file, and nothing else.
+  MnnWriter(const Graph& graph, std::span<const PayloadPtr> contents);
   MnnWriter(MnnWriter&&) noexcept;
   ~MnnWriter();
 
@@ -41,6 +50,8 @@ class MnnWriter {
 
  private:
   struct Plan;
+  void makePlan(const Graph& graph, const StoredNet* net, const Options& options);
+
   std::unique_ptr<Plan> plan_;
 };
 

@@ -19,11 +19,20 @@ export interface ConvertCall {
   json: boolean;
 }
 
-export type Call = ConvertCall | { action: 'listPasses' } | { action: 'print'; text: string };
+export interface InfoCall {
+  action: 'info';
+  sources: string[];
+  options: CoreOptions;
+  json: boolean;
+}
+
+export type Call = ConvertCall | InfoCall | { action: 'listPasses' } | { action: 'print'; text: string };
 
 interface CommandFlags {
   modelFile?: string;
   MNNModel?: string;
+  JsonFile?: string;
+  info?: boolean;
   outDir?: string;
   json?: boolean;
   listPasses?: boolean;
@@ -82,6 +91,8 @@ function describeCommand(writeOut: (text: string) => void): Command {
     .argument('[models...]', 'The models to convert.')
     .option('--modelFile <path>', "The model, in MNNConvert's spelling.")
     .option('-o, --MNNModel <path>', "The file to write. Without it, the model's path with the extension .mnn.")
+    .option('--JsonFile <path>', "Writes a .mnn model in MNN's JSON form, to this file.")
+    .option('--info', 'Describes each model and lists what would block its conversion. Writes nothing.')
     .option('--outDir <folder>', 'The folder to write into. It is created if need be.')
     .option('--json', "Prints each model's report or diagnostics as one line of JSON.")
     .option('--listPasses', "Lists the optimizer's passes.")
@@ -94,15 +105,17 @@ function describeCommand(writeOut: (text: string) => void): Command {
   return command;
 }
 
-function planTasks(sources: string[], { MNNModel, outDir }: CommandFlags): Task[] {
-  if (sources.length === 0) throw wrongCall('No model was given');
-  if ([...sources, MNNModel, outDir].includes('')) throw wrongCall('A path is empty');
+function planTasks(sources: string[], { MNNModel, JsonFile, outDir }: CommandFlags): Task[] {
+  if (JsonFile && (MNNModel || outDir || sources.length > 1)) {
+    throw wrongCall('--JsonFile takes one model, and neither --MNNModel nor --outDir');
+  }
   if (MNNModel && outDir) throw wrongCall('--MNNModel and --outDir cannot be used together');
   if (MNNModel && sources.length > 1) throw wrongCall('--MNNModel names one file; use --outDir for several models');
   const writers = new Map<string, string>();
   return sources.map((source) => {
-    const { dir, name } = path.parse(source);
-    const output = MNNModel ?? path.format({ dir: outDir?.replace(/(?<=.)\/$/, '') ?? dir, name, ext: '.mnn' });
+    const { dir, name } = path.parse(source.replace(/(?<=\.mnn)\.json$/, ''));
+    const output =
+      JsonFile ?? MNNModel ?? path.format({ dir: outDir?.replace(/(?<=.)\/$/, '') ?? dir, name, ext: '.mnn' });
     const rival = writers.get(path.resolve(output));
     if (rival !== undefined) throw wrongCall(`${rival} and ${source} would both be written to ${output}`);
     writers.set(path.resolve(output), source);
@@ -126,5 +139,14 @@ export function parseCall(args: string[]): Call {
   if (flags.listPasses) return { action: 'listPasses' };
   const sources = flags.modelFile === undefined ? command.args : [flags.modelFile, ...command.args];
   const options = Object.fromEntries(Object.entries(flags).filter(([key]) => OPTIONS.some(({ name }) => name === key)));
-  return { action: 'convert', tasks: planTasks(sources, flags), options, outDir: flags.outDir, json: !!flags.json };
+  const paths = [flags.MNNModel, flags.JsonFile, flags.outDir];
+  const json = !!flags.json;
+  if (sources.length === 0) throw wrongCall('No model was given');
+  if ([...sources, ...paths].includes('')) throw wrongCall('A path is empty');
+  if (flags.info) {
+    if (paths.some(Boolean)) throw wrongCall('--info writes nothing, so it takes no output');
+    return { action: 'info', sources, options, json };
+  }
+  if (flags.JsonFile) options.writesJson = true;
+  return { action: 'convert', tasks: planTasks(sources, flags), options, outDir: flags.outDir, json };
 }

@@ -1,6 +1,6 @@
 // Reports, diagnostics and the list of passes, as lines of text.
 import type { Written } from '../host.js';
-import type { Diagnostic, PassInfo, Report, TensorInfo } from '../report.js';
+import type { Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../report.js';
 import { formatBytes, formatPlace, formatShape, formatType, totalOps } from '../wording.js';
 
 const LABEL_WIDTH = 13;
@@ -77,6 +77,18 @@ export function reportLines(source: string, written: Written<string>): string[] 
     ...section('Ops after', [opsLine(report.ops)]),
     ...section('Passes', passLines(report)),
     ...section('Compression', compressionLines(report)),
+  ];
+}
+
+export function inspectionLines(source: string, inspection: Inspection): string[] {
+  const { format, sourceBytes, inputs, outputs, sourceOps, diagnostics } = inspection;
+  const ops = Object.entries(sourceOps).sort(([, a], [, b]) => b - a);
+  return [
+    `${source}: ${format}, ${formatBytes(sourceBytes)}, ${totalOps(sourceOps)} ops`,
+    ...section('Inputs', tensorLines(inputs)),
+    ...section('Outputs', tensorLines(outputs)),
+    ...section('Ops', columns(ops.map(([op, count]) => [op, String(count)]))),
+    ...diagnosticLines(diagnostics),
   ];
 }
 

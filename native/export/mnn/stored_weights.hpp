@@ -1,0 +1,15 @@
+// Finds the float weights in a stored op, so that they can be compressed or moved like those of any other model.
+#pragma once
+
+#include <memory>
+
+#include "ir/graph.hpp"
+#include "ops/mnn/record.hpp"
+
+namespace tomnn {
+
+// A Constant or a convolution node in `scratch` that says all that the op's parameter table does. Null for any other
+// op, and for weights that are quantised, sparse or not of the size that the table implies. `external` may be null.
+const Node* weightedNodeOf(const Record& op, const std::shared_ptr<const File>& external, Graph& scratch);
+
+}  // namespace tomnn

@@ -1,0 +1,16 @@
+// The two forms of an MNN model, each read as the record of a Net. What is malformed fails with Code::DamagedFile.
+#pragma once
+
+#include <memory>
+
+#include "ops/mnn/record.hpp"
+#include "vfs/file.hpp"
+
+namespace tomnn::mnn_file {
+
+// Long vectors stay in the file.
+Record readBinary(const std::shared_ptr<const File>& file);
+// An error gives the line and the column.
+Record readJson(const File& file);
+
+}  // namespace tomnn::mnn_file

@@ -1,0 +1,106 @@
+// Any table of MNN's schema as data, so that a model keeps every field on its way between the binary and the JSON form.
+#pragma once
+
+#include <flatbuffers/reflection_generated.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ir/attributes.hpp"
+
+namespace tomnn {
+
+class Record;
+using Records = std::vector<Record>;
+using Texts = std::vector<std::string>;
+// Flags and enums are integers, a vector of numbers is a constant of rank 1, and a nested table is a list of one.
+using RecordValue = std::variant<int64_t, float, std::string, ConstantPtr, Texts, Records>;
+
+// A name that the table's schema lacks fails with Code::Internal. An absent field reads as its default, or as empty.
+class Record {
+ public:
+  struct Entry {
+    const reflection::Field* field;
+    RecordValue value;
+  };
+
+  explicit Record(const reflection::Object& table) : table_(&table) {}
+
+  const reflection::Object& table() const { return *table_; }
+  // Such as "Convolution2D".
+  std::string_view type() const;
+
+  const RecordValue* find(const reflection::Field& field) const;
+  bool has(const char* name) const { return find(field(name)) != nullptr; }
+  int64_t integer(const char* name) const;
+  float real(const char* name) const;
+  // Of an enum; empty for a number that is no member.
+  std::string_view member(const char* name) const;
+  std::string_view text(const char* name) const;
+  // Null when there is none.
+  ConstantPtr numbers(const char* name) const;
+  Ints ints(const char* name) const;
+  std::span<const std::string> texts(const char* name) const;
+  std::span<const Record> records(const char* name) const;
+  std::span<Record> records(const char* name);
+  // Null when absent.
+  const Record* child(const char* name) const;
+  Record* child(const char* name);
+
+  void set(const char* name, RecordValue value);
+  void setInts(const char* name, const Ints& values);
+  void remove(const char* name);
+
+  // The fields as a node's attributes, with paths such as "common.kernelX". False when one is a list of tables or
+  // texts, which no attribute can hold.
+  bool addTo(Attributes& attributes, const std::string& prefix = {}) const;
+
+  std::vector<Entry> entries;
+
+ private:
+  const reflection::Field& field(const char* name) const;
+  template <class T>
+  const T* get(const char* name) const;
+
+  const reflection::Object* table_;
+};
+
+// A whole model.
+struct StoredNet {
+  Record root;
+  // What the `external` fields refer to. Null when there are none, and for the JSON form, which names no file.
+  std::shared_ptr<const File> weights = {};
+  bool refersToWeights = false;
+  bool mayBeRewritten = false;
+};
+
+namespace net_schema {
+
+// The runtime's verifier refuses a file with deeper or more tables.
+inline constexpr int kDeepestTable = 64;
+inline constexpr int64_t kMostTables = 1'000'000;
+
+const reflection::Object& net();
+// The table of a field, or of its elements.
+const reflection::Object& tableOf(const reflection::Field& field);
+// Null when the union has no such member.
+const reflection::Object* unionMember(const reflection::Field& field, int64_t tag);
+// Of a field, or of its elements; null when they are plain numbers.
+const reflection::Enum* enumerationOf(const reflection::Field& field);
+// Empty for a number that is no member.
+std::string_view memberName(const reflection::Enum& enumeration, int64_t number);
+// The type of a field, or of its elements.
+reflection::BaseType itemTypeOf(const reflection::Field& field);
+// How a number, or each number of a vector, is stored.
+Element elementOf(const reflection::Field& field);
+
+}  // namespace net_schema
+
+// The parameter table of an op whose data is in the model's .weight file; else null.
+const Record* externalParameterOf(const Record& op);
+
+}  // namespace tomnn
