@@ -179,9 +179,51 @@ class RandomGraph:
         perm = self.pick.sample(range(len(shape)), len(shape))
         self.add("Transpose", [x], [shape[axis] for axis in perm], perm=perm)
 
+    def spread(self, x, shape):
+        axis = self.pick.randrange(1, len(shape))
+        factors = [2 if other == axis else 1 for other in range(len(shape))]
+        self.add(
+            "Expand" if shape[axis] == 1 else "Tile", [x, self.ints(factors)], np.multiply(shape, factors).tolist()
+        )
+
+    def look_up(self, x, shape):
+        axis = self.pick.randrange(1, len(shape))
+        indexes = self.sizes(self.pick.randint(1, 4), -shape[axis], shape[axis] - 1)
+        self.add("Gather", [x, self.ints(indexes)], (*shape[:axis], len(indexes), *shape[axis + 1 :]), axis=axis)
+
+    def choose(self, x, shape):
+        def collapsed():
+            return self.add("ReduceMin", [x, self.ints([self.pick.randrange(len(shape))])], None)
+
+        limits = self.weight(*shape[self.pick.randint(1, len(shape)) :])
+        mask = self.add(self.pick.choice(["Greater", "LessOrEqual"]), self.pick.sample([collapsed(), limits], 2), None)
+        self.add("Where", [mask, *self.pick.sample([x, self.pick.choice([collapsed(), limits])], 2)], shape)
+
+    def branch(self, x, shape):
+        def body(prefix, inputs=()):
+            outer, known = self.nodes, dict(self.shapes)
+            self.nodes = [*outer]
+            self.pick.choice([self.activate, self.combine_with_constant, self.combine, self.normalize])(x, shape)
+            inner, self.nodes, self.shapes = self.nodes[len(outer) :], outer, known
+            inner[-1].output[0] += prefix
+            if inputs:
+                inner.append(helper.make_node("Add", [inner[-1].output[0], "carried"], ["next"]))
+            outputs = [helper.make_tensor_value_info(inner[-1].output[0], TensorProto.FLOAT, None)]
+            return helper.make_graph(inner, prefix, inputs, [*inputs[1:2], *outputs])
+
+        if self.pick.random() < 0.5:
+            total = self.add("ReduceMean", [x], None, keepdims=0)
+            condition = self.add("Greater", [total, self.constant(0.0123)], None)
+            self.add("If", [condition], shape, then_branch=body("then"), else_branch=body("else"))
+        else:
+            kinds = {"i": (TensorProto.INT64, []), "go": (TensorProto.BOOL, []), "carried": (TensorProto.FLOAT, None)}
+            inputs = [helper.make_tensor_value_info(name, *kind) for name, kind in kinds.items()]
+            self.add("Loop", [self.ints(self.pick.randint(0, 2)), "", x], shape, body=body("body", inputs))
+
     def add_movement_chains(self):
         """The runtime merges movements with each other and with the packing around convolutions."""
         moves = [self.transpose, self.transpose_batch_too, self.regroup, self.reshape, self.cut, self.join, self.pad]
+        moves += [self.spread, self.look_up]
         for _ in range(25):
             shape = (self.input_shape[0], self.pick.choice([2, 3, 4, 8, 16]), *self.input_shape[2:])
             self.add("Conv", ["x", self.weight(shape[1], self.input_shape[1], 1, 1)], shape)
@@ -194,7 +236,7 @@ class RandomGraph:
     def add_any_nodes(self):
         steps = [self.convolve, self.activate, self.combine_with_constant, self.combine] * 3 + [self.transpose] * 2
         steps += [self.normalize, self.multiply, self.reshape, self.cut, self.pad, self.join, self.reduce, self.pool]
-        steps += [self.soften, self.take_logarithm]
+        steps += [self.soften, self.take_logarithm, self.spread, self.look_up, self.choose, self.branch, self.regroup]
         while len(self.nodes) < 30:
             names = [name for name, shape in self.shapes.items() if np.prod(shape) < 20000]
             x = names[max(len(names) - 1 - int(self.pick.expovariate(1.5)), 0)]
