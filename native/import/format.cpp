@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "import/caffe/caffe.hpp"
 #include "import/tensorflow/tensorflow.hpp"
 #include "support/diagnostic.hpp"
 #include "support/protobuf.hpp"
@@ -111,6 +112,7 @@ const Format* recognizeProtobuf(const File& file) {
   }
   if (named > 0) return hasSecond && named == 1 ? &kCaffe : &kTensorFlow;
   if (version == 1 && hasSecond) return &kTensorFlow;  // A SavedModel.
+  if (version == 0 && hasSecond) return &kCaffe;       // Old layers, in a network without a name.
   return version > 1 && version < 64 ? &kOnnx : nullptr;
 }
 
@@ -144,6 +146,7 @@ const Format* recognize(const File& file) {
          "Download the file itself, through the page's download or raw link.");
   }
   if (isMnnJson(head)) return &kJson;
+  if (caffe::isDefinition(file)) return &kCaffe;
   return isMnnNet(head) ? &kMnn : recognizeProtobuf(file);
 }
 

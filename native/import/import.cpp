@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "import/caffe/caffe.hpp"
 #include "import/format.hpp"
 #include "import/mnn/mnn.hpp"
 #include "import/onnx/onnx.hpp"
@@ -25,6 +26,7 @@ const Importer* importerOf(std::string_view format) {
   static constexpr std::array kImporters{
       Importer{"ONNX", onnx::importModel, onnx::opsTable},
       Importer{"TF", tensorflow::importModel, tensorflow::opsTable},
+      Importer{"CAFFE", caffe::importModel, caffe::opsTable},
       Importer{"TFLITE", tflite::importModel, tflite::opsTable},
       Importer{"TORCH", torch::importModel, torch::opsTable},
       Importer{"MNN", mnn_file::importModel, nullptr},

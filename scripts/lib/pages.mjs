@@ -37,15 +37,16 @@ ${passes.map(passRow).join('\n')}
 `;
 }
 
-/** @param {string} table */
-function opsPage(table) {
+const FORMATS = { ONNX: 'ONNX', TF: 'TensorFlow', TFLITE: 'TFLite', CAFFE: 'Caffe', TORCH: 'TorchScript' };
+
+/** @param {(format: string) => string} tableOf */
+function opsPage(tableOf) {
+  const sections = Object.entries(FORMATS).map(([format, title]) => `## ${title}\n\n${tableOf(format).trim()}`);
   return `# Supported ops
 
 A model with any other op is refused, and every such node is listed. \`--inputs\` and \`--outputs\` can cut them off.
 
-## ONNX
-
-${table.trim()}
+${sections.join('\n\n')}
 `;
 }
 
@@ -55,7 +56,7 @@ export async function generatedPages() {
   const pages = {
     'docs/options.md': optionsPage(),
     'docs/passes.md': passesPage(JSON.parse(core.listPasses())),
-    'docs/ops.md': opsPage(core.supportedOpsTable('ONNX')),
+    'docs/ops.md': opsPage((format) => core.supportedOpsTable(format)),
   };
   return Object.entries(pages).map(([file, text]) => ({
     file,

@@ -201,6 +201,25 @@ def test_padding_survives_a_slice():
     check(source)
 
 
+def test_a_slice_across_channels_between_two_convolutions():
+    source = model(
+        """(float[4, 4, 9, 1] x) => (y) {
+            c = Conv(x, w)  r = Reshape(c, mixed)  s = Slice(r, one, two, one)  t = Reshape(s, column)  y = Conv(t, v)
+        }""",
+        w=floats(2, 4, 1, 1),
+        v=floats(1, 1, 1, 1),
+        mixed=[0, 3, 6],
+        column=[-1, 1, 1, 1],
+        one=[1],
+        two=[2],
+    )
+    check(source)
+
+
+def test_a_session_takes_an_input_of_which_only_the_shape_is_read():
+    check(model("(float[N] x, float[1] v) => (y) { s = Shape(x)  y = Expand(v, s) }"))
+
+
 @pytest.mark.parametrize("group", [1, 4])
 def test_a_transposed_convolution_may_crop_whole_windows(group):
     text = f"(float[2, 4, 5, 8] x) => (y) {{ y = ConvTranspose<pads = [0, 2, 1, 1], group = {group}>(x, w) }}"

@@ -98,7 +98,7 @@ export class TomnnApp extends LitElement {
     return html`
       <section class="drop ${this.isDraggedOver ? 'active' : ''}" aria-labelledby="drop-title">
         <h2 id="drop-title">Drop a model here</h2>
-        <p class="muted">An .onnx file, with its external data if it has any.</p>
+        <p class="muted">ONNX, TensorFlow, TFLite, Caffe or TorchScript, with any companion files.</p>
         <div class="row">
           <button class="primary" @click=${() => this.picker.click()}>Choose files</button>
           <button @click=${this.#takeSample}>Try a sample</button>

@@ -1,7 +1,7 @@
 // The page's one conversion: its state, and the storage behind its downloads.
 import type { ReactiveControllerHost } from 'lit';
 import { ConversionError, convert, type Diagnostic, type ModelOptions, type Progress, type Report } from 'tomnn';
-import { outputName, type Selection } from './selection.js';
+import { outputName, pairingOptions, type Selection } from './selection.js';
 
 export interface Download {
   name: string;
@@ -41,6 +41,7 @@ export class Conversion {
     try {
       const { report, model, weights, dispose } = await convert(selection.model, {
         ...options,
+        ...pairingOptions(selection),
         companions: selection.companions,
         signal,
         onProgress: (progress) => this.#enter({ is: 'running', progress }),

@@ -32,14 +32,15 @@ struct Pair {
   FilePtr weights;  // May be null.
 };
 
-Pair pairFiles(FileSystem& files, const std::string& path, const std::string& otherPath) {
+Pair pairFiles(ModelFiles& files, const std::string& otherPath) {
   const auto open = [&](const std::string& name) {
-    FilePtr file = files.open(name);
+    FilePtr file = files.given(name);
     if (file == nullptr) fail(Code::FileNotFound, cat("'", name, "' does not exist"));
     if (file->size() == 0) fail(Code::EmptyFile, cat("'", name, "' is empty"), "Copy or download the file again.");
     return file;
   };
-  const FilePtr given = open(path);
+  const FilePtr& given = files.model();
+  const std::string& path = given->path();
   const FilePtr other = otherPath.empty() || otherPath == path ? nullptr : open(otherPath);
   if (isDefinition(*given)) {
     if (other != nullptr && isDefinition(*other)) {
@@ -47,10 +48,10 @@ Pair pairFiles(FileSystem& files, const std::string& path, const std::string& ot
            "Give one .prototxt and its .caffemodel.");
     }
     const std::string sibling = withExtension(path, ".caffemodel");
-    return {given, other != nullptr || sibling == path ? other : files.open(sibling)};
+    return {given, other != nullptr || sibling == path ? other : files.given(sibling)};
   }
   const std::string sibling = withExtension(path, ".prototxt");
-  FilePtr definition = other != nullptr ? other : files.open(sibling);
+  FilePtr definition = other != nullptr ? other : files.given(sibling);
   if (definition == nullptr) {
     fail(Code::MissingExternalData, cat("the network's definition, '", sibling, "', is missing"),
          "Give the .prototxt together with the .caffemodel, or name it with --prototxt.");
@@ -104,20 +105,19 @@ bool isDefinition(const File& file) {
   return std::ranges::find(kFields, protobuf::firstTextField(head)) != kFields.end();
 }
 
-ImportedModel importModel(FileSystem& files, const std::string& path, const Options& options,
-                          const ImportProgress& progress) {
+ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
   const Boundary boundary(options);
-  const Pair pair = pairFiles(files, path, options.prototxt);
+  const Pair pair = pairFiles(files, options.prototxt);
   const TextField text = parseDefinition(*pair.definition);
   const Net net(text);
-  const Weights weights = pair.weights ? Weights(pair.weights) : Weights(withExtension(path, ".caffemodel"));
+  const Weights weights =
+      pair.weights ? Weights(pair.weights) : Weights(withExtension(pair.definition->path(), ".caffemodel"));
   checkNames(net, boundary);
   const Names& results = boundary.cutOutputs().empty() ? net.outputs : boundary.cutOutputs();
   require(!results.empty(), "the network has no output");
 
   ImportedModel imported{.graph = std::make_unique<Graph>()};
   imported.graph->sourceFormat = "CAFFE";
-  imported.sourceBytes = pair.definition->size() + (pair.weights ? pair.weights->size() : 0);
   for (const NetLayer& layer : net.layers) ++imported.sourceOps[std::string(layer.type)];
   NetImporter importer(net, weights, boundary, *imported.graph);
   importer.build(cutInputs(net, weights, boundary), results, !boundary.cuts(), progress);

@@ -61,9 +61,9 @@ class OnnxNode {
   float real(std::string_view name, std::optional<float> fallback = {});
   std::string text(std::string_view name, std::optional<std::string_view> fallback = {});
   Ints ints(std::string_view name);
-  Ints ints(std::string_view name, Ints fallback) { return has(name) ? ints(name) : fallback; }
+  Ints ints(std::string_view name, const Ints& fallback) { return has(name) ? ints(name) : fallback; }
   Floats floats(std::string_view name);
-  Floats floats(std::string_view name, Floats fallback) { return has(name) ? floats(name) : fallback; }
+  Floats floats(std::string_view name, const Floats& fallback) { return has(name) ? floats(name) : fallback; }
   // Empty when absent.
   std::vector<std::string> texts(std::string_view name);
   DataType dataType(std::string_view name, std::optional<DataType> fallback = {});

@@ -1,7 +1,8 @@
 // move(move(x))  ->  move(1 * move(x)), where the runtime would merge the two wrongly
-// The runtime composes data movements into one copy, and errs in two cases. It loses the padding of a Padding that
-// another movement reads. And it takes any transposition to or from a packed tensor whose three sizes are its batch,
-// channels and area for the one between NCHW and NHWC. A computation in between keeps the movements apart.
+// The runtime composes data movements into one copy, and errs in three cases. It loses the padding of a Padding that
+// another movement reads. It takes any transposition to or from a packed tensor whose three sizes are its batch,
+// channels and area for the one between NCHW and NHWC. And between two packed tensors it copies whole blocks of
+// channels, even when a reshape has mixed the channels with another axis. A computation keeps the movements apart.
 #include <algorithm>
 #include <optional>
 
@@ -111,17 +112,40 @@ Arrangement permuted(const Arrangement& axes, const Ints& order, bool backwards)
   return result;
 }
 
+std::vector<const Node*> neighboursOf(const Value* value, bool backwards) {
+  if (backwards)
+    return value->producer() != nullptr ? std::vector<const Node*>{value->producer()} : std::vector<const Node*>{};
+  std::vector<const Node*> readers;
+  for (const Use& use : value->uses()) {
+    if (use.index == 0 || use.node->is(mnn_op::Concat)) readers.push_back(use.node);
+  }
+  return readers;
+}
+
+// Whether movements alone lead from this one to a packed tensor.
+bool movesOnToPacked(const Node& node, bool backwards, int steps) {
+  if (!moves(node) && !onlyReshapes(node)) return false;
+  const Value* next = backwards ? node.operand(0) : node.result();
+  return steps == 0 || next->layout == Layout::NC4HW4 ||
+         std::ranges::any_of(neighboursOf(next, backwards),
+                             [&](const Node* further) { return movesOnToPacked(*further, backwards, steps - 1); });
+}
+
+bool mixesChannelsIn(const Arrangement& axes) {
+  return std::ranges::any_of(axes, [](const std::vector<Factor>& axis) {
+    const auto channels = std::ranges::count(axis, 1, &Factor::axis);
+    return channels > 0 &&
+           channels < std::ranges::count_if(axis, [](const Factor& factor) { return factor.size != 1; });
+  });
+}
+
 // Follows reshapes and transposes away from a conversion: down its readers, or up its producers.
 bool leadsToMistake(const Value* value, const std::optional<Arrangement>& axes, const Dims& packed, bool backwards,
                     int steps) {
-  std::vector<const Node*> neighbours;
-  if (backwards && value->producer() != nullptr) neighbours.push_back(value->producer());
-  for (const Use& use : backwards ? std::span<const Use>() : value->uses()) {
-    if (use.index == 0) neighbours.push_back(use.node);
-  }
-  return std::ranges::any_of(neighbours, [&](const Node* node) {
+  return std::ranges::any_of(neighboursOf(value, backwards), [&](const Node* node) {
     const bool transposes = node->is(mnn_op::Permute);
-    if (!transposes && !onlyReshapes(*node)) return false;
+    if (!transposes && !onlyReshapes(*node))
+      return (!axes || mixesChannelsIn(*axes)) && movesOnToPacked(*node, backwards, steps);
     if (steps == 0 || (transposes && !axes)) return true;
     const Value* next = backwards ? node->operand(0) : node->result();
     const std::optional<Arrangement> moved = !axes        ? axes

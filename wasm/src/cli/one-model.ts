@@ -10,7 +10,7 @@ import { onInterrupt } from './signals.js';
 import { showProgress } from './terminal.js';
 
 async function convertHere(task: Task, call: ConvertCall) {
-  const files = new DiskFiles(task.source);
+  const files = new DiskFiles(task.source, call.options.prototxt);
   const output = stageOutput(task.output);
   const openSink: OpenSink<string> = (part, size) => {
     // Not sooner: a handler cannot run while the optimizer holds the thread, and there is nothing to remove till now.

@@ -17,10 +17,13 @@ function isInside(folder: string, file: string): boolean {
 
 export class DiskFiles implements HostFiles {
   readonly modelPath: string;
+  readonly #definition: unknown;
   readonly #descriptors = new Map<string, number>();
   readonly #identities = new Set<string>();
 
-  constructor(modelPath: string) {
+  /** `definition` is a Caffe model's other half. The user names it, so it may be anywhere. */
+  constructor(modelPath: string, definition?: unknown) {
+    this.#definition = definition;
     this.modelPath = modelPath.replaceAll(path.sep, '/');
   }
 
@@ -28,7 +31,7 @@ export class DiskFiles implements HostFiles {
     if (file.includes('\0')) return undefined;
     try {
       const stats = fs.statSync(file, { bigint: true });
-      if (file !== this.modelPath) this.#refuseEscape(file);
+      if (file !== this.modelPath && file !== this.#definition) this.#refuseEscape(file);
       if (!stats.isFile()) throw cannotRead(file, stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
       this.#identities.add(identityOf(stats));
       return { size: Number(stats.size), read: (offset, out) => this.#read(file, offset, out) };

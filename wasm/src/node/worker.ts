@@ -50,7 +50,7 @@ function memoryFiles(given: GivenFiles<Uint8Array>): HostFiles {
 }
 
 function work(module: WebAssembly.Module, { task, source, options, output }: NodeJob, observer: Observer) {
-  const files = typeof source === 'string' ? new DiskFiles(source) : memoryFiles(source);
+  const files = typeof source === 'string' ? new DiskFiles(source, options.prototxt) : memoryFiles(source);
   if (task === 'inspect') return inspectModel(module, files, options);
   if (!output) return convertModel(module, files, options, (_, size) => memorySink(size), observer);
   const sinks = stagedSinks(output, files instanceof DiskFiles ? files : undefined);
