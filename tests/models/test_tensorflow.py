@@ -51,7 +51,9 @@ def check(path, runs, flags="", tolerance=2e-4):
     assert sorted(converted.net.outputName) == sorted(runs[0][1])
     for run in [run_module] if converted.remarks_on("needs-module-api") else [run_module, run_session]:
         for got, (_, answers) in zip(run(converted, [feeds for feeds, _ in runs]), runs, strict=True):
-            wrong = {name: (got[name], want) for name, want in answers.items() if not agrees(got[name], want, tolerance)}
+            wrong = {
+                name: (got[name], want) for name, want in answers.items() if not agrees(got[name], want, tolerance)
+            }
             assert not wrong, f"{run.__name__} is wrong on {list(wrong)}"
     return converted
 
@@ -78,7 +80,7 @@ def test_ops(case):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("case", ["nested", "training_switch", "arrays"])
+@pytest.mark.parametrize("case", ["nested", "training_switch", "arrays", "detection"])
 def test_control_flow_with_scrambled_names(case, version):
     converted = check(model_of(f"{case}_v{version}"), runs_of(f"{case}_v{version}"))
     assert case != "training_switch" or converted.op_types.count("If") == 3
@@ -124,7 +126,9 @@ def test_keras_files_get_the_line_that_exports_them():
     [
         lambda text: text,
         lambda text: "\ufeff# A comment\r\n" + text.replace("\n", " # and 'another' {\r\n"),
-        lambda text: re.sub(r'(name|op|key): "(.*)"', r"\1 : '\2';", text).replace(" {\n", ": <\n").replace("}\n", ">,"),
+        lambda text: re.sub(r'(name|op|key): "(.*)"', r"\1 : '\2';", text)
+        .replace(" {\n", ": <\n")
+        .replace("}\n", ">,"),
     ],
 )
 def test_text_format(rewrite):
@@ -158,7 +162,12 @@ def test_a_default_becomes_an_input_when_it_is_named():
 
 
 def test_every_blocker_is_listed():
-    nodes = [node("a", "Neg", "x"), node("b", "Lgamma", "a"), node("c", "Digamma", "b"), node("d", "Abs", "x", odd="i: 3")]
+    nodes = [
+        node("a", "Neg", "x"),
+        node("b", "Lgamma", "a"),
+        node("c", "Digamma", "b"),
+        node("d", "Abs", "x", odd="i: 3"),
+    ]
     output = refusal(graph(*nodes))
     assert all(part in output for part in ("'b' Lgamma", "'c' Digamma", "odd = 3", "--outputs a"))
 

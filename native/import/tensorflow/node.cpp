@@ -130,6 +130,11 @@ Ints TfNode::ints(std::string_view name) {
   return found != nullptr ? found->integers : Ints{};
 }
 
+Floats TfNode::floats(std::string_view name) {
+  const AttrValue* found = read(name);
+  return found != nullptr ? found->reals : Floats{};
+}
+
 std::vector<std::string> TfNode::texts(std::string_view name) {
   const AttrValue* found = read(name);
   return found != nullptr ? found->texts : std::vector<std::string>{};

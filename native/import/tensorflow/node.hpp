@@ -50,6 +50,7 @@ class TfNode {
   Element element(std::string_view name, std::optional<int64_t> fallback = {});
   // Empty when absent.
   Ints ints(std::string_view name);
+  Floats floats(std::string_view name);
   std::vector<std::string> texts(std::string_view name);
   ShapeProto shape(std::string_view name);
   const TensorProto& tensor(std::string_view name);

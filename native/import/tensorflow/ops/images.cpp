@@ -8,6 +8,8 @@
 namespace tomnn::tensorflow {
 namespace {
 
+constexpr float kSuppressed = std::numeric_limits<float>::lowest();
+
 Value* importResize(TfNode& node, Builder& build) {
   const std::string_view mode = node.op() == "ResizeBilinear"  ? "linear"
                                 : node.op() == "ResizeBicubic" ? "cubic"
@@ -80,8 +82,7 @@ Items importNonMaxSuppression(TfNode& node, Builder& build) {
   Value* limit = build.cast(node.input(2, 0), Element::I64);
   Value* overlap =
       node.inputCount() > 3 ? node.input(3, 0) : build.scalar(Element::F32, node.real("iou_threshold", 0.5F));
-  Value* threshold =
-      node.inputCount() > 4 ? node.input(4, 0) : build.scalar(Element::F32, std::numeric_limits<float>::lowest());
+  Value* threshold = node.inputCount() > 4 ? node.input(4, 0) : build.scalar(Element::F32, kSuppressed);
   Value* found = build.apply(op::NonMaxSuppression, {build.unsqueeze(node.input(0, 2), {0}),
                                                      build.unsqueeze(scores, {0, 1}), limit, overlap, threshold});
   Value* chosen = build.squeeze(build.slice(found, 1, 2, 3), {1});
@@ -93,6 +94,46 @@ Items importNonMaxSuppression(TfNode& node, Builder& build) {
   }
   if (node.op().ends_with("V4") || node.op().ends_with("V5")) outputs.emplace_back(build.cast(count, Element::I32));
   return outputs;
+}
+
+// The scores that survive suppression, as [batch, classes * boxes]; all the others are `kSuppressed`.
+Value* survivingScores(TfNode& node, Builder& build) {
+  Value* boxes = build.transpose(node.input(0, 4), {0, 2, 1, 3});
+  Value* scores = build.transpose(node.input(1, 3), {0, 2, 1});
+  Value* batch = build.dim(scores, 0);
+  Value* count = build.dim(scores, 2);
+  // Where each class has its own boxes, it is an image of its own.
+  boxes = build.reshape(boxes, {compose::countOf(build, boxes, 0, 2), count, 4});
+  scores = build.reshape(scores, {build.dim(boxes, 0), -1, count});
+  Value* found = build.apply(op::NonMaxSuppression, {boxes, scores, build.cast(node.input(2, 0), Element::I64),
+                                                     node.input(4, 0), node.input(5, 0)});
+  Value* kept = build.apply(op::GatherND, {scores, found}, {{"nonNegative", true}});
+  Value* none = build.fill({build.shapeOf(scores)}, Element::F32, kSuppressed);
+  return build.reshape(build.apply(op::ScatterND, {none, found, kept}, {{"reduction", "none"}, {"nonNegative", true}}),
+                       {batch, -1});
+}
+
+Items importCombinedSuppression(TfNode& node, Builder& build) {
+  Value* candidates = survivingScores(node, build);
+  Value* boxes = node.input(0);
+  Value* limit = build.cast(node.input(3, 0), Element::I64);
+  if (node.flag("pad_per_class")) {
+    limit = build.min(limit, build.mul(build.cast(node.input(2), Element::I64), build.dim(node.input(1), 2)));
+  }
+  const Values best = build.create(op::TopK, {build.pad(candidates, {0, 0, 0, limit}, kSuppressed), limit},
+                                   {{"axis", 1}, {"largest", true}});
+  Value* isValid = build.greater(best[0], kSuppressed);
+  Value* places = build.select(isValid, best[1], 0);
+  Value* classes = build.div(places, build.dim(boxes, 1));
+  Value* images = build.unsqueeze(build.iota(build.dim(boxes, 0)), {1});
+  Value* rows =
+      build.add(build.mul(images, build.dim(boxes, 1)), build.binary(op::FloorMod, places, build.dim(boxes, 1)));
+  rows = build.add(build.mul(rows, build.dim(boxes, 2)), build.binary(op::FloorMod, classes, build.dim(boxes, 2)));
+  Value* chosen = build.gather(build.reshape(boxes, {-1, 4}), rows, 0);
+  if (node.flag("clip_boxes", true)) chosen = build.clamp(chosen, 0, 1);
+  return {build.select(build.unsqueeze(isValid, {2}), chosen, 0), build.select(isValid, best[0], 0),
+          build.cast(classes, Element::F32),
+          build.reduce(op::ReduceSum, build.cast(isValid, Element::I32), {1}, false)};
 }
 
 }  // namespace
@@ -108,6 +149,10 @@ OpRows imageOps() {
        "selected_indices valid_outputs"},
       {"NonMaxSuppressionV5", importNonMaxSuppression, "Without soft suppression.",
        "selected_indices selected_scores valid_outputs"},
+      {"CombinedNonMaxSuppression",
+       importCombinedSuppression,
+       {},
+       "nmsed_boxes nmsed_scores nmsed_classes valid_detections"},
   };
 }
 

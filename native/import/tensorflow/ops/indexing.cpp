@@ -118,6 +118,66 @@ Items importUnique(TfNode& node, Builder& build) {
   return {distinct.values, build.cast(distinct.inverse, index), build.cast(distinct.counts, index)};
 }
 
+Items importDynamicPartition(TfNode& node, Builder& build) {
+  constexpr int64_t kMostPartitions = 1024;
+  const int64_t count = node.integer("num_partitions");
+  if (count < 1 || count > kMostPartitions) node.refuse("num_partitions");
+  Items parts;
+  for (int64_t i = 0; i < count; ++i) {
+    Value* places = build.apply(op::NonZero, {build.equal(node.input(1), i)});
+    parts.emplace_back(build.apply(op::GatherND, {node.input(0), places}, {{"nonNegative", true}}));
+  }
+  return parts;
+}
+
+// All the indexes come first, then all the data. Later ones win.
+Value* importDynamicStitch(TfNode& node, Builder& build) {
+  const size_t count = node.inputCount() / 2;
+  const Values indexes = node.inputs(0, count);
+  Operands all{-1};
+  all.insert(all.end(), indexes.begin(), indexes.end());
+  Value* length = build.add(build.reduce(op::ReduceMax, build.list(all), {0}, false), 1);
+  Value* first = node.input(count);
+  Value* result =
+      build.fill({length, build.shapeOf(first, indexes[0]->type.rank(), first->type.rank())}, first->type.element, 0);
+  for (size_t i = 0; i < count; ++i) {
+    Value* places = build.list({indexes[i]});
+    Value* rows =
+        build.reshape(node.input(count + i), {build.dim(places, 0), build.shapeOf(result, 1, result->type.rank())});
+    result = scatter(build, result, build.unsqueeze(places, {1}), rows, "none");
+  }
+  return result;
+}
+
+Value* countAlongLast(Builder& build, Value* holds) {
+  return build.reduce(op::ReduceSum, build.cast(holds, Element::I32), {-1}, false);
+}
+
+Value* importBound(TfNode& node, Builder& build) {
+  Value* sorted = build.unsqueeze(node.input(0, 2), {1});
+  Value* x = build.unsqueeze(node.input(1, 2), {2});
+  Value* isBefore = node.op() == "LowerBound" ? build.less(sorted, x) : build.lessOrEqual(sorted, x);
+  return build.cast(countAlongLast(build, isBefore), node.element("out_type", kInt32));
+}
+
+Value* importBucketize(TfNode& node, Builder& build) {
+  const Floats boundaries = node.floats("boundaries");
+  Value* x = build.unsqueeze(build.cast(node.input(0), Element::F32), {-1});
+  return countAlongLast(build, build.greaterOrEqual(x, build.floats({std::ssize(boundaries)}, boundaries)));
+}
+
+// tf.eye and tf.linalg.diag, on the main diagonal of square matrices.
+Value* importMatrixDiag(TfNode& node, Builder& build) {
+  node.ignore({"align"});
+  const bool isPlain = node.inputCount() == 1;
+  if (!isPlain && (node.intsInput(1) != Ints{0} || node.intInput(2) != -1 || node.intInput(3) != -1)) {
+    fail(Code::UnsupportedAttribute, "only the main diagonal of a square matrix is supported");
+  }
+  Value* places = build.iota(build.dim(node.input(0), -1));
+  return build.select(build.equal(build.unsqueeze(places, {1}), places), build.unsqueeze(node.input(0), {-1}),
+                      isPlain ? Operand(0) : node.input(4, 0));
+}
+
 // Rows whose segment is negative go to a spare one.
 Value* sumSegments(Builder& build, Value* x, Value* segments, Value* count) {
   const int64_t leading = segments->type.rank();
@@ -168,6 +228,11 @@ OpRows indexingOps() {
       {"SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN SparseSegmentSumWithNumSegments "
        "SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments",
        importSegments},
+      {"DynamicPartition", importDynamicPartition},
+      {"DynamicStitch ParallelDynamicStitch", importDynamicStitch},
+      {"LowerBound UpperBound", importBound},
+      {"Bucketize", importBucketize},
+      {"MatrixDiag MatrixDiagV2 MatrixDiagV3", importMatrixDiag, "The main diagonal of square matrices."},
   };
 }
 

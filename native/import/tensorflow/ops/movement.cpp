@@ -22,12 +22,12 @@ Value* importSqueeze(TfNode& node, Builder& build) {
   Value* x = node.input(0);
   Ints axes = node.ints("squeeze_dims");
   if (!axes.empty()) return build.squeeze(x, axes);
+  if (!x->type.isStatic()) {
+    Value* shape = build.shapeOf(x);
+    Value* kept = build.squeeze(build.apply(op::NonZero, {build.notEqual(shape, 1)}), {1});
+    return build.reshape(x, {build.gather(shape, kept, 0)});
+  }
   for (int64_t axis = 0; axis < x->type.rank(); ++axis) {
-    if (!x->type.dim(axis).isStatic()) {
-      fail(Code::NeedsShape,
-           cat("without axes, the rank of the result depends on the open sizes of ", describe(x->type)),
-           "Fix the input's shape with --inputShape.");
-    }
     if (x->type.dim(axis) == 1) axes.push_back(axis);
   }
   return build.squeeze(x, axes);
@@ -154,8 +154,8 @@ OpRows movementOps() {
   return {
       {"Reshape", importReshape},
       {"ExpandDims", importExpandDims, kAxis},
-      {"Squeeze", importSqueeze, "Without axes, the shape must be static."},
-      {"Transpose", importTranspose, "With a constant permutation."},
+      {"Squeeze", importSqueeze, "Without axes, an open size leaves the result's rank unknown."},
+      {"Transpose ConjugateTranspose", importTranspose, "With a constant permutation."},
       {"Concat", importConcat, kAxis},
       {"ConcatV2", importConcatV2, kAxis},
       {"Pack", importPack},
