@@ -5,6 +5,7 @@ import { diagnosticsOf } from '../errors.js';
 import { loadModule } from '../node/module.js';
 import { cannotWrite } from '../node/system-error.js';
 import { type ConvertCall, parseCall } from './arguments.js';
+import { tuneEngine } from './engine.js';
 import { describeModels } from './info.js';
 import { convertOne } from './one-model.js';
 import { exitCodeOf } from './outcome.js';
@@ -30,6 +31,7 @@ async function convert(call: ConvertCall): Promise<number> {
 async function main(args: string[]): Promise<number> {
   try {
     const call = parseCall(args);
+    tuneEngine();
     if (call.action === 'convert') return await convert(call);
     if (call.action === 'info') return await describeModels(call);
     print(call.action === 'print' ? call.text.trimEnd().split('\n') : passListLines(await listPasses(loadModule())));

@@ -1,0 +1,11 @@
+// Tunes V8 for a process that converts and exits. The library leaves its host's engine alone.
+import v8 from 'node:v8';
+
+/**
+ * By default V8 optimises hundreds of functions that a conversion is done with before they are ready, which takes more
+ * time than the conversion and 20 MB. With this budget only the kernels, and the passes of a large graph, qualify.
+ */
+export function tuneEngine(): void {
+  v8.setFlagsFromString('--wasm-tiering-budget=60000000');
+  v8.setFlagsFromString('--wasm-lazy-validation');
+}
