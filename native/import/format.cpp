@@ -37,6 +37,8 @@ struct Mistake {
 
 constexpr std::string_view kUnpack = "Unpack it first.";
 constexpr std::string_view kExport = "Export the model to ONNX from its framework.";
+constexpr std::string_view kTrace =
+    "Load the weights into their model, and run: torch.jit.trace(model.eval(), example).save(\"model.pt\")";
 constexpr std::array<Mistake, 10> kMistakes{{
     {0, "version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."},
     {0, "\x1f\x8b", "compressed with gzip", kUnpack},
@@ -45,8 +47,8 @@ constexpr std::array<Mistake, 10> kMistakes{{
     {257, "ustar", "a tar archive", kUnpack},
     {0, "PK\x03\x04", "a zip archive", kUnpack},
     {0, "GGUF", "a GGUF file", kExport},
-    {0, "\x80\x02\x8a\x0a", "a PyTorch checkpoint", kExport},
-    {6, "\0\0{\""sv, "a safetensors file of weights", kExport},
+    {0, "\x80\x02\x8a\x0a", "a PyTorch checkpoint", kTrace},
+    {6, "\0\0{\""sv, "a safetensors file of weights", kTrace},
     {4, "ORTM", "in ONNX Runtime's own .ort format", "Use the .onnx file that it was made from."},
 }};
 
@@ -61,9 +63,11 @@ bool isMarkup(std::string_view head) {
 }
 
 bool isTorchArchive(std::string_view head) {
-  const std::string_view entry = head.substr(0, 256);
-  return head.starts_with("PK\x03\x04") &&
-         (entry.find("/data") != std::string_view::npos || entry.find("/version") != std::string_view::npos);
+  if (!head.starts_with("PK\x03\x04") || head.size() < 30) return false;
+  // PyTorch pads every entry with a block named FB. An archive that was packed again is known by its first name.
+  const size_t nameSize = static_cast<uint8_t>(head[26]) + 256U * static_cast<uint8_t>(head[27]);
+  const std::string_view name = head.substr(30, nameSize);
+  return hasAt(head, 30 + nameSize, "FB") || name.find("/data") != std::string_view::npos || name.ends_with("/version");
 }
 
 // An .mnn file has no identifier, so this looks for a FlatBuffer's root table, with the op and tensor lists of a Net.

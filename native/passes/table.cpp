@@ -29,7 +29,7 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   elsewhere("Import", "TFExtra", "Turns TensorFlow's ops into simpler ones.", "the importer of that format, which is not written yet"),
   elsewhere("Import", "TFliteExtra", "Turns TFLite's ops into simpler ones.", "the importer of that format, which is not written yet"),
   elsewhere("Import", "CaffeExtra", "Turns Caffe's layers into simpler ops.", "the importer of that format, which is not written yet"),
-  elsewhere("Import", "TorchExtra", "Turns TorchScript's ops into simpler ones.", "the importer of that format, which is not written yet"),
+  elsewhere("Import", "TorchExtra", "Turns TorchScript's ops into simpler ones.", "the importer of that format"),
 
   elsewhere("Clean", "RemoveInplace", "Gives an op that overwrites its input a result of its own.", "the importers: in the graph every value is made once"),
   pass("Clean", "RemoveDeadNodes", kRequired, removeDeadNodes, "Erases what no output depends on."),

@@ -62,7 +62,7 @@ def check(path, runs, flags="", tolerance=5e-4):
 
 
 TRACED = ["math", "reductions", "movement", "in_place", "vision", "sequences"]
-SCRIPTED = ["containers", "tokens", "convnet", "mlp", "mlp_on_sequences", "loops"]
+SCRIPTED = ["containers", "tokens", "self_attention", "convnet", "mlp", "mlp_on_sequences", "loops"]
 
 
 @pytest.mark.parametrize("name", TRACED + SCRIPTED)
@@ -87,6 +87,20 @@ def test_traced_sizes_serve_when_open_ones_do_not():
     assert "traced with" in converted.output
 
 
+def test_state_becomes_inputs_and_outputs():
+    converted = convert(model("stateful"), "--inputShape x:2")
+    x, total, last = np.arange(6, dtype=np.float32).reshape(3, 2)
+    result = run_module(converted, [{"x": x, "total": total, "last": last}])[0]
+    expected = {"output": (total + x) * (x - last), "total_next": total + x, "last_next": x}
+    assert {name: list(values) for name, values in result.items()} == {
+        name: list(values) for name, values in expected.items()
+    }
+
+
+def test_safetensors_are_recognised():
+    assert "torch.jit.trace" in refusal(written(b'\x08\0\0\0\0\0\0\0{"a":{}}'), "unknown-format")
+
+
 def test_deflated_zip64_entries():
     check(repacked("convnet", force_zip64=True), recorded("convnet"))
 
@@ -96,7 +110,8 @@ def test_deflated_zip64_entries():
     [
         ("any_rank", "needs-shape", ["--inputShape x:"]),
         ("unsupported", "unsupported-op", ["aten::lgamma", "aten::digamma"]),
-        ("stateful", "unsupported-op", ["state between calls", "'total'"]),
+        ("counter", "unsupported-op", ["state between calls", "'calls'"]),
+        ("ambiguous", "unsupported-op", ["may share its memory"]),
         ("training", "unsupported-attribute", ["model.eval()"]),
         ("state_dict", "unknown-format", ["state_dict", "torch.jit.trace"]),
         ("pickled_module", "unknown-format", ["pickled nn.Module", "torch.jit.trace"]),

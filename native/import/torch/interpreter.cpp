@@ -83,8 +83,9 @@ Object Interpreter::applyOp(const std::string& name, Arguments arguments, Frame&
   build_.origins = {static_cast<uint32_t>(graph.sources.size())};
   graph.sources.push_back({node, name});
   ++opCounts[name];
-  frame.testedRank |= name == "aten::dim";
-  addedBatchAxis |= name == "aten::unsqueeze" && frame.testedRank && frame.openBranches > 0;
+  const Cell* first = arguments.positional.empty() ? nullptr : arguments.positional[0].cell;
+  if (name == "aten::dim") testedRanks_.insert(first);
+  addedBatchAxis |= name == "aten::unsqueeze" && frame.openBranches > 0 && testedRanks_.contains(first);
 
   AtenCall call(tensors_, std::move(arguments), archive_.version());
   Object result{Kind::Blocked};

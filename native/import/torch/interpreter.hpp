@@ -28,14 +28,14 @@ class Interpreter {
 
   std::vector<Diagnostic> blockers;
   std::map<std::string, int64_t> opCounts;
-  // Some code added an axis after testing a rank, as torch.nn does for an input without a batch.
+  // Some code added an axis to a tensor after testing its rank, as torch.nn does for an input without a batch.
   bool addedBatchAxis = false;
 
  private:
   struct Frame {
     Cell* variables = nullptr;
     std::string_view path = {};
-    bool testedRank = false;
+
     int openBranches = 0;
   };
   class Deeper;
@@ -73,9 +73,11 @@ class Interpreter {
   const Function* forward_ = nullptr;
   int depth_ = 0;
   std::map<std::string, int> nameCounts_;
+  std::set<const Cell*> testedRanks_;
   // Attributes of saved modules, as a cell's id and an index, that were read before they were written, or the reverse.
   std::set<std::pair<uint32_t, size_t>> readFirst_;
   std::set<std::pair<uint32_t, size_t>> writtenFirst_;
+  std::set<std::pair<uint32_t, size_t>> stateAttributes_;
 };
 
 // Bounds the recursion over calls, blocks and expressions together.

@@ -45,7 +45,8 @@ class LoopBuilder {
     Cell* cell;
     size_t index;
     Object before;
-    Objects leaves;  // None when it cannot be carried.
+    Objects leaves;        // None when it cannot be carried.
+    Objects sources = {};  // What the body left there, with which the next iteration's may share elements.
   };
 
   // Puts the carried values in their places. The stacked ones follow them once the loop is over.
@@ -59,7 +60,7 @@ class LoopBuilder {
         leaves.push_back(leaf.is(Kind::Tensor) ? tensors_.fresh(value, false)
                                                : Object{.kind = Kind::Number, .value = value});
         tensors_.entangle(leaves.back(), leaf);
-        for (const Object& source : sources_[next - 1]) tensors_.entangle(leaves.back(), source);
+        if (!slot.sources.empty()) tensors_.entangle(leaves.back(), slot.sources[leaves.size() - 1]);
       }
       Object carried = Object::lost(kNotCarried);
       if (!leaves.empty()) carried = isValue(slot.before) ? leaves[0] : heap.make(slot.before.kind, leaves);
@@ -91,7 +92,7 @@ class LoopBuilder {
     return results;
   }
 
-  // False when the slot turns out not to be carried after all.
+  // False when the body has to be run again with what is now known of the slot.
   bool collect(Slot& slot, Values& results) {
     if (slot.leaves.empty()) return true;
     const Object after = slot.cell->items.at(slot.index);
@@ -101,12 +102,14 @@ class LoopBuilder {
       slot.leaves.clear();
       return false;
     }
-    for (const Object& leaf : leaves) {
-      // A tensor from outside the loop may become the carried one. Another that the body made is never seen again.
-      if (leaf.is(Kind::Tensor) && leaf.cell->id < firstInside_) sources_[results.size() - 1] = {leaf};
-      results.push_back(tensors_.read(leaf));
+    slot.sources.resize(leaves.size());
+    bool isComplete = true;
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      isComplete &= !leaves[i].is(Kind::Tensor) || slot.sources[i].is(Kind::Tensor);
+      slot.sources[i] = leaves[i];
+      results.push_back(tensors_.read(leaves[i]));
     }
-    return true;
+    return isComplete;
   }
 
   [[noreturn]] static void failList() {
@@ -114,7 +117,7 @@ class LoopBuilder {
   }
 
   bool discover(Cell& cell, const Objects& after) {
-    if (cell.parent != nullptr || std::ranges::count(growing_, &cell) > 0) return false;
+    if (cell.id >= firstInside_ || cell.parent != nullptr || std::ranges::count(growing_, &cell) > 0) return false;
     if (after.size() != cell.items.size()) {
       if (after.size() != cell.items.size() + 1) failList();
       growing_.push_back(&cell);
@@ -127,7 +130,7 @@ class LoopBuilder {
       slots_.push_back({&cell, i, before, leavesOf(before)});
       isNew = true;
     }
-    if (isNew) sources_.clear();
+
     return isNew;
   }
 
@@ -137,7 +140,6 @@ class LoopBuilder {
   std::vector<Slot> slots_;
   std::set<std::pair<uint32_t, size_t>> known_;
   std::vector<Cell*> growing_;
-  std::map<size_t, Objects> sources_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "import/torch/interpreter.hpp"
 #include "ops/inference.hpp"
+#include "ops/recipes/recipes.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::torch {
@@ -40,7 +41,9 @@ class MainGraph {
     return arguments;
   }
 
-  void run(std::vector<Input>& inputs, bool isProbe, Run& result) {
+  void run(std::vector<Input>& inputs, const std::set<std::string>& states, bool isProbe, Run& result) {
+    for (const std::string& path : states) tensors_.states.emplace(path, State());
+    tensors_.addInput = [&](const std::string& name, const Type& type) { return addInput(name, type); };
     const bool cuts = boundary_.cuts() && !isProbe;
     interpreter_.stopsAtFirstBlocker = isProbe;
     if (cuts) interpreter_.onTensor = [&](const std::string& name, Object& tensor) { cutAt(name, tensor); };
@@ -161,9 +164,32 @@ class MainGraph {
     require(!values.empty(), "the model has no output");
     for (size_t i = 0; i < values.size(); ++i) {
       if (i == names.size()) names.push_back(values.size() == 1 ? "output" : cat("output_", i));
-      graph_.main().terminator().addOperand(values[i]);
-      graph_.outputs.push_back({names[i], typeName(values[i]->type.element)});
+      addOutput(names[i], values[i]);
     }
+    if (cuts && !boundary_.cutOutputs().empty()) return;
+    for (const auto& [path, state] : tensors_.states) addStateOutput(path, state);
+  }
+
+  void addOutput(const std::string& name, Value* value) {
+    graph_.main().terminator().addOperand(value);
+    graph_.outputs.push_back({name, typeName(value->type.element)});
+  }
+
+  void addStateOutput(const std::string& path, const State& state) {
+    if (state.tensor == nullptr) return;
+    const ConstantPtr& initial = state.tensor->stored;
+    Value* next = tensors_.read(state.owner != nullptr ? state.owner->items.at(state.index)
+                                                       : Object{.kind = Kind::Tensor, .cell = state.tensor});
+    if (!compatible(next->type, typeOf(*initial))) {
+      failStateful(cat("'", path, "', whose shape changes"));
+    }
+    addOutput(path + "_next", next);
+    const bool startsAtZero = recipe::isSplat(*recipe::cast(initial, Element::F32), 0);
+    graph_.remark({.code = Code::RuntimeLimit,
+                   .message = cat("MNN keeps no state between calls, so the model's '", path, "' is now an input."),
+                   .hint = cat("Feed ", startsAtZero ? "zeros" : "the values that it has in PyTorch",
+                               " at first, and then the last call's output '", path, "_next'."),
+                   .severity = Severity::Warning});
   }
 
   void dropUnreadInputs() {
@@ -201,12 +227,16 @@ std::vector<Input> declaredInputs(Archive& archive, const Boundary& boundary) {
 }
 
 Run runForward(Archive& archive, const Boundary& boundary, std::vector<Input>& inputs, bool isProbe) {
+  constexpr size_t kMostStates = 256;
+  std::set<std::string> states;
   for (;;) {
     Run run{{.graph = std::make_unique<Graph>()}};
     run.model.graph->sourceFormat = "TORCH";
     try {
-      MainGraph(archive, boundary, *run.model.graph).run(inputs, isProbe, run);
+      MainGraph(archive, boundary, *run.model.graph).run(inputs, states, isProbe, run);
       return run;
+    } catch (const NeedsState& state) {
+      if (!states.insert(state.path).second || states.size() > kMostStates) failStateful(cat("'", state.path, "'"));
     } catch (const WrongElement& wrong) {
       const auto input = std::ranges::find(inputs, wrong.input, &Input::name);
       require(input != inputs.end() && !input->hasKnownElement, "the input '", wrong.input, "' is used as ",

@@ -57,27 +57,15 @@ Heap::Changes Heap::Trial::changes() const {
 }
 
 void failKind(const Object& object, std::string_view wanted) {
-  constexpr std::array<std::string_view, 17> kNames{"nothing",
-                                                    "nothing",
-                                                    "",
-                                                    "",
-                                                    "None",
-                                                    "a bool",
-                                                    "an int",
-                                                    "a float",
-                                                    "",
-                                                    "a string",
-                                                    "a tensor",
-                                                    "a list",
-                                                    "a tuple",
-                                                    "a dict",
-                                                    "an object",
-                                                    "a name",
-                                                    "a list that grows in a loop"};
+  constexpr std::array<std::string_view, 18> kNames{
+      "nothing",  "nothing",  "", "",       "None",    "a bool", "an int",    "a float", "",
+      "a string", "a tensor", "", "a list", "a tuple", "a dict", "an object", "a name",  "a list that grows in a loop"};
   if (object.is(Kind::Blocked)) throw UsesBlocked();
   if (object.is(Kind::Lost)) fail(Code::UnsupportedOp, std::string(object.text));
+  if (object.is(Kind::Complex)) fail(Code::UnsupportedType, "complex tensors are not supported here");
   if (object.is(Kind::Number)) fail(Code::NeedsConstant, cat(wanted, " is needed that is known at conversion time"));
-  fail(object.is(Kind::Rows) ? Code::NeedsConstant : Code::InvalidGraph,
+  // PyTorch has checked the types, so another than the expected one is an overload that is not read.
+  fail(object.is(Kind::Rows) ? Code::NeedsConstant : Code::UnsupportedAttribute,
        cat(wanted, " is needed, not ", kNames.at(static_cast<size_t>(object.kind))));
 }
 

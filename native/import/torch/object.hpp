@@ -26,6 +26,7 @@ enum class Kind : uint8_t {
   Number,  // One of the three before, known only at run time.
   Text,
   Tensor,
+  Complex,  // `value` has the two parts along a last axis.
   List,
   Tuple,
   Dict,      // Keys and values in turn.

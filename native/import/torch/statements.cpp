@@ -70,9 +70,18 @@ void Interpreter::setAttribute(const Object& owner, std::string_view name, const
   }
   // What a call writes matters to the next one only if a call reads it first.
   const std::pair key(owner.cell->id, index);
-  if (owner.cell->isSaved && items[index] != value) {
-    if (readFirst_.contains(key)) failStateful(cat("the attribute '", name, "'"));
-    if (build_.anchor().parent() != &build_.graph().main()) failStateful(cat("the attribute '", name, "'"));
+  const Object old = items[index];
+  if (owner.cell->isSaved && readFirst_.contains(key) && !stateAttributes_.contains(key) && old.is(Kind::Tensor) &&
+      old.cell->stored && old != value) {
+    if (old.cell->stored->count() == 0) failStateful(cat("'", name, "', whose shape changes"));
+    tensors_.read(old);
+    const auto state = tensors_.states.find(old.cell->path);
+    if (state == tensors_.states.end()) throw NeedsState{std::string(old.cell->path)};
+    state->second = {old.cell, owner.cell, index};
+    stateAttributes_.insert(key);
+  } else if (owner.cell->isSaved && old != value && !stateAttributes_.contains(key)) {
+    const bool isInBody = build_.anchor().parent() != &build_.graph().main();
+    if (isInBody || readFirst_.contains(key)) failStateful(cat("the attribute '", name, "'"));
     writtenFirst_.insert(key);
   }
   items[index] = value;
@@ -89,7 +98,6 @@ void Interpreter::executeIf(const Statement& statement, Frame& frame) {
     Frame inner = frame;
     ++inner.openBranches;
     executeBody(block, inner);
-    frame.testedRank = inner.testedRank;
   };
   if (condition.isKnownNumber()) return branch(condition.real != 0 ? statement.body : statement.otherwise);
   runBranches(tensors_, conditionOf(condition), [&] { branch(statement.body); }, [&] { branch(statement.otherwise); });

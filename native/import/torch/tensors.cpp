@@ -27,7 +27,7 @@ Value* scatterBack(Builder& build, const Lens& lens, Value* parent, Value* part)
 }  // namespace
 
 void failStateful(std::string_view what) {
-  fail(Code::UnsupportedOp, cat("the model keeps state between calls, in ", what),
+  fail(Code::UnsupportedOp, cat("the model keeps state between calls that cannot become an input, in ", what),
        "Export a module whose forward takes the state as an argument and returns the new state.");
 }
 
@@ -57,7 +57,11 @@ void Tensors::entangle(const Object& a, const Object& b) {
 
 Value* Tensors::readRoot(Cell& root) {
   root.wasRead = true;
-  if (root.items.empty()) {
+  if (const auto state = states.find(root.path); root.items.empty() && state != states.end()) {
+    root.items = {holding(addInput(state->first, {root.stored->element(), toDims(root.stored->dims())}))};
+    root.isSaved = false;
+    state->second.tensor = &root;
+  } else if (root.items.empty()) {
     // A weight is made at the very start, where every body sees it, and so stays when a trial is undone.
     Node& anchor = build.anchor();
     build.insertBefore(build.graph().main().front());
@@ -108,8 +112,9 @@ void Tensors::spoilTwins(Cell& root) {
 void Tensors::write(const Object& tensor, Value* value) {
   if (!tensor.is(Kind::Tensor)) failKind(tensor, "a tensor");
   Cell& root = rootOf(tensor.cell);
-  if (root.isSaved) failStateful(root.path.empty() ? "a constant" : cat("'", root.path, "'"));
   if (read(tensor) == value) return;
+  if (root.isSaved && root.path.empty()) failStateful("a constant");
+  if (root.isSaved) throw NeedsState{std::string(root.path)};
   for (Cell* cell = tensor.cell; cell != &root; cell = cell->parent) {
     Value* parent = cell->items[1].value;
     Value* whole = cell->lens.put ? cell->lens.put(parent, value) : scatterBack(build, cell->lens, parent, value);

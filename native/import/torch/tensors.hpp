@@ -8,6 +8,18 @@ namespace tomnn::torch {
 // Fails because the model changes something that outlives the call.
 [[noreturn]] void failStateful(std::string_view what);
 
+// Thrown when the model changes a saved tensor that is not yet among its states.
+struct NeedsState {
+  std::string path;
+};
+
+// A saved tensor that the model changes, and that is therefore an input and an output.
+struct State {
+  Cell* tensor = nullptr;  // Null until it is read.
+  Cell* owner = nullptr;   // Where its attribute is, if the model assigns to that.
+  size_t index = 0;
+};
+
 class Tensors {
  public:
   Tensors(Heap& objects, Builder& builder) : heap(objects), build(builder) {}
@@ -26,6 +38,8 @@ class Tensors {
 
   Heap& heap;
   Builder& build;
+  std::map<std::string, State, std::less<>> states;  // By path.
+  std::function<Value*(const std::string& name, const Type& type)> addInput;
 
  private:
   Value* readRoot(Cell& root);

@@ -38,7 +38,7 @@ class RankSearch {
     for (size_t i = 0; i < open_.size(); ++i) {
       std::set<int64_t> working;
       for (const Outcome& outcome : outcomes_) {
-        if (outcome.merit == best_) working.insert(outcome.ranks[i]);
+        if (outcome.merit == best_ || (outcome.isPossible && best_ >= kConverts - 1)) working.insert(outcome.ranks[i]);
       }
       const bool isImplied = isComplete && working.size() == 1 && *working.begin() != kAny;
       inputs_[open_[i]].type.shape = isImplied ? std::optional(unknownDims(*working.begin())) : std::nullopt;
@@ -50,8 +50,9 @@ class RankSearch {
   static constexpr size_t kConverts = SIZE_MAX;
 
   struct Outcome {
-    Ints ranks;    // kAny for the inputs that the run did not read.
-    size_t merit;  // How far it got.
+    Ints ranks;       // kAny for the inputs that the run did not read.
+    size_t merit;     // How far it got.
+    bool isPossible;  // It may have stopped at a limit of ours only.
   };
 
   static bool advance(Ints& ranks) {
@@ -75,7 +76,8 @@ class RankSearch {
     for (size_t i = 0; i < open_.size(); ++i) ranks[i] = run.readInputs[open_[i]] ? ranks[i] : kAny;
     const size_t merit = run.model.blockers.empty() ? kConverts - (run.addedBatchAxis ? 1 : 0) : run.steps;
     best_ = std::max(best_, merit);
-    outcomes_.push_back({std::move(ranks), merit});
+    const bool isWrong = !run.model.blockers.empty() && run.model.blockers[0].code == Code::InvalidGraph;
+    outcomes_.push_back({std::move(ranks), merit, !isWrong && !run.addedBatchAxis});
   }
 
   Archive& archive_;

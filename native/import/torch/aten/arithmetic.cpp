@@ -54,15 +54,22 @@ Value* importNearOne(AtenCall& call, Builder& build) {
   return build.select(build.less(build.unary(op::Abs, x), 0.005), near, far);
 }
 
-Value* importIsNan(AtenCall& call, Builder& build) {
-  return build.unary(op::Not, build.greaterOrEqual(build.unary(op::Abs, call.floats(0)), 0));
-}
+Value* importIsNan(AtenCall& call, Builder& build) { return build.notEqual(call.floats(0), call.floats(0)); }
 
 template <bool finite>
 Value* importIsFinite(AtenCall& call, Builder& build) {
   constexpr float kLargest = std::numeric_limits<float>::max();
-  Value* size = build.unary(op::Abs, call.floats(0));
-  return finite ? build.lessOrEqual(size, kLargest) : build.greater(size, kLargest);
+  Value* x = call.floats(0);
+  Value* isInfinite = build.binary(op::Or, build.greater(x, kLargest), build.less(x, -kLargest));
+  return finite ? build.unary(op::Not, build.binary(op::Or, isInfinite, importIsNan(call, build))) : isInfinite;
+}
+
+Value* importNanToNum(AtenCall& call, Builder& build) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  Value* x = call.tensor(0);
+  Value* y = build.select(build.greater(x, kLargest), call.real(2, kLargest), x);
+  y = build.select(build.less(x, -kLargest), call.real(3, -kLargest), y);
+  return build.select(importIsNan(call, build), call.real(1, 0), y);
 }
 
 Value* scaled(AtenCall& call, Builder& build, Value* x, const Object& factor) {
@@ -231,6 +238,7 @@ OpRows arithmeticOps() {
       {"isnan", importIsNan},
       {"isinf", importIsFinite<false>},
       {"isfinite", importIsFinite<true>},
+      {"nan_to_num", importNanToNum},
       {"add", importAdd},
       {"sub", importSub<0>},
       {"rsub", importSub<1>},

@@ -63,6 +63,17 @@ Object sliceList(AtenCall& call) {
   return call.heap.make(call.peek(0).kind, std::move(part));
 }
 
+Object foldNumbers(AtenCall& call, const OpDef& op, Value* total) {
+  Builder& build = call.tensors.build;
+  for (const Object& item : itemsOf(call.at(0))) {
+    if (!item.isNumber()) failKind(item, "a number");
+    Value* number = call.tensors.read(item);
+    if (&op == &op::Add && isFloat(number->type.element)) total = build.cast(total, Element::F32);
+    total = build.binary(op, total, build.cast(number, total->type.element));
+  }
+  return Object::ofNumber(total);
+}
+
 Object importExtend(AtenCall& call, Builder& /*build*/) {
   const Objects more = itemsOf(call.at(1));
   call.heap.spend(more.size());
@@ -181,10 +192,14 @@ Object applyToContainers(std::string_view name, AtenCall& call) {
   if (a.is(Kind::Text)) {
     return name == "add" ? Object::ofText(call.heap.keep(cat(call.text(0), call.text(1)))) : Object();
   }
+  Builder& build = call.tensors.build;
+  if (name == "sum") return foldNumbers(call, op::Add, build.scalar(Element::I64, 0));
+  if (name == "all") return foldNumbers(call, op::And, build.scalar(Element::Bool, 1));
+  if (name == "any") return foldNumbers(call, op::Or, build.scalar(Element::Bool, 0));
   if (name == "slice") return sliceList(call);
   if (name == "add") return joinLists(call, {call.at(0), call.at(1)});
-  if (name == "add_") return importExtend(call, call.tensors.build);
-  if (name == "copy") return importList(call, call.tensors.build);
+  if (name == "add_") return importExtend(call, build);
+  if (name == "copy") return importList(call, build);
   if (name != "mul") return {};
   const auto times = static_cast<size_t>(std::max<int64_t>(call.integer(1), 0));
   call.heap.spend(times);

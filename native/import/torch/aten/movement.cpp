@@ -101,6 +101,17 @@ Value* importRoll(AtenCall& call, Builder& build) {
   return sameShape(x->type, call.tensor(0)->type) ? x : build.reshape(x, {build.shapeOf(call.tensor(0))});
 }
 
+// (x, order, axis, what to prepend, what to append)
+Value* importDiff(AtenCall& call, Builder& build) {
+  if (call.integer(1, 1) != 1) AtenCall::refuse("an order other than 1");
+  const int64_t axis = call.integer(2, -1);
+  Values parts{call.optionalTensor(3), call.tensor(0), call.optionalTensor(4)};
+  std::erase(parts, nullptr);
+  Value* x = build.concat(parts, axis);
+  return build.binary(x->type.element == Element::Bool ? op::Xor : op::Sub, build.slice(x, axis, 1, kEnd),
+                      build.slice(x, axis, 0, -1));
+}
+
 template <bool upper>
 Value* importTriangle(AtenCall& call, Builder& build) {
   Value* x = call.tensor(0);
@@ -173,6 +184,7 @@ OpRows movementOps() {
       {"repeat_interleave", importRepeatInterleave, "One count for all elements."},
       {"flip", importFlip},
       {"roll", importRoll},
+      {"diff", importDiff, "Of the first order."},
       {"triu", importTriangle<true>},
       {"tril", importTriangle<false>},
       {"pixel_shuffle", importPixelShuffle},

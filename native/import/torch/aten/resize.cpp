@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "import/torch/aten/table.hpp"
+#include "ops/compose/patches.hpp"
 #include "ops/composite/ops.hpp"
+#include "ops/composite/pooling.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -20,6 +23,10 @@ Value* resample(AtenCall& call, Builder& build, int64_t axes, Resampling resampl
   Floats scales;
   if (call.peek(next).isSequence()) {
     for (const Object& scale : itemsOf(call.at(next))) scales.push_back(AtenCall::realOf(scale, {}));
+  }
+  // A whole scale beside a size says nothing more.
+  for (; call.has(1) && next < call.size(); ++next) {
+    if (call.peek(next).is(Kind::Float) && std::floor(call.peek(next).real) == call.peek(next).real) call.ignore(next);
   }
   if (!call.has(1))
     return build.apply(op::Resize, {x, build.floats({std::ssize(scales)}, scales)}, resampling.attributes());
@@ -48,6 +55,29 @@ Value* importGridSample(AtenCall& call, Builder& build) {
                      {{"mode", kModes.at(mode)}, {"padding", kPaddings.at(padding)}, {"alignCorners", call.flag(4)}});
 }
 
+Value* importAffineGrid(AtenCall& call, Builder& build) {
+  const Operands shape = call.sizes(1);
+  require(shape.size() == 4 || shape.size() == 5, "the size must be that of a batch of images or volumes");
+  Values sizes;
+  for (const Operand& size : std::span(shape).subspan(2)) sizes.push_back(build.scalar(Element::I64, size));
+  return affineGrid(build, call.tensor(0), sizes, call.flag(2));
+}
+
+// (x, kernel, dilations, padding, strides) -> [batch, channels * kernel, windows]
+Value* importPatches(AtenCall& call, Builder& build) {
+  const Ints pads = call.perAxis(3, 2, {0});
+  const Pooling pooling = Pooling::of(Pooling{
+      call.perAxis(1, 2, {}), {call.perAxis(4, 2, {1}), call.perAxis(2, 2, {1}), {pads[0], pads[1], pads[0], pads[1]}}}
+                                          .attributes());
+  Value* x = call.tensor(0);
+  require(x->type.rank() == 4, "a batch of images is needed, not ", describe(x->type));
+  Value* windows = x;
+  for (const size_t axis : {1, 0})
+    windows = takeWindows(build, windows, pooling, axis, placeWindows(build, x, pooling, axis), 0);
+  windows = build.transpose(windows, {0, 1, 2, 4, 3, 5});
+  return build.reshape(windows, {build.dim(x, 0), compose::countOf(build, windows, 1, 4), -1});
+}
+
 }  // namespace
 
 OpRows resizeOps() {
@@ -61,6 +91,8 @@ OpRows resizeOps() {
       {"upsample_trilinear3d", importLinear<3>},
       {"upsample_bicubic2d", importCubic},
       {"grid_sampler", importGridSample},
+      {"affine_grid_generator", importAffineGrid},
+      {"im2col", importPatches},
   };
 }
 

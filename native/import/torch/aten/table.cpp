@@ -13,7 +13,7 @@ const std::map<std::string_view, OpRow>& allRows() {
     std::map<std::string_view, OpRow> rows;
     for (const auto family :
          {languageOps, containerOps, arithmeticOps, activationOps, creationOps, viewOps, movementOps, indexingOps,
-          reductionOps, linearOps, normalizationOps, poolingOps, resizeOps, recurrentOps, attentionOps}) {
+          reductionOps, linearOps, normalizationOps, poolingOps, resizeOps, recurrentOps, attentionOps, spectralOps}) {
       for (const OpRow& row : family()) {
         for (size_t start = 0, end = 0; start < row.names.size(); start = end + 1) {
           end = std::min(row.names.find(' ', start), row.names.size());
@@ -50,12 +50,13 @@ std::string pureForm(std::string_view name) {
 
 // Python's arithmetic shares its names with that on tensors.
 bool staysNumber(std::string_view name, const AtenCall& call) {
-  const bool makesTensor = name == "arange" || name == "linspace" || name == "eye" || name.ends_with("ensor");
+  const bool makesTensor =
+      name == "arange" || name == "linspace" || name == "eye" || name.ends_with("ensor") || name.ends_with("_window");
   return !makesTensor && call.peek(0).isNumber() && (call.size() == 1 || call.peek(1).isNumber());
 }
 
 Object dispatch(std::string_view name, AtenCall& call) {
-  for (const auto apply : {applyToNumbers, applyToContainers}) {
+  for (const auto apply : {applyToNumbers, applyToContainers, applyToComplex}) {
     if (const Object result = apply(name, call); !result.is(Kind::Unset)) return result;
   }
   Builder& build = call.tensors.build;

@@ -43,11 +43,15 @@ OpRows poolingOps();
 OpRows resizeOps();
 OpRows recurrentOps();
 OpRows attentionOps();
+OpRows spectralOps();
 
 // Python's meaning of an op on numbers, strings or lists, which shares its name with one on tensors. Kind::Unset when
 // the arguments are not of those types, or when the op on tensors does the job.
 Object applyToNumbers(std::string_view name, AtenCall& call);
 Object applyToContainers(std::string_view name, AtenCall& call);
+
+// The same for the few ops that take a complex tensor.
+Object applyToComplex(std::string_view name, AtenCall& call);
 
 Object applyAten(std::string_view qualifiedName, AtenCall& call);
 // Marks what a refused op would have changed.

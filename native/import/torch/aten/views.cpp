@@ -135,6 +135,15 @@ Object sliced(AtenCall& call, Builder& build, int64_t axis, Operand start, Opera
 }
 
 Object importSlice(AtenCall& call, Builder& build) {
+  if (call.peek(4).is(Kind::Number)) {
+    const auto get = [&build, axis = call.integer(1, 0), start = call.operand(2, 0), end = call.operand(3, kEnd),
+                      step = call.tensor(4)](Value* x) {
+      Value* part = build.slice(x, axis, start, end);
+      return build.gather(part, build.apply(op::Range, {build.scalar(Element::I64, 0), build.dim(part, axis), step}),
+                          axis);
+    };
+    return call.tensors.view(call.at(0), {get}, false);
+  }
   require(call.integer(4, 1) > 0, "a slice's step must be positive");
   return sliced(call, build, call.integer(1, 0), call.operand(2, 0), call.operand(3, kEnd), call.integer(4, 1));
 }
