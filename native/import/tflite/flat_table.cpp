@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "support/diagnostic.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 #include "tflite_bfbs_generated.h"
 
@@ -49,36 +50,11 @@ void failDamaged(std::string_view what) {
   fail(Code::DamagedFile, cat("the TFLite file is damaged: ", what), "Check that it was copied or downloaded whole.");
 }
 
-PagedFile::PagedFile(std::shared_ptr<const File> file)
-    : file_(std::move(file)), readsLeft_(8 * file_->size() + (1 << 26)) {}
-
-void PagedFile::requireInside(uint64_t offset, uint64_t size) const {
-  if (offset > file_->size() || size > file_->size() - offset)
-    failDamaged(cat("it refers to data past its end, at byte ", file_->size()));
-}
-
-uint64_t PagedFile::number(uint64_t offset, size_t size) {
-  requireInside(offset, size);
-  if (readsLeft_-- == 0) failDamaged("its tables overlap");
-  uint64_t bits = 0;
-  for (size_t i = 0; i < size; ++i) {
-    const uint64_t start = (offset + i) / kPageSize * kPageSize;
-    Page& page = pages_[start / kPageSize % pages_.size()];
-    if (page.start != start) {
-      page.start = UINT64_MAX;
-      page.bytes.resize(std::min(kPageSize, file_->size() - start));
-      file_->read(start, page.bytes);
-      page.start = start;
-    }
-    bits |= std::to_integer<uint64_t>(page.bytes[offset + i - start]) << (8 * i);
-  }
-  return bits;
-}
-
-std::string PagedFile::bytes(Extent extent) {
-  requireInside(extent.offset, extent.count);
-  std::string text;
-  for (uint64_t i = 0; i < extent.count; ++i) text += static_cast<char>(number(extent.offset + i, 1));
+std::string bytesAt(PagedFile& file, Extent extent) {
+  file.requireInside(extent.offset, extent.count);
+  if (extent.count > limits::kTensorBytes) failDamaged("a name or an op's options are too long");
+  std::string text(extent.count, 0);
+  file.copy(extent.offset, std::as_writable_bytes(std::span(text)));
   return text;
 }
 
@@ -142,7 +118,7 @@ Extent FlatTable::extent(const char* name) const {
   return extent;
 }
 
-std::string FlatTable::text(const char* name) const { return isPresent() ? file_->bytes(extent(name)) : ""; }
+std::string FlatTable::text(const char* name) const { return isPresent() ? bytesAt(*file_, extent(name)) : ""; }
 
 Ints FlatTable::ints(const char* name) const {
   const reflection::BaseType type = field(name).type()->element();

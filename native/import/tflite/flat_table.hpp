@@ -1,15 +1,12 @@
-// Reads the tables of schema/tflite.fbs from a file, a page at a time and with every access checked. FlatBuffers' own
-// reader needs the whole buffer in memory, weights and all. What is out of bounds fails with Code::DamagedFile.
+// Reads the tables of schema/tflite.fbs from a file. What is out of bounds fails with Code::DamagedFile.
 #pragma once
 
-#include <array>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "import/paged_file.hpp"
 #include "ir/constant.hpp"
-#include "vfs/file.hpp"
 
 namespace reflection {
 struct Field;
@@ -26,28 +23,7 @@ struct Extent {
   uint64_t count = 0;
 };
 
-class PagedFile {
- public:
-  explicit PagedFile(std::shared_ptr<const File> file);
-
-  const std::shared_ptr<const File>& file() const { return file_; }
-  void requireInside(uint64_t offset, uint64_t size) const;
-  // Little-endian, of up to 8 bytes.
-  uint64_t number(uint64_t offset, size_t size);
-  std::string bytes(Extent extent);
-
- private:
-  static constexpr uint64_t kPageSize = 16384;
-  struct Page {
-    uint64_t start = UINT64_MAX;
-    std::vector<std::byte> bytes;
-  };
-
-  std::shared_ptr<const File> file_;
-  std::array<Page, 64> pages_;
-  // Tables may share their vectors, so that a small file could otherwise be read without end.
-  uint64_t readsLeft_;
-};
+std::string bytesAt(PagedFile& file, Extent extent);
 
 // A table that is absent has the default in every field.
 class FlatTable {

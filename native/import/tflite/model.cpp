@@ -119,7 +119,7 @@ std::vector<std::string> applySignature(const FlatTable& signature, Subgraph& gr
 
 }  // namespace
 
-Model::Model(std::shared_ptr<const File> source, std::string_view signature) : file(std::move(source)) {
+Model::Model(std::shared_ptr<const File> source, std::string_view signature) : file(std::move(source), "TFLite") {
   const FlatTable root = FlatTable::root(file);
   if (root.integer("version") != kSchemaVersion)
     failDamaged(cat("its schema version is ", root.integer("version"), ", not ", kSchemaVersion));

@@ -35,7 +35,7 @@ class LiteNode {
 
   // By the table's name without "Options". All its fields are their defaults when the operator has another.
   FlatTable options(std::string_view type) const;
-  std::string customOptions() const { return importer_.model.file.bytes(op_.customOptions); }
+  std::string customOptions() const { return bytesAt(importer_.model.file, op_.customOptions); }
 
  private:
   SubgraphImporter& importer_;

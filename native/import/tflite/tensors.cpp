@@ -131,7 +131,11 @@ ConstantPtr realConstant(const ConstantPtr& codes, const TensorInfo& tensor, con
 }
 
 Value* toCodes(Builder& build, Value* real, const TensorInfo& tensor) {
-  return compose::quantize(build, real, quantizationOf(build, tensor), storedElement(tensor.type), bitsOf(tensor));
+  Value* codes =
+      compose::quantize(build, real, quantizationOf(build, tensor), storedElement(tensor.type), bitsOf(tensor));
+  // As TFLite's integer kernels do.
+  if (Node* node = codes->producedBy(op::Quantize)) node->attributes.set({"halfUp", true});
+  return codes;
 }
 
 Value* fromCodes(Builder& build, Value* codes, const TensorInfo& tensor) {

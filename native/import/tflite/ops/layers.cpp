@@ -42,8 +42,9 @@ Value* importDepthwiseConv(LiteNode& node, Builder& build) {
   const FlatTable options = node.options("DepthwiseConv2D");
   Value* x = compose::toChannelsFirst(build, node.input(0), 2);
   const Ints& declared = node.inputInfo(0).dims;
-  require(declared.size() == 4, "the input must have 4 axes");
-  const int64_t channels = x->type.hasRank() && x->type.dim(1).isStatic() ? x->type.dim(1).value() : declared[3];
+  const bool isKnown = x->type.hasRank() && x->type.dim(1).isStatic();
+  if (!isKnown && declared.size() != 4) fail(Code::NeedsShape, "the number of input channels is not known");
+  const int64_t channels = isKnown ? x->type.dim(1).value() : declared[3];
   Value* y = build.conv(x, build.transpose(node.input(1), {3, 0, 1, 2}), node.bias(2, 0, 1),
                         windowOf(options, "hw", true), channels);
   return activate(build, compose::toChannelsLast(build, y, 2), options);
