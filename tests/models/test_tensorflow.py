@@ -147,6 +147,25 @@ def test_text_errors_give_their_place(text, message):
     assert message in refusal(graph(text), "damaged-file")
 
 
+def test_ops_that_tensorflow_no_longer_writes():
+    def constant(name, dtype, field, values):
+        shape = f"tensor_shape {{ dim {{ size: {len(values)} }} }}"
+        return node(name, "HostConst", value=f"tensor {{ dtype: {dtype} {shape} {field}: {values} }}")
+
+    settings = {"variance_epsilon": "f: 1", "scale_after_normalization": "b: true"}
+    path = graph(
+        constant("shape", "DT_INT32", "int_val", [1, 1, 1, 2]),
+        constant("mean", "DT_FLOAT", "float_val", [5, 1]),
+        constant("variance", "DT_FLOAT", "float_val", [3, 8]),
+        node("image", "Reshape", "x", "shape"),
+        node("norm", "BatchNormWithGlobalNormalization", "image", "mean", "variance", "x", "mean", **settings),
+        node("top", "TopK", "x", k="i: 1"),
+        node("sum", "AccumulateNV2", "x", "x", "mean", shape="shape {}"),
+    )
+    norm = np.array([[[[-9, -3]]]], np.float32)
+    check(path, [({"x": X}, {"norm": norm, "top": X[:1], "top:1": np.array([0]), "sum": 2 * X + [5, 1]})])
+
+
 def test_cuts_and_further_outputs():
     path = graph(node("a", "Lgamma", "x"), node("b", "Neg", "a"), node("c", "Unpack", "b", num="i: 2"))
     check(path, [({"a": X}, {"c": -X[0], "c:1": -X[1]})], "--inputs a:0 --inputShape a:2")
