@@ -26,9 +26,9 @@ constexpr Pass elsewhere(std::string_view stage, std::string_view name, std::str
 // clang-format off
 constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows from its rows.
   elsewhere("Import", "OnnxExtra", "Turns ONNX's ops into simpler ones.", "the ONNX importer"),
-  elsewhere("Import", "TFExtra", "Turns TensorFlow's ops into simpler ones.", "the importer of that format, which is not written yet"),
-  elsewhere("Import", "TFliteExtra", "Turns TFLite's ops into simpler ones.", "the importer of that format, which is not written yet"),
-  elsewhere("Import", "CaffeExtra", "Turns Caffe's layers into simpler ops.", "the importer of that format, which is not written yet"),
+  elsewhere("Import", "TFExtra", "Turns TensorFlow's ops into simpler ones.", "the TensorFlow importer"),
+  elsewhere("Import", "TFliteExtra", "Turns TFLite's ops into simpler ones.", "the TFLite importer"),
+  elsewhere("Import", "CaffeExtra", "Turns Caffe's layers into simpler ops.", "the Caffe importer"),
   elsewhere("Import", "TorchExtra", "Turns TorchScript's ops into simpler ones.", "the importer of that format"),
 
   elsewhere("Clean", "RemoveInplace", "Gives an op that overwrites its input a result of its own.", "the importers: in the graph every value is made once"),
@@ -52,9 +52,9 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Transform", "MoveUnaryOpBeforeReshape", kOptional, moveUnaryBeforeReshape, "Moves elementwise ops in front of reshapes."),
   pass("Transform", "CancelReshapes", kOptional, cancelReshapes, "Merges reshapes in a row."),
   pass("Transform", "TransformBatchNormal", kRequired, lowerBatchNorm, "Turns BatchNorm into a scale and a shift, except with --forTraining."),
-  elsewhere("Transform", "TransformIm2Seq", "Spells Caffe's Im2Seq with reshapes.", "the Caffe importer, which is not written yet"),
-  elsewhere("Transform", "TransformShuffleChannel", "Spells Caffe's ShuffleChannel with reshapes.", "the Caffe importer, which is not written yet"),
-  elsewhere("Transform", "ResolveTfShapeN", "Splits TensorFlow's ShapeN into Shape ops.", "the TensorFlow importer, which is not written yet"),
+  elsewhere("Transform", "TransformIm2Seq", "Spells Caffe's Im2Seq with reshapes.", "the Caffe importer"),
+  elsewhere("Transform", "TransformShuffleChannel", "Spells Caffe's ShuffleChannel with reshapes.", "the Caffe importer"),
+  elsewhere("Transform", "ResolveTfShapeN", "Splits TensorFlow's ShapeN into Shape ops.", "the TensorFlow importer"),
 
   elsewhere("Merge", "Merge", "MNNConvert's pattern fusions.", "RecognizeNorms, RecognizeActivations, TransformInnerProduct and the Clean stage, which can each be skipped"),
   pass("Merge", "MergeBNToConvolution", kOptional, mergeBatchNormIntoConvolution, "Folds BatchNorm into the convolution before it."),
