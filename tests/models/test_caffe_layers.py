@@ -11,10 +11,10 @@ ANSWERS = dict(np.load(Path(__file__).parents[1] / "fixtures/caffe/answers.npz")
 needs_corpus = pytest.mark.skipif(not CORPUS.exists(), reason="../shared/corpus is absent")
 
 
-def check_case(name, flags="", session=True):
+def check_case(name, flags=""):
     case = CASES[name]
     tops = case.defined_tops() if case.definition else [ANSWERS[f"{name}/{top}"] for top in case.top_names]
-    return check(case.write(), case.feeds, dict(zip(case.top_names, tops, strict=True)), flags, session=session)
+    return check(case.write(), case.feeds, dict(zip(case.top_names, tops, strict=True)), flags)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -26,8 +26,7 @@ def test_layer(name):
 def test_layer_with_open_sizes(name):
     shapes = {key: "x".join("?" * values.ndim) for key, values in CASES[name].feeds.items()}
     flags = [word for key, shape in shapes.items() for word in ("--inputShape", f"{key}:{shape}")]
-    # A Session has no memory for an input of which only the shape is read.
-    check_case(name, flags, session=len(shapes) == 1 or CASES[name].kind not in ("Crop", "Interp", "PriorBox"))
+    check_case(name, flags)
 
 
 def test_priors_of_a_fixed_image_are_a_constant():
