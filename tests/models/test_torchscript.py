@@ -70,7 +70,7 @@ def test_open_sizes(name):
     check(model(name), recorded(name))
 
 
-@pytest.mark.parametrize("name", [*TRACED, "branches", "loops", "convnet", "any_rank"])
+@pytest.mark.parametrize("name", [*TRACED, "branches", "loops", "untraceable", "convnet", "any_rank"])
 def test_given_sizes(name):
     run = recorded(name)[-1]
     flags = [f"--inputShape {key}:{'x'.join(map(str, x.shape))}" for key, x in run[0].items()]
