@@ -75,7 +75,7 @@ std::string unescape(std::string_view text) {
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] != '\\' || at + 1 == text.size()) {
       plain += text[at];
-    } else if (isDigit(text[++at]) && at + 2 < text.size()) {
+    } else if (++at; isDigit(text[at]) && at + 2 < text.size()) {
       plain += static_cast<char>((text[at] - '0') * 64 + (text[at + 1] - '0') * 8 + text[at + 2] - '0');
       at += 2;
     } else {
