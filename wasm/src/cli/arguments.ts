@@ -9,6 +9,8 @@ import { type CoreOptions, checkInteger, OPTIONS } from '../options.js';
 export interface Task {
   source: string;
   output: string;
+  /** The call names a .mnn as both source and output, as scripts for MNNConvert do. */
+  inPlace: boolean;
 }
 
 export interface ConvertCall {
@@ -29,6 +31,7 @@ export interface InfoCall {
 export type Call = ConvertCall | InfoCall | { action: 'listPasses' } | { action: 'print'; text: string };
 
 interface CommandFlags {
+  framework?: string;
   modelFile?: string;
   MNNModel?: string;
   JsonFile?: string;
@@ -87,7 +90,7 @@ function spellOutSwitches(args: string[]): string[] {
 
 function describeCommand(writeOut: (text: string) => void): Command {
   const command = new Command('tomnn')
-    .description("Converts ONNX models to MNN's .mnn format.")
+    .description("Converts models to MNN's .mnn format.")
     .argument('[models...]', 'The models to convert.')
     .option('--modelFile <path>', "The model, in MNNConvert's spelling.")
     .option('-o, --MNNModel <path>', "The file to write. Without it, the model's path with the extension .mnn.")
@@ -105,7 +108,19 @@ function describeCommand(writeOut: (text: string) => void): Command {
   return command;
 }
 
-function planTasks(sources: string[], { MNNModel, JsonFile, outDir }: CommandFlags): Task[] {
+/** A Caffe model's two files are one model. Of a lone pair, the definition goes to `options`. */
+function pairCaffeFiles(files: string[], options: CoreOptions): string[] {
+  const weights = files.filter((file) => file.endsWith('.caffemodel'));
+  const definition = files.find((file) => file.endsWith('.prototxt'));
+  if (files.length === 2 && weights.length === 1 && definition && !options.prototxt) {
+    options.prototxt = definition;
+    return weights;
+  }
+  const foundByName = new Set(weights.map((file) => file.replace(/caffemodel$/, 'prototxt')));
+  return files.filter((file) => !foundByName.has(file));
+}
+
+function planTasks(sources: string[], { MNNModel, JsonFile, outDir, framework }: CommandFlags): Task[] {
   if (JsonFile && (MNNModel || outDir || sources.length > 1)) {
     throw wrongCall('--JsonFile takes one model, and neither --MNNModel nor --outDir');
   }
@@ -119,7 +134,8 @@ function planTasks(sources: string[], { MNNModel, JsonFile, outDir }: CommandFla
     const rival = writers.get(path.resolve(output));
     if (rival !== undefined) throw wrongCall(`${rival} and ${source} would both be written to ${output}`);
     writers.set(path.resolve(output), source);
-    return { source, output };
+    const isOwnOutput = MNNModel !== undefined && path.resolve(MNNModel) === path.resolve(source);
+    return { source, output, inPlace: isOwnOutput && framework?.toUpperCase() === 'MNN' };
   });
 }
 
@@ -137,8 +153,9 @@ export function parseCall(args: string[]): Call {
   }
   const flags = command.opts<CommandFlags & CoreOptions>();
   if (flags.listPasses) return { action: 'listPasses' };
-  const sources = flags.modelFile === undefined ? command.args : [flags.modelFile, ...command.args];
+  const files = flags.modelFile === undefined ? command.args : [flags.modelFile, ...command.args];
   const options = Object.fromEntries(Object.entries(flags).filter(([key]) => OPTIONS.some(({ name }) => name === key)));
+  const sources = pairCaffeFiles(files, options);
   const paths = [flags.MNNModel, flags.JsonFile, flags.outDir];
   const json = !!flags.json;
   if (sources.length === 0) throw wrongCall('No model was given');

@@ -13,7 +13,7 @@ export async function describeModels({ sources, options, json }: InfoCall): Prom
   let exitCode = 0;
   for (const source of sources) {
     try {
-      const inspection = await inspectModel(module, new DiskFiles(source), options);
+      const inspection = await inspectModel(module, new DiskFiles(source, options.prototxt), options);
       print(json ? [JSON.stringify({ source, inspection })] : inspectionLines(source, inspection));
     } catch (error) {
       const diagnostics = diagnosticsOf(error);

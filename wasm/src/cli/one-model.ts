@@ -15,7 +15,7 @@ async function convertHere(task: Task, call: ConvertCall) {
   const openSink: OpenSink<string> = (part, size) => {
     // Not sooner: a handler cannot run while the optimizer holds the thread, and there is nothing to remove till now.
     if (part === 'model') onInterrupt(() => discardOutput(output));
-    return stagedSinks(output, files)(part, size);
+    return stagedSinks(output, task.inPlace ? undefined : files)(part, size);
   };
   try {
     const written = await convertModel(loadModule(), files, call.options, openSink, {
