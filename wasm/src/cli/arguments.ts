@@ -90,7 +90,7 @@ function spellOutSwitches(args: string[]): string[] {
 
 function describeCommand(writeOut: (text: string) => void): Command {
   const command = new Command('tomnn')
-    .description("Converts models to MNN's .mnn format.")
+    .description("Converts ONNX, TensorFlow, TFLite, Caffe, TorchScript and MNN models to MNN's .mnn format.")
     .argument('[models...]', 'The models to convert.')
     .option('--modelFile <path>', "The model, in MNNConvert's spelling.")
     .option('-o, --MNNModel <path>', "The file to write. Without it, the model's path with the extension .mnn.")
