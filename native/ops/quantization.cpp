@@ -64,9 +64,11 @@ float boundOf(const Attributes& attributes, std::string_view name) {
 
 Values expandQuantize(Builder& build, const Values& operands, const Attributes& attributes) {
   Value* x = operands[0];
-  Value* steps = build.unary(op::Round, build.div(x, spreadOver(build, operands[1], x)));
-  Value* codes = build.clamp(build.add(steps, spreadOver(build, operands[2], x)), boundOf(attributes, "min"),
-                             boundOf(attributes, "max"));
+  Value* steps = build.div(x, spreadOver(build, operands[1], x));
+  Value* zero = spreadOver(build, operands[2], x);
+  Value* nearest = attributes.flag("halfUp") ? build.unary(op::Floor, build.add(steps, build.add(zero, 0.5F)))
+                                             : build.add(build.unary(op::Round, steps), zero);
+  Value* codes = build.clamp(nearest, boundOf(attributes, "min"), boundOf(attributes, "max"));
   return {build.cast(codes, elementNamed(attributes.text("to")))};
 }
 

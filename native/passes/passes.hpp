@@ -32,6 +32,7 @@ bool sinkTransposes(Node& node, Rewriter& rewriter);
 // lower/: to what the runtime computes exactly, and then to its ops.
 int64_t tagChannelsLast(Rewriter& rewriter);
 bool lowerBatchNorm(Node& node, Rewriter& rewriter);
+bool selectInt8Kernels(Node& node, Rewriter& rewriter);
 bool lowerQuantization(Node& node, Rewriter& rewriter);
 bool lowerConvolutionRank(Node& node, Rewriter& rewriter);
 bool splitGroupedConvolution(Node& node, Rewriter& rewriter);

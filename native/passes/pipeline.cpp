@@ -27,6 +27,7 @@ const std::vector<Step>& schedule() {
       {{"AbsorbPads", "MergeBNToConvolution", "TransformBatchNormal", "LowerRecurrent", "LowerDetection",
         "LowerSampling", "LowerResize", "TransformInnerProduct", "TransformGroupConvolution3D", "TagChannelsLast"}},
       {{"SinkTransposes", "MoveUnaryOpBeforeReshape", "CancelReshapes", "MergeScaleToConvolution", "AbsorbPads"}, 8},
+      {{"SelectInt8Kernels"}},
       {{"LowerPooling", "LowerQuantization", "MoveUnaryOpBeforeReshape", "CancelReshapes", "RemoveUnusefulOp",
         "TransformGroupConvolution", "LowerConvolution", "LowerIndexing", "LowerTopK", "LowerReductions", "LowerPad",
         "LowerEncodedConstants", "LowerSlice", "GuardEmptyLoops", "CancelReshapes", "RemoveDeadNodes",

@@ -69,6 +69,7 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Lower", "LowerSampling", kRequired, lowerSampling, "Lowers GridSample and the region-of-interest ops."),
   pass("Lower", "LowerResize", kRequired, lowerResize, "Lowers Resize."),
   pass("Lower", "LowerPooling", kRequired, lowerPooling, "Lowers the pools."),
+  pass("Lower", "SelectInt8Kernels", kOptional, selectInt8Kernels, "Runs the convolutions and sums of a fully quantised model on 8-bit codes."),
   pass("Lower", "LowerQuantization", kRequired, lowerQuantization, "Spells Quantize and Dequantize with float arithmetic."),
   pass("Lower", "LowerConvolution", kRequired, lowerConvolution, "Chooses the runtime's convolution and padding."),
   pass("Lower", "LowerTopK", kRequired, lowerTopK, "Lowers TopK, with equal elements in order."),

@@ -100,6 +100,21 @@ def test_quantised_weights_stay_bytes():
     assert convert(model_file("dynamic_range")).size < 1.3 * STORED["dynamic_range/model"].size
 
 
+def test_a_full_integer_model_runs_on_codes():
+    converted = convert(model_file("int8_kernels"))
+    described = {tensor.index for tensor in converted.net.extraTensorDescribe}
+    layers = [op for op in converted.ops if op.type.startswith("Convolution")]
+    assert len(layers) == 10 and all({*op.inputIndexes, *op.outputIndexes} <= described for op in layers)
+
+
+@pytest.mark.parametrize(
+    "flags", ["--skipPasses SelectInt8Kernels", "--fp16", "--weightQuantBits 4", "--saveExternalData"]
+)
+def test_a_full_integer_model_is_right_with_other_options(flags):
+    [outputs] = run_module(convert(model_file("int8_kernels"), flags), [under("int8_kernels/0/in/")])
+    assert_answers("int8_kernels", outputs)
+
+
 def test_a_signature_names_the_inputs_and_outputs():
     converted = convert(model_file("signatures"), "--signature split")
     [outputs] = run_module(converted, [{"v": np.float32([1, 2, 3])}])

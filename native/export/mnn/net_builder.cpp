@@ -77,6 +77,7 @@ class NetBuilder {
     const auto tensors = builder_.CreateVector(main.tensors);
     const auto outputs = vectorOrNothing(outputNames);
     const auto subgraphs = vectorOrNothing(subgraphs_);
+    const auto descriptions = vectorOrNothing(descriptions_);
     const auto extraInfo = buildExtraInfo();
     const Text label = bizCode.empty() ? Text() : builder_.CreateString(bizCode);
     const int64_t source = schema_.member(schema_.enumeration("NetSource"), graph_.sourceFormat);
@@ -84,6 +85,7 @@ class NetBuilder {
     wire::NetBuilder net(builder_);
     net.add_bizCode(label);
     net.add_extraInfo(extraInfo);
+    net.add_extraTensorDescribe(descriptions);
     net.add_oplists(ops);
     net.add_outputName(outputs);
     net.add_tensorName(tensors);
@@ -150,6 +152,16 @@ class NetBuilder {
       fail(Code::Internal, cat(node.op->name, " has attributes but no table for them"));
     }
     addOp(type, parameter, node.operands(), node.results(), body);
+    if (const auto* info = std::get_if<Floats>(node.attributes.find("quantInfo"))) describeCodes(*node.result(), *info);
+  }
+
+  // The scale, the zero point, and the lowest and highest code. Only the main region has them.
+  void describeCodes(const Value& value, const Floats& info) {
+    if (&value.region() != &graph_.main()) fail(Code::Internal, "a body's tensor has a quantInfo");
+    const auto codes = counted(
+        wire::CreateTensorQuantInfo(builder_, info.at(0), info.at(1), info.at(2), info.at(3), wire::DataType_DT_INT8));
+    descriptions_.push_back(
+        counted(wire::CreateTensorDescribe(builder_, {}, places_[value.id()].index, {}, {}, codes)));
   }
 
   Parameter parameterOf(std::string_view table, const Fields& fields) { return {table, tables_.build(table, fields)}; }
@@ -265,6 +277,7 @@ class NetBuilder {
   std::vector<std::string> names_;  // By Value::id, like `places_`.
   std::vector<Place> places_;
   std::vector<Offset<wire::SubGraphProto>> subgraphs_;
+  std::vector<Offset<wire::TensorDescribe>> descriptions_;
   OpCounts opCounts_;
   int64_t mostTables_;
   int64_t ownTables_ = 0;

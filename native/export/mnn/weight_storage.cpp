@@ -87,6 +87,8 @@ Fields WeightStorage::fieldsOfOp(const Layer& layer) {
   const bool isConvolution = hasFloatConvolutionWeights(layer.node);
   Fields fields;
   for (const Attribute& attribute : layer.node.attributes) {
+    // It is about the result, and no field of the op.
+    if (attribute.name == "quantInfo") continue;
     if (isConvolution && (attribute.name == "weight" || attribute.name == "bias")) continue;
     fields.push_back({attribute.name, fieldValueOf(attribute.value)});
   }
