@@ -22,7 +22,7 @@ struct Importer {
   std::string (*opsTable)();
 };
 
-const Importer* importerOf(std::string_view format) {
+const Importer& importerOf(std::string_view format) {
   static constexpr std::array kImporters{
       Importer{"ONNX", onnx::importModel, onnx::opsTable},
       Importer{"TF", tensorflow::importModel, tensorflow::opsTable},
@@ -33,7 +33,8 @@ const Importer* importerOf(std::string_view format) {
       Importer{"JSON", mnn_file::importJson, nullptr},
   };
   const auto found = std::ranges::find(kImporters, format, &Importer::format);
-  return found == kImporters.end() ? nullptr : &*found;
+  if (found == kImporters.end()) fail(Code::InvalidOption, cat("there is no format '", format, "'"));
+  return *found;
 }
 
 }  // namespace
@@ -45,23 +46,18 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
   const std::shared_ptr<const File> file = files.open(path);
   if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
   const Format& format = recognizeFormat(*file, options.framework);
-  const Importer* importer = importerOf(format.flag);
-  if (importer == nullptr) {
-    fail(Code::UnknownFormat, cat("'", path, "' is ", format.description, ", and that format is not supported yet"),
-         format.flag == "MNN" ? "" : "Export the model to ONNX.");
-  }
   ModelFiles modelFiles(files, path, file);
-  ImportedModel model = importer->import(modelFiles, options, progress);
+  ImportedModel model = importerOf(format.flag).import(modelFiles, options, progress);
   model.format = format.flag;
   model.sourceBytes = modelFiles.totalBytes();
   return model;
 }
 
 std::string importedOpsTable(std::string_view format) {
-  const Importer* importer = importerOf(format);
-  if (importer == nullptr || importer->opsTable == nullptr)
+  const Importer& importer = importerOf(format);
+  if (importer.opsTable == nullptr)
     fail(Code::InvalidOption, cat("there is no table of ops for the format '", format, "'"));
-  return importer->opsTable();
+  return importer.opsTable();
 }
 
 }  // namespace tomnn
