@@ -22,6 +22,8 @@ def _command():
 
 
 COMMAND = _command()
+# Node would read those certificates at every start, which takes as long as a small conversion.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "NODE_EXTRA_CA_CERTS"}
 
 
 @dataclass
@@ -73,7 +75,7 @@ def _run(source, flags):
     target = folder / "model.mnn"
     flags = shlex.split(flags) if isinstance(flags, str) else list(flags)
     command = [*COMMAND, "--modelFile", str(source), "--MNNModel", str(target), "--verifyEachPass", *flags]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300)
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300, env=ENVIRONMENT)
     return done.returncode, Converted(target, done.stdout.decode(errors="replace"))
 
 
