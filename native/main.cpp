@@ -129,13 +129,17 @@ void printLine(std::FILE* stream, std::string_view text) {
   std::fputc('\n', stream);
 }
 
+// As the npm package's command prints them, since the model tests run on either.
 void print(std::span<const Diagnostic> diagnostics) {
   for (const Diagnostic& diagnostic : diagnostics) {
-    std::string line = cat(nameOf(diagnostic.severity), " [", nameOf(diagnostic.code), "] ");
-    if (!diagnostic.node.empty()) line += cat("'", diagnostic.node, "' ");
-    if (!diagnostic.op.empty()) line += cat(diagnostic.op, ": ");
-    line += diagnostic.message;
-    if (!diagnostic.hint.empty()) line += cat(line.ends_with('.') ? " " : ". ", diagnostic.hint);
+    std::string line = cat(nameOf(diagnostic.severity), ": ");
+    if (!diagnostic.node.empty()) {
+      line += cat("node \"", diagnostic.node, "\"", diagnostic.op.empty() ? "" : cat(" (", diagnostic.op, ")"), ": ");
+    } else if (!diagnostic.op.empty()) {
+      line += cat(diagnostic.op, ": ");
+    }
+    line += cat(diagnostic.message, " [", nameOf(diagnostic.code), "]");
+    if (!diagnostic.hint.empty()) line += cat("\n  ", diagnostic.hint);
     printLine(stderr, line);
   }
 }
@@ -145,7 +149,7 @@ void convert(const Invocation& call) {
   if (call.info) return printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
   Observer observer;
   observer.dump = [](std::string_view pass, std::string_view graph) {
-    printLine(stdout, cat("// after ", pass, "\n", graph));
+    printLine(stdout, cat("// After ", pass, "\n", graph));
     std::fflush(stdout);
   };
   Conversion conversion(files, call.modelFile, call.options, observer,

@@ -162,7 +162,7 @@ def test_cuts():
 def test_every_blocker_is_listed():
     text = layer("Mystery", "", "x", "a", "one") + layer("ReLU", "relu_param { leak: 1 }", "a", "b", "two")
     output = refusal(write(INPUT + text + layer("Pooling", "pooling_param { pool: STOCHASTIC }", "b", "c", "three")))
-    assert all(word in output for word in ("'one'", "'two'", "'leak'", "'three'", "STOCHASTIC"))
+    assert all(word in output for word in ('"one"', '"two"', '"leak"', '"three"', "STOCHASTIC"))
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_every_blocker_is_listed():
         (INPUT + 'layer {\n  name "fc" }', "damaged-file", ["net.prototxt", "line 3, column 8"]),
         (INPUT + fc().replace("4", "four"), "damaged-file", ["line 2", "num_output"]),
         (INPUT + fc().replace("4", "4 num_output: 5"), "damaged-file", ["given twice"]),
-        (inputs(x=(2, 5)) + fc(), "invalid-graph", ["'fc'", "[4, 5]", "[4, 3]"]),
+        (inputs(x=(2, 5)) + fc(), "invalid-graph", ['"fc"', "[4, 5]", "[4, 3]"]),
         (INPUT + fc().replace("4", "4 bias_term: false"), "invalid-graph", ["takes 1 blobs, but 2"]),
         (INPUT + fc(name="other"), "invalid-graph", ["no weights", "'other'"]),
         (INPUT + fc(bottoms="lost"), "invalid-graph", ["'lost'"]),
@@ -191,5 +191,5 @@ def test_refusals(text, code, words):
 
 
 def test_damaged_weights():
-    assert "'fc'" in refusal(write(INPUT + fc(), stored_layer("fc", blob_shape(B) + blob(W), B)), "damaged-file")
+    assert '"fc"' in refusal(write(INPUT + fc(), stored_layer("fc", blob_shape(B) + blob(W), B)), "damaged-file")
     assert "net.caffemodel" in refusal(write(INPUT + fc(), stored_layer("fc", W, B)[:-9]), "damaged-file")

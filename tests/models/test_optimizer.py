@@ -75,8 +75,8 @@ def test_a_wrong_pass_name_is_a_wrong_call(flags, advice):
 
 def test_only_passes_that_changed_the_graph_are_dumped():
     output = convert(classifier(), "--dumpPass").output
-    assert "after MergeBNToConvolution" in output
-    assert "after RecognizeNorms" not in output
+    assert "After MergeBNToConvolution" in output
+    assert "After RecognizeNorms" not in output
     assert "mnn.Convolution(" in output
 
 

@@ -188,7 +188,7 @@ def test_every_blocker_is_listed():
         node("d", "Abs", "x", odd="i: 3"),
     ]
     output = refusal(graph(*nodes))
-    assert all(part in output for part in ("'b' Lgamma", "'c' Digamma", "odd = 3", "--outputs a"))
+    assert all(part in output for part in ('"b" (Lgamma)', '"c" (Digamma)', "odd = 3", "--outputs a"))
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,10 @@ def test_every_blocker_is_listed():
         ([node("y", "Add", "x", "absent")], "nothing produces 'absent'"),
         ([node("v", "VariableV2"), node("y", "Add", "x", "v")], "not frozen"),
         ([node("a", "Neg", "x"), node("y", "Merge", "x", "a")], "not the branches of one predicate"),
-        ([node("e", "Enter", "x", frame_name='s: "spin"'), node("y", "Exit", "e")], "'y' Exit: in the frame 'spin'"),
+        (
+            [node("e", "Enter", "x", frame_name='s: "spin"'), node("y", "Exit", "e")],
+            "\"y\" (Exit): in the frame 'spin'",
+        ),
         (
             [FLAG, node("s", "Switch", "x", "flag"), node("a", "Neg", "s"), node("y", "Merge", "a", "a")],
             "not the branches",
