@@ -45,7 +45,9 @@ class Scanner {
   std::string_view peekWord() {
     peek();
     size_t end = at_;
-    while (end < text_.size() && (std::isalnum(static_cast<unsigned char>(text_[end])) != 0 || std::string_view("_.+-").find(text_[end]) != std::string_view::npos)) ++end;
+    while (end < text_.size() && (std::isalnum(static_cast<unsigned char>(text_[end])) != 0 ||
+                                  std::string_view("_.+-").find(text_[end]) != std::string_view::npos))
+      ++end;
     return text_.substr(at_, end - at_);
   }
   std::string word() {
@@ -60,7 +62,8 @@ class Scanner {
     std::string out;
     for (; at_ < text_.size() && text_[at_] != '"'; ++at_) {
       const bool isEscape = text_[at_] == '\\' && at_ + 2 < text_.size();
-      out += isEscape ? static_cast<char>(std::strtol(std::string(text_.substr(at_ + 1, 2)).c_str(), nullptr, 16)) : text_[at_];
+      out += isEscape ? static_cast<char>(std::strtol(std::string(text_.substr(at_ + 1, 2)).c_str(), nullptr, 16))
+                      : text_[at_];
       if (isEscape) at_ += 2;
     }
     expect('"');
@@ -95,7 +98,8 @@ class Scanner {
 
   std::string position() const {
     const std::string_view before = text_.substr(0, at_);
-    return cat("line ", std::ranges::count(before, '\n') + 1, ", column ", before.size() - (before.rfind('\n') + 1) + 1);
+    return cat("line ", std::ranges::count(before, '\n') + 1, ", column ",
+               before.size() - (before.rfind('\n') + 1) + 1);
   }
   [[noreturn]] static void refuse(std::string message) { fail(Code::InvalidGraph, std::move(message)); }
 
@@ -109,7 +113,8 @@ ConstantPtr standIn(const Type& type, int64_t seed) {
   const Tensor room(Element::I64, type.staticDims());
   Ints numbers(static_cast<size_t>(room.count()));
   Hash random = Hash("stand-in").add(static_cast<uint64_t>(seed));
-  for (int64_t& number : numbers) number = static_cast<int64_t>(random.add(1).value() % (isFloat(type.element) ? 2048 : 2));
+  for (int64_t& number : numbers)
+    number = static_cast<int64_t>(random.add(1).value() % (isFloat(type.element) ? 2048 : 2));
   if (!isFloat(type.element)) return intConstant(type.element, room.dims(), numbers);
   Floats values;
   for (const int64_t number : numbers) values.push_back(static_cast<float>(number) / 1024 - 1);
@@ -151,16 +156,17 @@ class Parser {
     Node& node = graph_.createNode(*op, operands, attributes(), region.terminator());
     if (in_.accept(':')) {
       do {
-Value* result = node.addResult(type());
-result->layout = layout();
-} while (in_.accept(','));
+        Value* result = node.addResult(type());
+        result->layout = layout();
+      } while (in_.accept(','));
     }
     while (in_.peek() == '(') {
       node.addRegion(graph_.createRegion());
       parseRegion(*node.regions().back(), depth + 1);
     }
     if (op->infer != nullptr) settleTypes(node);
-    if (node.results().size() != names.size()) Scanner::refuse(cat(opName, " has ", node.results().size(), " results here, not ", names.size()));
+    if (node.results().size() != names.size())
+      Scanner::refuse(cat(opName, " has ", node.results().size(), " results here, not ", names.size()));
     for (size_t i = 0; i < names.size(); ++i) define(names[i], node.result(i));
   }
 
@@ -169,7 +175,8 @@ result->layout = layout();
     for (size_t i = 0; i < types.size(); ++i) {
       if (i == node.results().size()) node.addResult(types[i]);
       Type& type = node.result(i)->type;
-      if (!compatible(type, types[i])) Scanner::refuse(cat("the result is ", describe(types[i]), ", not ", describe(type)));
+      if (!compatible(type, types[i]))
+        Scanner::refuse(cat("the result is ", describe(types[i]), ", not ", describe(type)));
       type = intersect(type, types[i]);
     }
   }
@@ -188,7 +195,8 @@ result->layout = layout();
   Value* operand(Region& region) {
     if (in_.peek() != '%') {
       const ConstantPtr value = constant();
-      Value* result = graph_.createNode(op::Constant, {}, {{"value", value}}, region.terminator()).addResult(typeOf(*value));
+      Value* result =
+          graph_.createNode(op::Constant, {}, {{"value", value}}, region.terminator()).addResult(typeOf(*value));
       result->layout = layout();
       return result;
     }
@@ -210,7 +218,8 @@ result->layout = layout();
     Dims& dims = result.shape.emplace();
     in_.list(']', [&] {
       if (!in_.accept('?')) return dims.push_back(size());
-      dims.push_back(in_.peekWord().empty() ? Dim::unknown() : symbols_.try_emplace(in_.word(), Dim::unknown()).first->second);
+      dims.push_back(in_.peekWord().empty() ? Dim::unknown()
+                                            : symbols_.try_emplace(in_.word(), Dim::unknown()).first->second);
     });
     return result;
   }
@@ -241,8 +250,10 @@ result->layout = layout();
     Floats reals;
     Ints integers;
     in_.list(')', [&] { isFloat(declared.element) ? reals.push_back(in_.real()) : integers.push_back(in_.integer()); });
-    if (declared.count() != std::ssize(reals) + std::ssize(integers)) Scanner::refuse(cat("the elements do not fill ", describe(declared)));
-    return isFloat(declared.element) ? floatConstant(declared.staticDims(), reals) : intConstant(declared.element, declared.staticDims(), integers);
+    if (declared.count() != std::ssize(reals) + std::ssize(integers))
+      Scanner::refuse(cat("the elements do not fill ", describe(declared)));
+    return isFloat(declared.element) ? floatConstant(declared.staticDims(), reals)
+                                     : intConstant(declared.element, declared.staticDims(), integers);
   }
 
   AttributeValue attributeValue() {

@@ -131,10 +131,9 @@ class Printer {
     std::string& name = names_[value];
     if (!name.empty()) return name;
     std::string wanted = value->name;
-    while (wanted.empty() || !taken_.insert(wanted).second)
-      {
-wanted = value->name.empty() ? cat(unnamed_++) : cat(value->name, ".", ++repeated_);
-}
+    while (wanted.empty() || !taken_.insert(wanted).second) {
+      wanted = value->name.empty() ? cat(unnamed_++) : cat(value->name, ".", ++repeated_);
+    }
     return name = '%' + (isWord(wanted) ? wanted : quoted(wanted));
   }
 
@@ -143,7 +142,7 @@ wanted = value->name.empty() ? cat(unnamed_++) : cat(value->name, ".", ++repeate
   std::unordered_map<uint64_t, size_t> symbolNumbers_;
   std::unordered_map<uint64_t, size_t> constantNumbers_;
   int64_t unnamed_ = 0;
-int64_t repeated_ = 0;
+  int64_t repeated_ = 0;
 };
 
 }  // namespace

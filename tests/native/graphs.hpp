@@ -27,7 +27,8 @@ inline Constants inputsFor(const Graph& graph) {
     for (const Dim& dim : input->type.dims()) dims.push_back(dim.isStatic() ? dim.value() : 3);
     Floats values(static_cast<size_t>(product(dims)));
     for (float& value : values) value = static_cast<float>(random() % 4096) / 1024 - 2;
-    inputs.push_back(isFloat(input->type.element) ? floatConstant(dims, values) : intConstant(input->type.element, dims, Ints(values.size(), 1)));
+    inputs.push_back(isFloat(input->type.element) ? floatConstant(dims, values)
+                                                  : intConstant(input->type.element, dims, Ints(values.size(), 1)));
   }
   return inputs;
 }

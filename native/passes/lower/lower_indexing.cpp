@@ -91,9 +91,9 @@ bool lowerIndexing(Node& node, Rewriter& rewriter) {
     if (!isFloat(node.result()->type.element)) return rewriter.replace(node, scatterAsFloats(node, rewriter));
   }
   if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(0) > kExactInFloats) {
- fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
-}
-const bool isWrapped = wrapIndexes(node, rewriter);
+    fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
+  }
+  const bool isWrapped = wrapIndexes(node, rewriter);
   if (node.is(op::GatherND) && node.operand(1)->type.count().value_or(0) == 0) {
     return rewriter.replace(node, gatherBlocks(node, rewriter));
   }

@@ -29,7 +29,10 @@ class NestedGraph : public testing::Test {
     }
   }
 
-  float firstOutput() { return toFloats(*Interpreter(100).run(graph->main(), {floatConstant({}, Floats{3}), intConstant(Element::Bool, {}, Ints{1})})[0])[0]; }
+  float firstOutput() {
+    return toFloats(*Interpreter(100).run(
+        graph->main(), {floatConstant({}, Floats{3}), intConstant(Element::Bool, {}, Ints{1})})[0])[0];
+  }
 
   std::unique_ptr<Graph> graph = test::graphOf(R"(graph(%x: f32[], %c: bool[]) {
     %outer = Neg(%x)

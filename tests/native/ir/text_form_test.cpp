@@ -26,7 +26,8 @@ TEST(TextForm, ReadsBackEveryKindOfNameTypeAndAttribute) {
 }
 
 TEST(TextForm, IgnoresAByteOrderMarkLineEndingsAndComments) {
-  EXPECT_EQ(print(*test::graphOf("\xef\xbb\xbf// first\r\ngraph(%x: f32[2]) {\r\n\t%y = Exp(%x) // second\r\n  return %y\r\n}\r\n")),
+  EXPECT_EQ(print(*test::graphOf(
+                "\xef\xbb\xbf// first\r\ngraph(%x: f32[2]) {\r\n\t%y = Exp(%x) // second\r\n  return %y\r\n}\r\n")),
             print(*test::graphOf("graph(%x: f32[2]) { %y = Exp(%x) return %y }")));
 }
 
@@ -34,7 +35,8 @@ TEST(TextForm, SaysWhereAndWhatIsWrong) {
   EXPECT_EQ(errorOf("graph() {\n  %y = Exp(%x)"), "line 2, column 14: %x is not defined");
   EXPECT_EQ(errorOf("graph(%x: f32[]) { %y = Nope(%x)"), "line 1, column 29: there is no op 'Nope'");
   EXPECT_EQ(errorOf("graph() { return f32[2](1) }"), "line 1, column 27: the elements do not fill f32[2]");
-  EXPECT_EQ(errorOf("graph(%x: f32[2]) { %y = Exp(%x) : f32[3] return }"), "line 1, column 43: the result is f32[2], not f32[3]");
+  EXPECT_EQ(errorOf("graph(%x: f32[2]) { %y = Exp(%x) : f32[3] return }"),
+            "line 1, column 43: the result is f32[2], not f32[3]");
   EXPECT_EQ(errorOf("graph() {"), "line 1, column 10: expected a word");
 }
 

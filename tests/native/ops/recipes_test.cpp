@@ -34,12 +34,14 @@ class Recipes : public testing::Test {
 
   // Reads in tiles that fit no row.
   template <class T = int32_t>
-  static void expectElements(const ConstantPtr& constant, const std::function<int64_t(int64_t)>& expected, int64_t first = 0, int64_t end = INT64_MAX) {
+  static void expectElements(const ConstantPtr& constant, const std::function<int64_t(int64_t)>& expected,
+                             int64_t first = 0, int64_t end = INT64_MAX) {
     std::vector<T> tile(997);
     for (end = std::min(end, constant->count()); first < end; first += std::ssize(tile)) {
       const int64_t count = std::min<int64_t>(std::ssize(tile), end - first);
       constant->read(first, count, tile.data());
-      for (int64_t i = 0; i < count; ++i) ASSERT_EQ(tile[i], static_cast<T>(expected(first + i))) << "element " << first + i;
+      for (int64_t i = 0; i < count; ++i)
+        ASSERT_EQ(tile[i], static_cast<T>(expected(first + i))) << "element " << first + i;
     }
   }
 
@@ -53,9 +55,12 @@ TEST_F(Recipes, ReadNothingUntilTheyAreRead) {
 }
 
 TEST_F(Recipes, TransposeSliceAndConcatenateByTile) {
-  expectElements(recipe::transposed(counting({7, 50, 30}), {2, 0, 1}), [](int64_t i) { return i % 350 * 30 + i / 350; });
-  expectElements(recipe::sliced(counting({60, 50}), 1, 49, 25, -2), [](int64_t i) { return i / 25 * 50 + 49 - i % 25 * 2; });
-  expectElements(recipe::sliced(counting({3, 5000}), 1, 7, 4000), [](int64_t i) { return i / 4000 * 5000 + 7 + i % 4000; });
+  expectElements(recipe::transposed(counting({7, 50, 30}), {2, 0, 1}),
+                 [](int64_t i) { return i % 350 * 30 + i / 350; });
+  expectElements(recipe::sliced(counting({60, 50}), 1, 49, 25, -2),
+                 [](int64_t i) { return i / 25 * 50 + 49 - i % 25 * 2; });
+  expectElements(recipe::sliced(counting({3, 5000}), 1, 7, 4000),
+                 [](int64_t i) { return i / 4000 * 5000 + 7 + i % 4000; });
   expectElements(recipe::broadcasted(counting({40, 1}), {2, 40, 30}), [](int64_t i) { return i / 30 % 40; });
   expectElements(recipe::concatenated({counting({50, 30}), counting({50, 0}), counting({50, 10})}, 1),
                  [](int64_t i) { return i % 40 < 30 ? i / 40 * 30 + i % 40 : i / 40 * 10 + i % 40 - 30; });
@@ -74,7 +79,8 @@ TEST_F(Recipes, CancelTwoTranspositions) {
 }
 
 TEST_F(Recipes, ComputeByTile) {
-  expectElements<float>(recipe::binary(Binary::Mul, countingFloats({60, 50}), countingFloats({60, 1})), [](int64_t i) { return i * (i / 50); });
+  expectElements<float>(recipe::binary(Binary::Mul, countingFloats({60, 50}), countingFloats({60, 1})),
+                        [](int64_t i) { return i * (i / 50); });
   expectElements<float>(recipe::matrixProduct(countingFloats({60, 2}), countingFloats({2, 50})),
                         [](int64_t i) { return i / 50 * 2 * (i % 50) + (i / 50 * 2 + 1) * (50 + i % 50); });
 }
@@ -97,7 +103,8 @@ TEST_F(Recipes, KeepAQuantisedEncoding) {
 }
 
 TEST_F(Recipes, UnpackSignedNibbles) {
-  EXPECT_EQ(toInts(*recipe::unpacked(intConstant(Element::U8, {2}, Ints{0xf7, 0x08}), 4, Element::I8, {3})), (Ints{7, -1, -8}));
+  EXPECT_EQ(toInts(*recipe::unpacked(intConstant(Element::U8, {2}, Ints{0xf7, 0x08}), 4, Element::I8, {3})),
+            (Ints{7, -1, -8}));
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ TEST(MinCut, CostsAsLittleAsTheBestOfAllCuts) {
     }
     const auto costOf = [&](unsigned withSource) {
       int64_t cost = 0;
-      for (const Edge& edge : edges) cost += (withSource >> edge.from & 1U) > (withSource >> edge.to & 1U) ? edge.cost : 0;
+      for (const Edge& edge : edges)
+        cost += (withSource >> edge.from & 1U) > (withSource >> edge.to & 1U) ? edge.cost : 0;
       return cost;
     };
     int64_t least = INT64_MAX;
