@@ -49,7 +49,7 @@ std::set<Row> rowsOfSchema() {
   }
   for (const reflection::Object* table : *schema().objects()) {
     const std::string name = nameInSchema(table->name());
-    if (table->fields()->size() == 0) rows.insert({"table", name, "", "", "", defaultText(0, false)});
+    if (table->fields()->empty()) rows.insert({"table", name, "", "", "", defaultText(0, false)});
     for (const reflection::Field* field : *table->fields()) {
       if (field->type()->base_type() == reflection::UType) continue;
       const double fallback = field->default_real() + static_cast<double>(field->default_integer());
@@ -80,7 +80,8 @@ std::set<Row> rowsOfTable(std::istream& file) {
       if (row[4] == "[" + synonym + "]") row[4] = "[" + name + "]";
     }
     const auto member = members.find({row[4], row[5]});
-    row[5] = defaultText(member != members.end() ? member->second : std::atof(row[5].c_str()), row[5] == " (key)");
+    row[5] = defaultText(member != members.end() ? member->second : std::strtod(row[5].c_str(), nullptr),
+                         row[5] == " (key)");
   }
   return {rows.begin(), rows.end()};
 }

@@ -73,7 +73,7 @@ ConstantPtr readBlob(const FilePtr& file, Reader blob) {
   }
   endLooseRun();
   if (runs.empty()) runs.push_back(storedFloats(file, raw, precision));
-  const ConstantPtr elements = runs.size() == 1 ? runs[0] : recipe::concatenated(runs, 0);
+  ConstantPtr elements = runs.size() == 1 ? runs[0] : recipe::concatenated(runs, 0);
   if (dims.empty()) dims = legacyDims;
   if (dims.empty() && elements->count() != 1) return elements;
   if (dims.size() > limits::kRank) fail(Code::DamagedFile, "a blob has too many axes");

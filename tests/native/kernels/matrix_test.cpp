@@ -13,7 +13,7 @@ namespace {
 using namespace test;
 
 TEST(Transpose, MovesElementsOfEverySizeBetweenStridedMatrices) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(*-random-generator-seed): the same on every run.
   for (const size_t size : {1, 2, 4, 8}) {
     for (const auto [rows, columns] : {std::array<size_t, 2>{0, 3}, {1, 1}, {3, 9}, {4, 4}, {37, 18}, {259, 270}}) {
       const size_t inStride = columns + 3, outStride = rows + 2;

@@ -77,7 +77,7 @@ TEST(RefineOrigin, MovesTheGridOntoTheBulkOfTheWeights) {
 }
 
 TEST(PackCodes, WritesOneStreamHighBitFirst) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(*-random-generator-seed): the same on every run.
   for (int bits = 2; bits <= 8; ++bits) {
     for (const size_t count : {1, 7, 8, 29}) {
       std::vector<uint8_t> codes(count), out((count * bits + 7) / 8), expected(out.size());

@@ -23,7 +23,7 @@ AutoPad readAutoPad(OnnxNode& node) {
 
 // An empty list counts as absent.
 Ints readList(OnnxNode& node, std::string_view name, size_t size, int64_t lowest) {
-  const Ints list = node.ints(name, {});
+  Ints list = node.ints(name, {});
   if (list.empty()) return Ints(size, lowest);
   require(list.size() == size && std::ranges::min(list) >= lowest && std::ranges::max(list) <= kEnd, name,
           " cannot be ", list, " here");
@@ -44,7 +44,7 @@ Ints readKernel(OnnxNode& node, const Value* weight) {
   const Dims& dims = weight->type.dims();
   require(dims.size() >= 3, "the weights ", describe(weight->type), " have no spatial axis");
   const Type spatial{Element::F32, Dims(dims.begin() + 2, dims.end())};
-  const Ints stated = node.ints("kernel_shape", {});
+  Ints stated = node.ints("kernel_shape", {});
   if (stated.empty()) return spatial.staticDims();
   require(compatible(spatial, {Element::F32, toDims(stated)}), "kernel_shape ", stated, " does not fit the weights ",
           describe(weight->type));
