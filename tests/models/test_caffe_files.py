@@ -162,7 +162,7 @@ def test_cuts():
 def test_every_blocker_is_listed():
     text = layer("Mystery", "", "x", "a", "one") + layer("ReLU", "relu_param { leak: 1 }", "a", "b", "two")
     output = refusal(write(INPUT + text + layer("Pooling", "pooling_param { pool: STOCHASTIC }", "b", "c", "three")))
-    assert all(word in output for word in ('"one"', '"two"', '"leak"', '"three"', "STOCHASTIC"))
+    assert all(word in output for word in ('"one"', '"two"', "'leak'", '"three"', "STOCHASTIC"))
 
 
 @pytest.mark.parametrize(
