@@ -105,10 +105,11 @@ class ArgumentReader {
     on = *value;
   }
 
-  void assign(int& number) {
+  template <class Number>
+  void assign(Number& number) {
     const std::string_view text = takeValue();
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error != std::errc() || end != text.end()) refuse(cat(flag_, " takes an integer, not '", text, "'"));
+    if (error != std::errc() || end != text.end()) refuse(cat(flag_, " takes a number, not '", text, "'"));
   }
 
   void assign(std::vector<std::string>& list) {

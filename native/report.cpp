@@ -3,67 +3,18 @@
 
 #include <cmath>
 
+#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
 namespace {
 
-// The length of the well-formed UTF-8 sequence that the text starts with, or 0.
-size_t sequenceLength(std::string_view text) {
-  const auto byte = [&](size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U; };
-  const unsigned lead = byte(0);
-  const size_t length = lead < 0x80 ? 1 : lead < 0xc2 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : lead < 0xf5 ? 4 : 0;
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xc0U) != 0x80) return 0;
-  }
-  const bool isOutOfRange = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xed && byte(1) > 0x9f) ||
-                            (lead == 0xf0 && byte(1) < 0x90) || (lead == 0xf4 && byte(1) > 0x8f);
-  return isOutOfRange ? 0 : length;
-}
-
-std::string json(std::string_view text) {
-  std::string out = "\"";
-  while (!text.empty()) {
-    const size_t length = sequenceLength(text);
-    const auto first = static_cast<unsigned char>(text[0]);
-    if (length == 0) {
-      out += "\\ufffd";
-    } else if (first < 0x20 || first == '"' || first == '\\') {
-      out += {'\\', 'u', '0', '0', "0123456789abcdef"[first / 16], "0123456789abcdef"[first % 16]};
-    } else {
-      out += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return out + '"';
-}
-
-class Object {
- public:
-  Object& add(std::string_view name, const std::string& value) {
-    members_.push_back(cat(json(name), ":", value));
-    return *this;
-  }
-  Object& addText(std::string_view name, std::string_view text) { return add(name, json(text)); }
-  Object& addIfAny(std::string_view name, std::string_view text) { return text.empty() ? *this : addText(name, text); }
-  Object& addFlag(std::string_view name, bool flag) { return add(name, flag ? "true" : "false"); }
-  std::string text() const { return cat("{", join(members_, ","), "}"); }
-
- private:
-  std::vector<std::string> members_;
-};
-
-template <class Item>
-std::string array(const std::vector<Item>& items, std::string (*toText)(const Item&)) {
-  std::vector<std::string> texts;
-  texts.reserve(items.size());
-  for (const Item& item : items) texts.push_back(toText(item));
-  return cat("[", join(texts, ","), "]");
-}
+using json::array;
+using json::Object;
 
 std::string extentJson(const TensorReport::Extent& extent) {
   const auto* size = std::get_if<int64_t>(&extent);
-  return size != nullptr ? cat(*size) : json(std::get<std::string>(extent));
+  return size != nullptr ? cat(*size) : json::quoted(std::get<std::string>(extent));
 }
 
 std::string tensorJson(const TensorReport& tensor) {

@@ -20,6 +20,9 @@ std::string_view nameOf(Code code) {
     case Code::LimitExceeded: return "limit-exceeded";
     case Code::ReadFailed: return "read-failed";
     case Code::WriteFailed: return "write-failed";
+    case Code::OutOfMemory: return "out-of-memory";
+    case Code::NeedsNewerRuntime: return "needs-newer-runtime";
+    case Code::CheckFailed: return "check-failed";
     case Code::InvalidOption: return "invalid-option";
     case Code::Internal: return "internal";
     case Code::NarrowedType: return "narrowed-type";
@@ -31,6 +34,11 @@ std::string_view nameOf(Code code) {
     case Code::ExternalData: return "external-data";
     case Code::Compressed: return "compressed";
     case Code::HalfOverflow: return "half-overflow";
+    case Code::NotChecked: return "not-checked";
+    case Code::CustomOp: return "custom-op";
+    case Code::MergedSession: return "merged-session";
+    case Code::NoWeights: return "no-weights";
+    case Code::NeedsRuntimeFeature: return "needs-runtime-feature";
   }
   return "internal";
 }

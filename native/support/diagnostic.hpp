@@ -28,6 +28,9 @@ enum class Code : uint8_t {
   LimitExceeded,
   ReadFailed,
   WriteFailed,
+  OutOfMemory,
+  NeedsNewerRuntime,
+  CheckFailed,
   // The call is wrong.
   InvalidOption,
   // A bug of ours.
@@ -42,6 +45,11 @@ enum class Code : uint8_t {
   ExternalData,
   Compressed,
   HalfOverflow,
+  NotChecked,
+  CustomOp,
+  MergedSession,
+  NoWeights,
+  NeedsRuntimeFeature,
 };
 
 enum class Severity : uint8_t { Error, Warning, Note };

@@ -14,13 +14,17 @@ const NOTICE = 'Generated from schema/options.json.';
 const TYPES = {
   boolean: { cpp: 'bool', typescript: 'boolean' },
   integer: { cpp: 'int', typescript: 'number' },
+  number: { cpp: 'double', typescript: 'number' },
+  path: { cpp: 'std::string', typescript: 'string' },
+  paths: { cpp: 'std::vector<std::string>', typescript: 'readonly string[]' },
   string: { cpp: 'std::string', typescript: 'string' },
   list: { cpp: 'std::vector<std::string>', typescript: 'readonly string[]' },
   shapes: { cpp: 'std::vector<std::string>', typescript: 'Readonly<Record<string, readonly (number | null)[]>>' },
 };
 
 /** @param {OptionSpec} option */
-const typescriptType = (option) => option.choices?.join(' | ') ?? TYPES[option.type].typescript;
+const typescriptType = (option) =>
+  option.choices?.map((choice) => JSON.stringify(choice)).join(' | ') ?? TYPES[option.type].typescript;
 
 /** @param {OptionSpec} option */
 const hasDefault = (option) => option.default !== '' && !Array.isArray(option.default);
@@ -62,7 +66,7 @@ export function optionsTypes() {
 
 /** @param {OptionSpec} option */
 function referenceRow(option) {
-  const short = option.short ? `-${option.short}, ` : '';
+  const short = option.short ? `-${option.short}, ` : option.alias ? `--${option.alias}, ` : '';
   const flag = `${short}--${option.name}${option.placeholder ? ` <${option.placeholder}>` : ''}`;
   const type = typescriptType(option)
     .replaceAll('readonly ', '')

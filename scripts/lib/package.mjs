@@ -4,6 +4,7 @@ import path from 'node:path';
 import { buildNative } from './native.mjs';
 import { optionsTypes } from './options.mjs';
 import { announce, npmBin, root, run } from './process.mjs';
+import { installNodeModules } from './toolchain.mjs';
 
 // Commander is CommonJS, and so needs a `require`.
 const COMMAND_BANNER = `#!/usr/bin/env node
@@ -16,7 +17,7 @@ const require = createRequire(import.meta.url);`;
  */
 async function bundle(module, folder) {
   const { build } = await import('esbuild');
-  const core = path.join(root, 'build/wasm', module);
+  const core = path.resolve(root, process.env.TOMNN_CORE ?? 'build/wasm', module);
   fs.writeFileSync(path.join(root, 'wasm/src/options.generated.ts'), optionsTypes());
   /** @type {import('esbuild').BuildOptions} */
   const common = {
@@ -47,7 +48,8 @@ async function bundle(module, folder) {
 }
 
 export async function buildPackage() {
-  await buildNative('wasm');
+  if (process.env.TOMNN_CORE) installNodeModules();
+  else await buildNative('wasm');
   announce('Building the package');
   await bundle('tomnn', path.join(root, 'dist'));
   run(npmBin('tsc'), ['-p', 'wasm']);

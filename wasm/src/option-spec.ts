@@ -2,9 +2,12 @@
 export interface OptionSpec {
   name: string;
   short?: string;
-  type: 'boolean' | 'integer' | 'string' | 'list' | 'shapes';
+  /** A second spelling of the flag. */
+  alias?: string;
+  /** A path names a file or a folder of the user's: on the disk, or among the companions. */
+  type: 'boolean' | 'integer' | 'number' | 'string' | 'list' | 'path' | 'paths' | 'shapes';
   default: boolean | number | string | string[];
-  choices?: number[];
+  choices?: (number | string)[];
   minimum?: number;
   placeholder?: string;
   group: string;

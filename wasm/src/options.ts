@@ -9,7 +9,7 @@ export type CoreOptions = Record<string, boolean | number | string | string[]>;
 
 const INT32_MAX = 2 ** 31 - 1;
 
-export function checkInteger(spec: OptionSpec, value: unknown): number {
+function checkInteger(spec: OptionSpec, value: unknown): number {
   const { choices, minimum = 0 } = spec;
   if (typeof value === 'number' && Number.isInteger(value)) {
     if (choices ? choices.includes(value) : value >= minimum && value <= INT32_MAX) return value;
@@ -34,15 +34,20 @@ function shapeTexts(spec: OptionSpec, value: unknown): string[] {
   });
 }
 
-function coreValue(spec: OptionSpec, value: unknown): CoreOptions[string] {
+export function coreValue(spec: OptionSpec, value: unknown): CoreOptions[string] {
   switch (spec.type) {
     case 'boolean':
       if (typeof value === 'boolean') return value;
       throw wrongValue(spec, 'true or false');
+    case 'number':
+      if (typeof value === 'number' && value >= 0 && value < Number.POSITIVE_INFINITY) return value;
+      throw wrongValue(spec, 'a number from 0 up');
     case 'string':
-      if (typeof value === 'string') return value;
-      throw wrongValue(spec, 'a string');
+    case 'path':
+      if (typeof value === 'string' && (spec.choices?.includes(value) ?? true)) return value;
+      throw wrongValue(spec, spec.choices ? `one of ${spec.choices.filter(Boolean).join(', ')}` : 'a string');
     case 'list':
+    case 'paths':
       if (Array.isArray(value) && value.every((item) => typeof item === 'string')) return value;
       throw wrongValue(spec, 'an array of strings');
     case 'integer':

@@ -44,10 +44,31 @@ export interface Report extends Inspection {
   weightBytes: number;
   /** Whether the file runs only through MNN's Module API, and not through a Session. */
   needsModuleApi: boolean;
+  /** The oldest version of MNN that runs the file, such as `2.8.4`. */
+  oldestRuntime: string;
+  /** The ops that each GPU backend hands back to the CPU. */
+  cpuFallbacks: { opencl: string[]; metal: string[] };
+  /** The bytes of weights and constants, by the kind of op that reads them. The rest is structure. */
+  bytesByOp: Record<string, number>;
   /** The passes that changed the graph. */
   passes: { name: string; rewrites: number; nodesBefore: number; nodesAfter: number }[];
   /** `null` without a compression option. */
   compression: { savedBytes: number; largestErrors: { name: string; relativeError: number }[] } | null;
+}
+
+export interface CheckReport {
+  verdict: 'passed' | 'failed' | 'not-checked';
+  /** What the file was compared with: the source graph on the same evaluator, or the answers in `testdir`. */
+  against: 'source' | 'answers';
+  threshold: number;
+  /** `error` is the largest difference as a share of the largest expected value; `null` when shapes or NaNs differ. */
+  outputs: { name: string; error: number | null; passed: boolean }[];
+  /** The first tensor that differs, with the source node that makes it. */
+  divergence: { tensor: string; node: string; op: string; error: number | null } | null;
+  /** With compression: what it cost at the outputs, and the layers whose results it changed most. */
+  compression: { error: number; layers: { name: string; error: number }[] } | null;
+  /** Why it failed or was not checked, and warnings. */
+  diagnostics: Diagnostic[];
 }
 
 export interface PassInfo {

@@ -4,7 +4,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../../package.json';
 import { failure } from '../errors.js';
 import type { OptionSpec } from '../option-spec.js';
-import { type CoreOptions, checkInteger, OPTIONS } from '../options.js';
+import { type CoreOptions, coreValue, OPTIONS } from '../options.js';
 
 export interface Task {
   source: string;
@@ -57,10 +57,14 @@ const wrongCall = (message: string) => failure('invalid-option', message, 'Run t
 function parseValue(spec: OptionSpec, text: string, earlier: unknown): CoreOptions[string] {
   switch (spec.type) {
     case 'string':
-      return text;
+    case 'path':
+      return coreValue(spec, text);
     case 'integer':
-      return checkInteger(spec, /^-?\d+$/.test(text) ? Number(text) : text);
+      return coreValue(spec, /^-?\d+$/.test(text) ? Number(text) : text);
+    case 'number':
+      return coreValue(spec, text.trim() === '' ? text : Number(text));
     case 'list':
+    case 'paths':
     case 'shapes':
       return [...((earlier ?? []) as string[]), ...text.split(',').filter((item) => item !== '')];
     case 'boolean': {
