@@ -12,6 +12,7 @@
 #include "passes/analysis/fixed_sizes.hpp"
 #include "passes/analysis/module_api.hpp"
 #include "passes/pipeline.hpp"
+#include "stages.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -113,6 +114,8 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   describeModel(model, report);
 }
 
+}  // namespace
+
 ImportedModel importChecked(FileSystem& files, const std::string& path, const Options& options,
                             const Observer& observer) {
   checkPassOptions(options);
@@ -121,19 +124,20 @@ ImportedModel importChecked(FileSystem& files, const std::string& path, const Op
   });
 }
 
-}  // namespace
-
-Inspection inspect(FileSystem& files, const std::string& modelPath, const Options& options) {
-  ImportedModel model = importChecked(files, modelPath, options, {});
-  Report report;
-  describeModel(model, report);
+void optimizeOrBlock(ImportedModel& model, const Options& options, Report& report) {
   try {
-    // Lowering finds blockers of its own.
     if (model.blockers.empty()) optimize(model, options, {}, report);
   } catch (const Failure& failure) {
     if (failure.diagnostics.front().code == Code::Internal) throw;
     model.blockers = failure.diagnostics;
   }
+}
+
+Inspection inspect(FileSystem& files, const std::string& modelPath, const Options& options) {
+  ImportedModel model = importChecked(files, modelPath, options, {});
+  Report report;
+  describeModel(model, report);
+  optimizeOrBlock(model, options, report);
   Inspection inspection = std::move(static_cast<Inspection&>(report));
   inspection.diagnostics.insert(inspection.diagnostics.begin(), model.blockers.begin(), model.blockers.end());
   return inspection;
