@@ -84,6 +84,12 @@ std::string toJson(const Report& report) {
       .add("modelBytes", cat(report.modelBytes))
       .add("weightBytes", cat(report.weightBytes));
   object.addFlag("needsModuleApi", report.needsModuleApi).add("passes", array(report.passes, passJson));
+  Object fallbacks;
+  fallbacks.add("opencl", array(report.cpuFallbacks.opencl, json::quoted))
+      .add("metal", array(report.cpuFallbacks.metal, json::quoted));
+  object.addText("oldestRuntime", report.oldestRuntime)
+      .add("cpuFallbacks", fallbacks.text())
+      .add("bytesByOp", countsJson(report.bytesByOp));
   if (!report.compression) return object.add("compression", "null").text();
   Object compression;
   compression.add("savedBytes", cat(report.compression->savedBytes))

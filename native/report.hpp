@@ -51,12 +51,21 @@ struct CompressionReport {
   std::vector<LayerError> largestErrors;
 };
 
+// The ops that each GPU backend hands back to the CPU.
+struct CpuFallbacks {
+  std::vector<std::string> opencl;
+  std::vector<std::string> metal;
+};
+
 struct Report : Inspection {
   OpCounts ops;  // In the .mnn file, by MNN's names.
   uint64_t modelBytes = 0;
   uint64_t weightBytes = 0;  // Of the .weight file; 0 when there is none.
   bool needsModuleApi = false;
-  std::vector<PassReport> passes;                // Those that changed the graph.
+  std::string oldestRuntime;  // Such as "2.8.4".
+  CpuFallbacks cpuFallbacks;
+  OpCounts bytesByOp;              // Of weights and constants as they are stored, by the type of op that reads them.
+  std::vector<PassReport> passes;  // Those that changed the graph.
   std::optional<CompressionReport> compression;  // null without a compression option.
 };
 

@@ -1,5 +1,6 @@
 #include "export/mnn/payload_stream.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "support/diagnostic.hpp"
@@ -44,7 +45,7 @@ uint64_t PayloadStream::addVector(const PayloadPtr& payload, size_t elementSize)
   const auto [place, isNew] =
       positionByIdentity_.try_emplace(Hash().add(payload->identity()).add(length).value(), size_);
   if (isNew) {
-    entries_.push_back({payload, static_cast<uint32_t>(length)});
+    entries_.push_back({payload, size_, static_cast<uint32_t>(length)});
     size_ += sizeof(uint32_t) + payload->byteSize() + paddingAfter(payload->byteSize());
   }
   return place->second;
@@ -56,10 +57,16 @@ uint64_t PayloadStream::addRun(std::span<const PayloadPtr> payloads) {
   const auto [place, isNew] = positionByIdentity_.try_emplace(identity.value(), size_);
   if (!isNew) return place->second;
   for (const PayloadPtr& payload : payloads) {
-    entries_.push_back({payload});
+    entries_.push_back({payload, size_});
     size_ += payload->byteSize();
   }
   return place->second;
+}
+
+uint64_t PayloadStream::vectorBytesAt(uint64_t position) const {
+  const auto found = std::ranges::lower_bound(entries_, position, {}, &Entry::position);
+  if (found == entries_.end() || found->position != position) fail(Code::Internal, "a field points between vectors");
+  return found->payload->byteSize();
 }
 
 template <class Visit>

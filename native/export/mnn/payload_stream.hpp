@@ -20,6 +20,9 @@ class PayloadStream {
   // Back to back, with nothing around them.
   uint64_t addRun(std::span<const PayloadPtr> payloads);
 
+  // The size of the payload that `addVector` put there.
+  uint64_t vectorBytesAt(uint64_t position) const;
+
   uint64_t size() const { return size_; }
   uint64_t bytesWritten() const { return written_; }
   bool finished() const { return cursor_.entry == entries_.size(); }
@@ -30,6 +33,7 @@ class PayloadStream {
  private:
   struct Entry {
     PayloadPtr payload;
+    uint64_t position;
     std::optional<uint32_t> vectorLength = {};
   };
   struct Cursor {

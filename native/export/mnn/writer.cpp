@@ -3,9 +3,11 @@
 #include <bit>
 
 #include "export/mnn/compressor.hpp"
+#include "export/mnn/gpu_fallbacks.hpp"
 #include "export/mnn/net_builder.hpp"
 #include "export/mnn/payload_stream.hpp"
 #include "export/mnn/record_builder.hpp"
+#include "export/mnn/runtime_features.hpp"
 #include "export/mnn/weight_storage.hpp"
 #include "support/text.hpp"
 
@@ -16,6 +18,17 @@ static_assert(std::endian::native == std::endian::little, "payloads are copied f
 
 // The runtime keeps the file's size in an int, and pads it when it allocates.
 constexpr uint64_t kLargestModel = (uint64_t{1} << 31) - (uint64_t{1} << 20);
+
+NetSurvey surveyOf(const NetStructure& structure, const PayloadStream& tail) {
+  return surveyNet({structure.bytes.data(), structure.bytes.size()}, tail);
+}
+
+void describeNet(const OpCounts& ops, const NetSurvey& survey, Report& report) {
+  report.ops = ops;
+  report.oldestRuntime = oldestRuntimeFor(survey).text();
+  report.cpuFallbacks = cpuFallbacksOf(survey);
+  report.bytesByOp = survey.bytesByOp;
+}
 
 }  // namespace
 
@@ -48,6 +61,7 @@ struct MnnWriter::Plan {
   const Graph& graph;
   Compressor compressor;
   NetStructure structure;
+  NetSurvey survey;
   uint64_t structureBytes = 0;
   bool structureWritten = false;
   PayloadStream tail;
@@ -79,6 +93,8 @@ void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options
          cat("the .mnn file would take ", modelBytes(), " bytes even with a .weight file, and must stay below 2 GiB"),
          "fp16 constants and 3-D convolutions cannot go to a .weight file. Convert without fp16, or split the model.");
   }
+  plan_->survey = surveyOf(plan_->structure, plan_->tail);
+  requireRunsOn(targetRuntime(options.targetVersion), plan_->survey);
 }
 
 MnnWriter::MnnWriter(MnnWriter&&) noexcept = default;
@@ -87,6 +103,7 @@ MnnWriter::~MnnWriter() = default;
 uint64_t MnnWriter::modelBytes() const { return plan_->structureBytes + plan_->tail.size(); }
 uint64_t MnnWriter::weightBytes() const { return plan_->weightFile.size(); }
 OpCounts MnnWriter::ops() const { return plan_->structure.ops; }
+void MnnWriter::describe(Report& report) const { describeNet(plan_->structure.ops, plan_->survey, report); }
 
 uint64_t MnnWriter::bytesWritten() const {
   const Plan& plan = *plan_;
@@ -124,5 +141,11 @@ std::vector<Diagnostic> MnnWriter::remarks() const {
 }
 
 std::optional<CompressionReport> MnnWriter::compression() const { return plan_->compressor.report(); }
+
+void describeStoredNet(const StoredNet& net, Report& report) {
+  PayloadStream tail;
+  const NetStructure structure = buildStoredNet(net, {}, tail);
+  describeNet(structure.ops, surveyOf(structure, tail), report);
+}
 
 }  // namespace tomnn

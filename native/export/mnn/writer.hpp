@@ -38,6 +38,8 @@ class MnnWriter {
   // To both files.
   uint64_t bytesWritten() const;
   OpCounts ops() const;
+  // Fills in `ops`, `oldestRuntime`, `cpuFallbacks` and `bytesByOp`.
+  void describe(Report& report) const;
 
   // What the next step will read.
   std::vector<FileRange> upcomingReads() const;
@@ -54,5 +56,8 @@ class MnnWriter {
 
   std::unique_ptr<Plan> plan_;
 };
+
+// As MnnWriter::describe, for a model that is not written as a .mnn file.
+void describeStoredNet(const StoredNet& net, Report& report);
 
 }  // namespace tomnn
