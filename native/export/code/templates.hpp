@@ -1,0 +1,31 @@
+// The fixed text of the programs.
+#pragma once
+
+#include <span>
+
+#include "export/code/syntax.hpp"
+
+namespace tomnn::code {
+
+// The whole file, around $conversions and $model.
+extern const Phrase kProgram;
+// Between arrays and Express's variables.
+extern const Phrase kConversions;
+
+// The class Model of a driver, and the $runtime settings in it.
+extern const Phrase kSessionDriver;
+extern const Phrase kModuleDriver;
+extern const Phrase kRuntime;
+
+// The class Model of an emitted graph.
+extern const Phrase kGraph;
+// The function $0 for a custom op, which fails with the message $1.
+extern const Phrase kStub;
+
+struct Helper {
+  const char* use;  // It is left out unless the statements have this text.
+  Phrase code;
+};
+std::span<const Helper> helpersOfGraphs();
+
+}  // namespace tomnn::code
