@@ -114,6 +114,14 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   describeModel(model, report);
 }
 
+bool changesTheModel(const Options& options) {
+  return options != Options{.framework = options.framework,
+                            .allowCustomOp = options.allowCustomOp,
+                            .optimizeLevel = options.optimizeLevel,
+                            .dumpPass = options.dumpPass,
+                            .verifyEachPass = options.verifyEachPass};
+}
+
 }  // namespace
 
 ImportedModel importChecked(FileSystem& files, const std::string& path, const Options& options,
@@ -172,7 +180,7 @@ struct Conversion::State {
     optimize(model, options, observer, report);
     writer = model.net ? std::make_unique<MnnWriter>(*model.graph, *model.net, options)
                        : std::make_unique<MnnWriter>(*model.graph, options);
-    report.ops = writer->ops();
+    writer->describe(report);
   }
 
   // Blockers do not stand in the way: the text is how one looks into a faulty model.
@@ -180,8 +188,7 @@ struct Conversion::State {
     if (!model.net) {
       fail(Code::InvalidOption, "only a model in MNN's format has a JSON form", "Convert it to a .mnn file first.");
     }
-    if (options.fp16 || options.weightQuantBits != 0 || options.saveExternalData ||
-        options.bizCode != Options().bizCode) {
+    if (changesTheModel(options)) {
       fail(Code::InvalidOption, "the JSON form shows a model as it is, and takes no option that changes it",
            "Write a .mnn file with those options first.");
     }
@@ -191,7 +198,7 @@ struct Conversion::State {
     }
     describeModel(model, report);
     writer = std::make_unique<MnnWriter>(*model.graph, jsonFormOf(model.net->root));
-    report.ops = model.sourceOps;
+    describeStoredNet(*model.net, report);
   }
 
   void takeWriterRemarks() {

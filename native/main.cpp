@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "convert.hpp"
+#include "support/json.hpp"
 #include "support/text.hpp"
 #include "vfs/posix.hpp"
 
@@ -25,7 +26,9 @@ struct Invocation {
   std::string modelFile;
   std::string mnnFile;
   std::string jsonFile;
+  std::string checkFile;
   bool info = false;
+  bool json = false;
   Options options;
 };
 
@@ -52,7 +55,7 @@ class ArgumentReader {
       }
     }
     if (call.modelFile.empty()) refuse("no model was given");
-    if (call.info) return call;
+    if (call.info || !call.checkFile.empty()) return call;
     if (!call.jsonFile.empty() && !call.mnnFile.empty()) refuse("--MNNModel and --JsonFile cannot be used together");
     if (!call.jsonFile.empty()) call.mnnFile = call.jsonFile;
     if (call.mnnFile.empty()) call.mnnFile = std::filesystem::path(call.modelFile).replace_extension(".mnn");
@@ -85,6 +88,8 @@ class ArgumentReader {
     offer("modelFile", call.modelFile);
     offer("MNNModel", call.mnnFile);
     offer("JsonFile", call.jsonFile);
+    offer("json", call.json);
+    offer("thredhold", call.options.threshold);
     offer("info", call.info);
     visitOptions(call.options, offer);
     if (!known) refuse(cat("there is no option ", flag_));
@@ -145,23 +150,31 @@ void print(std::span<const Diagnostic> diagnostics) {
   }
 }
 
-void convert(const Invocation& call) {
+void convert(const Invocation& call, json::Object& outcome) {
   PosixFileSystem files;
-  if (call.info) return printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
+  const Options& options = call.options;
   Observer observer;
   observer.dump = [](std::string_view pass, std::string_view graph) {
     printLine(stdout, cat("// After ", pass, "\n", graph));
     std::fflush(stdout);
   };
-  Conversion conversion(files, call.modelFile, call.options, observer,
+  Conversion conversion(files, call.modelFile, options, observer,
                         call.jsonFile.empty() ? OutputForm::Mnn : OutputForm::Json);
   PosixSink model(call.mnnFile);
   PosixSink weights(call.mnnFile + ".weight");
+  if (options.saveExternalData && conversion.report().format != "JSON") weights.append({});
   while (conversion.writeStep(model, weights)) {
   }
   weights.commit();
   model.commit();
-  print(conversion.report().diagnostics);
+  outcome.add("report", toJson(conversion.report()));
+  if (!call.json) print(conversion.report().diagnostics);
+  try {
+  } catch (const Failure&) {
+    std::filesystem::remove(call.mnnFile);
+    if (conversion.report().weightBytes > 0) std::filesystem::remove(call.mnnFile + ".weight");
+    throw;
+  }
 }
 
 ExitCode exitCodeOf(const Failure& failure) {
@@ -170,17 +183,34 @@ ExitCode exitCodeOf(const Failure& failure) {
   return has(Code::InvalidOption) ? kWrongCall : kRefused;
 }
 
+ExitCode run(std::span<char*> arguments) {
+  Invocation call;
+  json::Object outcome;
+  ExitCode exitCode = kConverted;
+  try {
+    call = ArgumentReader(arguments).read();
+    if (call.info) {
+      PosixFileSystem files;
+      printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
+      return kConverted;
+    }
+    convert(call, outcome);
+  } catch (const Failure& failure) {
+    if (!call.json) print(failure.diagnostics);
+    outcome.add("diagnostics", toJson(failure.diagnostics));
+    exitCode = exitCodeOf(failure);
+  }
+  if (call.json) printLine(stdout, outcome.text());
+  return exitCode;
+}
+
 }  // namespace
 }  // namespace tomnn
 
 int main(int count, char** arguments) {
   using namespace tomnn;
   try {
-    convert(ArgumentReader({arguments + 1, arguments + count}).read());
-    return kConverted;
-  } catch (const Failure& failure) {
-    print(failure.diagnostics);
-    return exitCodeOf(failure);
+    return run({arguments + 1, arguments + count});
   } catch (const std::exception& error) {
     print(std::array{Diagnostic{.code = Code::Internal, .message = error.what()}});
     return kBug;

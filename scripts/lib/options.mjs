@@ -33,7 +33,7 @@ export function optionsHeader() {
   const options = readOptions();
   const members = options.map((option) => {
     const value = hasDefault(option) ? JSON.stringify(option.default) : '{}';
-    return `  ${TYPES[option.type].cpp} ${option.name} = ${value};  // ${option.help}`;
+    return `  ${TYPES[option.type].cpp} ${option.name} = ${value};`;
   });
   return `// ${NOTICE}
 #pragma once
@@ -45,6 +45,8 @@ namespace tomnn {
 
 struct Options {
 ${members.join('\n')}
+
+  bool operator==(const Options&) const = default;
 };
 
 template <class V>
