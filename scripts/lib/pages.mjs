@@ -56,7 +56,7 @@ export async function generatedPages() {
   const pages = {
     'docs/options.md': optionsPage(),
     'docs/passes.md': passesPage(JSON.parse(core.listPasses())),
-    'docs/ops.md': opsPage((format) => core.supportedOpsTable(format)),
+    'docs/ops.md': opsPage((format) => JSON.parse(core.supportedOpsTable(format)).value),
   };
   return Object.entries(pages).map(([file, text]) => ({
     file,

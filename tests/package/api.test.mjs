@@ -11,7 +11,17 @@ const bytesOf = async (blob) => Buffer.from(await blob.arrayBuffer());
 const hasCode = (code) => (error) => error instanceof tomnn.ConversionError && error.diagnostics[0].code === code;
 
 test('exports only the API', () => {
-  assert.deepEqual(Object.keys(tomnn), ['ConversionError', 'convert', 'inspect']);
+  assert.deepEqual(Object.keys(tomnn), [
+    'ConversionError',
+    'check',
+    'convert',
+    'describeGraph',
+    'generateCode',
+    'inspect',
+    'listPasses',
+    'plan',
+    'rewriteGraph',
+  ]);
 });
 
 test('every kind of source gives the bytes that the command writes', async (t) => {
@@ -45,6 +55,18 @@ test('companions are found by path, or by name alone', async (t) => {
     assertSameBytes(await bytesOf((await convert(model, { companions })).model), folder.read('m.mnn'));
   }
   await assert.rejects(convert(model, { companions: { 'other.bin': data } }), hasCode('missing-external-data'));
+});
+
+test('a missing companion is named', async () => {
+  const { diagnostics } = await inspect(externalModel('data/w.bin'));
+  assert.deepEqual([diagnostics[0].code, diagnostics[0].file], ['missing-external-data', 'data/w.bin']);
+});
+
+test('plan gives the sizes that convert writes', async () => {
+  for (const options of [{ weightQuantBits: 4 }, { saveExternalData: true }]) {
+    const [planned, { model, weights }] = await Promise.all([tomnn.plan(sample, options), convert(sample, options)]);
+    assert.deepEqual([planned.modelBytes, planned.weightBytes], [model.size, weights?.size ?? 0]);
+  }
 });
 
 test('progress goes through the stages in order and ends complete', async () => {

@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import { test } from 'node:test';
 import { convert } from 'tomnn';
 import { chainModel, externalData, externalModel, sampleModel, unsupportedModel } from './models.mjs';
 import { assertExit, assertSameBytes, CLI, folderWith } from './support.mjs';
+
+// (module (func (export "f") unreachable))
+const TRAPPING_MODULE = [...Buffer.from('0061736d0100000001040160000003020100070501016600000a05010300000b', 'hex')];
 
 for (const [what, content, code] of [
   ['a missing file', undefined, 'file-not-found'],
@@ -57,13 +61,43 @@ test("a model in Hugging Face's cache finds its data", (t) => {
   assertSameBytes(folder.read('cached.mnn'), folder.read('m.mnn'));
 });
 
-test('an exhausted heap is an internal diagnostic, and the next conversion works', (t) => {
+test('an exhausted heap is a diagnostic, and the next conversion works', (t) => {
   const folder = folderWith(t, { 'long.onnx': chainModel(60_000), 'short.onnx': chainModel(2) });
   const withSmallHeap = (...args) => folder.run(process.execPath, '--wasm-max-mem-pages=400', ...args);
-  assertExit(withSmallHeap(CLI, 'long.onnx'), 70, /out of memory \[internal\]/);
+  assertExit(withSmallHeap(CLI, 'long.onnx'), 1, /out of memory \[out-of-memory\]/);
   const script = `
     import { convert } from ${JSON.stringify(import.meta.resolve('tomnn'))};
     await convert('long.onnx').catch((error) => console.log(error.diagnostics[0].code));
     console.log((await convert('short.onnx')).report.format);`;
-  assertExit(withSmallHeap('--input-type=module', '-e', script), 0, /^internal\nONNX\n$/);
+  assertExit(withSmallHeap('--input-type=module', '-e', script), 0, /^out-of-memory\nONNX\n$/);
+});
+
+test('a trap is an internal diagnostic, and the next conversion works', (t) => {
+  const folder = folderWith(t, { 'm.onnx': chainModel(2) });
+  fs.cpSync(path.dirname(CLI), folder.at('dist'), { recursive: true });
+  // Once trap.onnx is opened, the module's next call of an import traps.
+  const trap = `
+    import files from 'node:fs';
+    const { Instance } = WebAssembly;
+    const { statSync } = files;
+    let isArmed = false;
+    files.statSync = (file, ...rest) => ((isArmed ||= String(file).endsWith('trap.onnx')), statSync(file, ...rest));
+    const unreachable = new Instance(new WebAssembly.Module(Uint8Array.from(${JSON.stringify(TRAPPING_MODULE)}))).exports.f;
+    const guarded = (call) => (...args) => (isArmed ? unreachable() : call(...args));
+    const guardAll = (group) => Object.fromEntries(Object.entries(group).map(([name, call]) => [name, guarded(call)]));
+    WebAssembly.Instance = function (module, imports) {
+      return new Instance(module, { ...imports, env: guardAll(imports.env) });
+    };`;
+  folder.add({
+    'dist/package.json': '{"type":"module"}',
+    'dist/node-worker.js': trap + folder.read('dist/node-worker.js'),
+    'trap.onnx': chainModel(2),
+    'trap.mnn': 'earlier',
+    'use.mjs': `
+      import { convert } from './dist/node.js';
+      await convert('trap.onnx', { output: 'trap.mnn' }).catch(({ diagnostics: [d] }) => console.log(d.code, d.message));
+      console.log((await convert('m.onnx')).report.format);`,
+  });
+  assertExit(folder.run(process.execPath, 'use.mjs'), 0, /^internal .*unreachable\nONNX\n$/);
+  assert.equal(String(folder.read('trap.mnn')), 'earlier');
 });

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { convert } from 'tomnn';
-import { externalData, externalModel, sampleModel, writeSlowModel } from './models.mjs';
+import { chainModel, externalData, externalModel, sampleModel, writeSlowModel } from './models.mjs';
 import { assertExit, assertSameBytes, CLI, folderWith } from './support.mjs';
 
 const sample = sampleModel();
@@ -51,6 +51,28 @@ test('the earlier weights come back when the model cannot be moved into place', 
   );
   assert.equal(String(folder.read('m.mnn.weight')), 'earlier weights');
   assert.deepEqual(folder.list(), ['m.mnn', 'm.mnn.weight']);
+});
+
+test('a kill at any step of replacing a pair loses nothing, and never mixes two models', (t) => {
+  const killAtRename = `
+    const fs = require('node:fs');
+    const { renameSync } = fs;
+    let left = Number(process.env.RENAMES);
+    fs.renameSync = (...args) => (left-- === 0 ? process.kill(process.pid, 'SIGKILL') : renameSync(...args));`;
+  for (const renames of [0, 1, 2, 3]) {
+    const folder = folderWith(t, { ...EARLIER_PAIR, 'kill.cjs': killAtRename, 'bad.onnx': '' });
+    const command = [process.execPath, '--require', './kill.cjs', CLI, 'm.onnx', '--saveExternalData'];
+    assert.equal(folder.run('env', `RENAMES=${renames}`, ...command).signal, 'SIGKILL');
+    assert.equal(folder.list().includes('m.mnn'), renames === 0);
+    assertExit(folder.tomnn('bad.onnx', '-o', 'm.mnn'), 1, /empty-file/);
+    for (const name of ['m.mnn', 'm.mnn.weight']) assert.equal(String(folder.read(name)), EARLIER_PAIR[name]);
+  }
+});
+
+test('--saveExternalData writes the weight file even when no weight is large enough for it', (t) => {
+  const folder = folderWith(t, { 'm.onnx': chainModel(2) });
+  assertExit(folder.tomnn('m.onnx', '--saveExternalData'), 0);
+  assert.equal(folder.read('m.mnn.weight').length, 0);
 });
 
 test("the output cannot be one of the model's own files, under any name", (t) => {

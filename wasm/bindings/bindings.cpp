@@ -1,10 +1,12 @@
-// convert.hpp for JavaScript. Whatever can fail returns JSON: {"value": ...} or {"diagnostics": [...]}.
+// The core's entry points for JavaScript. Whatever can fail returns JSON: {"value": ...} or {"diagnostics": [...]}.
 #include <emscripten/bind.h>
 
 #include <new>
 
 #include "convert.hpp"
 #include "host_files.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace tomnn {
 namespace {
@@ -22,7 +24,9 @@ std::string outcomeOf(const MakeJson& makeJson) {
   } catch (const Failure& failure) {
     return refusal(failure.diagnostics);
   } catch (const std::bad_alloc&) {
-    return refusal({{.code = Code::Internal, .message = "The converter ran out of memory"}});
+    return refusal({{.code = Code::OutOfMemory,
+                     .message = "The converter ran out of memory",
+                     .hint = "WebAssembly gives it at most 4 GiB."}});
   } catch (const std::exception& error) {
     return refusal({{.code = Code::Internal, .message = std::string("The converter failed: ") + error.what()}});
   }
@@ -63,7 +67,9 @@ std::string inspectModel(const val& files, const std::string& modelPath, const v
 
 std::string passesAsJson() { return toJson(listPasses()); }
 
-std::string opsTable(const std::string& format) { return supportedOpsTable(format); }
+std::string opsTable(const std::string& format) {
+  return outcomeOf([&] { return json::quoted(supportedOpsTable(format)); });
+}
 
 class HostConversion {
  public:

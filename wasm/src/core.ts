@@ -1,11 +1,10 @@
-// Drives the WebAssembly module. Each call gets a fresh instance, so a trap cannot harm the next one.
-import createModule, { type MainModule } from 'tomnn-core';
-import type { Progress } from './api.js';
-import { ConversionError, diagnosticsOf, failure } from './errors.js';
-import type { HostFiles, HostSink, OpenSink, Written } from './host.js';
-import { inflateInto } from './inflate.js';
+// The core's entry points, on a host's files.
+import type { GeneratedFile, Progress } from './api.js';
+import type { GraphRewrite, ModelGraphs } from './graph.js';
+import type { HostFiles, Store, Written } from './host.js';
+import { CoreFiles, sinkForCore, unwrap, withInstance } from './instance.js';
 import type { CoreOptions } from './options.js';
-import type { Diagnostic, Inspection, PassInfo, Report } from './report.js';
+import type { CheckReport, Inspection, PassInfo, Report } from './report.js';
 
 export interface Observer {
   onProgress?: ((progress: Progress) => void) | undefined;
@@ -14,115 +13,133 @@ export interface Observer {
   betweenSteps?: () => Promise<void>;
 }
 
+type Module = WebAssembly.Module;
+
 const PROGRESS_INTERVAL_MS = 50;
 
-async function withInstance<T>(module: WebAssembly.Module, use: (core: MainModule) => T | Promise<T>): Promise<T> {
-  let lastWords: string | undefined;
-  const core = await createModule({
-    inflateInto,
-    locateFile: (name: string) => name,
-    printErr(line: string) {
-      lastWords ??= line;
-    },
-    instantiateWasm(imports: WebAssembly.Imports, receive: (instance: WebAssembly.Instance) => void) {
-      receive(new WebAssembly.Instance(module, imports));
-    },
-  });
-  try {
-    return await use(core);
-  } catch (error) {
-    // A failed assertion prints its text and then traps.
-    throw error instanceof WebAssembly.RuntimeError && lastWords ? new Error(lastWords) : error;
-  }
-}
-
-function unwrap<T>(outcome: string): T {
-  const { value, diagnostics } = JSON.parse(outcome) as { value: T; diagnostics?: Diagnostic[] };
-  if (diagnostics) throw new ConversionError(diagnostics);
-  return value;
-}
-
-/** Turns an exception into a value, since C++ cannot catch it. */
-function attempt<T>(action: () => T): { value: T } | { error: Diagnostic | undefined } {
-  try {
-    return { value: action() };
-  } catch (error) {
-    return { error: diagnosticsOf(error)[0] };
-  }
-}
-
-function filesForCore(files: HostFiles) {
-  const open = (path: string) => {
-    const file = files.open(path);
-    return file && { size: file.size, read: (at: number, out: Uint8Array) => attempt(() => file.read(at, out)) };
-  };
-  return { open: (path: string) => attempt(() => open(path)) };
-}
-
-/** Holds the core to the size that it announced, on which the hosts rely. */
-function sinkForCore(sink: HostSink<unknown> | undefined, size: number) {
-  let written = 0;
-  const mismatch = () => failure('internal', `The writer announced ${size} bytes but gave ${written}`);
-  const append = (bytes: Uint8Array) => {
-    written += bytes.length;
-    if (written > size) throw mismatch();
-    sink?.append(bytes);
-  };
-  return {
-    append: (bytes: Uint8Array) => attempt(() => append(bytes)),
-    checkWhole() {
-      if (written !== size) throw mismatch();
-    },
-  };
-}
-
-function throttled(onProgress: Observer['onProgress']) {
+function observerForCore({ onProgress, onDump }: Observer) {
   let lastStage = '';
   let lastTime = 0;
-  return (stage: Progress['stage'], done: number, total: number) => {
-    if (!onProgress) return;
-    if (stage === lastStage && done < total && Date.now() - lastTime < PROGRESS_INTERVAL_MS) return;
-    lastStage = stage;
-    lastTime = Date.now();
-    onProgress({ stage, done, total });
+  return {
+    progress(stage: Progress['stage'], done: number, total: number) {
+      if (!onProgress) return;
+      if (stage === lastStage && done < total && Date.now() - lastTime < PROGRESS_INTERVAL_MS) return;
+      lastStage = stage;
+      lastTime = Date.now();
+      onProgress({ stage, done, total });
+    },
+    dump: (pass: string, graph: string) => onDump?.(pass, graph),
   };
 }
 
-export function listPasses(module: WebAssembly.Module): Promise<PassInfo[]> {
+export function listPasses(module: Module): Promise<PassInfo[]> {
   return withInstance(module, (core) => JSON.parse(core.listPasses()));
 }
 
-export function inspectModel(module: WebAssembly.Module, files: HostFiles, options: CoreOptions): Promise<Inspection> {
-  return withInstance(module, (core) => unwrap(core.inspect(filesForCore(files), files.modelPath, options)));
+export function listOps(module: Module, format: string): Promise<string[]> {
+  return withInstance(module, (core) => {
+    const rows = unwrap<string>(core.supportedOpsTable(format)).split('\n').slice(2);
+    return [...new Set(rows.flatMap((row) => /^\| `?([^`|]+?)`? \|/.exec(row)?.[1] ?? []))];
+  });
 }
 
-export function convertModel<Result>(
-  module: WebAssembly.Module,
+export function inspectModel(module: Module, files: HostFiles, options: CoreOptions): Promise<Inspection> {
+  return withInstance(module, (core) => {
+    const coreFiles = new CoreFiles(files);
+    const inspection = unwrap<Inspection>(core.inspect(coreFiles, files.modelPath, options), coreFiles);
+    return { ...inspection, diagnostics: coreFiles.nameMissing(inspection.diagnostics) };
+  });
+}
+
+export function describeGraphs(module: Module, files: HostFiles, options: CoreOptions): Promise<ModelGraphs> {
+  return withInstance(module, (core) => {
+    const coreFiles = new CoreFiles(files);
+    return unwrap(core.describeGraphs(coreFiles, files.modelPath, options), coreFiles);
+  });
+}
+
+export function rewriteGraphText(module: Module, text: string, options: CoreOptions): Promise<GraphRewrite> {
+  return withInstance(module, (core) => unwrap(core.rewriteGraphText(text, options)));
+}
+
+export function planModel(module: Module, files: HostFiles, options: CoreOptions, observer: Observer): Promise<Report> {
+  return withInstance(module, (core) => {
+    const coreFiles = new CoreFiles(files);
+    return unwrap(new core.Conversion(coreFiles, observerForCore(observer)).plan(files.modelPath, options), coreFiles);
+  });
+}
+
+export function writeModel<Result>(
+  module: Module,
   files: HostFiles,
   options: CoreOptions,
-  openSink: OpenSink<Result>,
+  store: Store<Result>,
   observer: Observer,
 ): Promise<Written<Result>> {
   return withInstance(module, async (core) => {
-    const progress = throttled(observer.onProgress);
-    const dump = (pass: string, graph: string) => observer.onDump?.(pass, graph);
+    const coreFiles = new CoreFiles(files);
+    const coreObserver = observerForCore(observer);
     // Never deleted: its memory goes with the instance.
-    const conversion = new core.Conversion(filesForCore(files), { progress, dump });
-    const { modelBytes, weightBytes } = unwrap<Report>(conversion.plan(files.modelPath, options));
+    const conversion = new core.Conversion(coreFiles, coreObserver);
+    const { format, modelBytes, weightBytes } = unwrap<Report>(conversion.plan(files.modelPath, options), coreFiles);
 
-    const model = await openSink('model', modelBytes);
-    const weights = weightBytes > 0 ? await openSink('weights', weightBytes) : undefined;
+    const model = await store.create('model', modelBytes);
+    // Scripts open the file that they asked for, even if it is empty. But JSON refers to a file that must stay.
+    const hasWeightFile = weightBytes > 0 || (options.saveExternalData && format !== 'JSON');
+    const weights = hasWeightFile ? await store.create('weights', weightBytes) : undefined;
     const sinks = [sinkForCore(model, modelBytes), sinkForCore(weights, weightBytes)] as const;
     for (let more = true; more; ) {
-      progress('write', conversion.bytesWritten(), modelBytes + weightBytes);
+      coreObserver.progress('write', conversion.bytesWritten(), modelBytes + weightBytes);
       await files.prefetch?.(conversion.upcomingReads());
       more = unwrap(conversion.writeStep(...sinks));
       await observer.betweenSteps?.();
     }
     for (const sink of sinks) sink.checkWhole();
-    progress('write', modelBytes + weightBytes, modelBytes + weightBytes);
+    coreObserver.progress('write', modelBytes + weightBytes, modelBytes + weightBytes);
 
     const report: Report = JSON.parse(conversion.report());
     return { report, model: await model.finish(), ...(weights && { weights: await weights.finish() }) };
+  });
+}
+
+export function checkModel(
+  module: Module,
+  source: HostFiles,
+  converted: HostFiles,
+  options: CoreOptions,
+  observer: Observer,
+): Promise<CheckReport> {
+  return withInstance(module, (core) => {
+    const [sourceFiles, convertedFiles] = [new CoreFiles(source), new CoreFiles(converted)];
+    const progress = observerForCore(observer);
+    return unwrap(
+      core.check(sourceFiles, source.modelPath, convertedFiles, converted.modelPath, options, progress),
+      sourceFiles,
+    );
+  });
+}
+
+/** `name` is the model's file name, as the programs are to know it. */
+export function writeCode<Result>(
+  module: Module,
+  converted: HostFiles,
+  name: string,
+  options: CoreOptions,
+  store: Store<Result>,
+): Promise<GeneratedFile<Result>[]> {
+  return withInstance(module, async (core) => {
+    const code = new core.Code(new CoreFiles(converted));
+    const planned = unwrap<{ name: string; isText: boolean; size: number }[]>(
+      code.plan(converted.modelPath, name, options),
+    );
+    const files: GeneratedFile<Result>[] = [];
+    for (const [index, { size, ...file }] of planned.entries()) {
+      const sink = await store.create({ index, name: file.name }, size);
+      const counted = sinkForCore(sink, size);
+      unwrap(code.write(index, counted));
+      counted.checkWhole();
+      files.push({ ...file, content: await sink.finish() });
+    }
+    return files;
   });
 }

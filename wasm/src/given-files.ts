@@ -1,5 +1,5 @@
 // A model and its companions that the caller handed over, as opposed to those found on a disk.
-import type { Content, InspectOptions } from './api.js';
+import type { Content, InspectOptions, MnnFiles } from './api.js';
 import { failure } from './errors.js';
 import type { HostFile } from './host.js';
 
@@ -33,6 +33,21 @@ export function gatherFiles(source: Content, companions: InspectOptions['compani
     modelPath: (source instanceof File && baseName(source.name)) || 'model',
     companions: new Map(named.map(([name, content]) => [name, checked(content, `The companion "${name}"`)])),
   };
+}
+
+/** The name that a model's result goes by, where the caller has given none. */
+export function resultName(modelPath: string): string {
+  return baseName(modelPath).replace(/(?<=.)(\.mnn)?\.[^.]*$|$/i, '.mnn');
+}
+
+export function mnnFiles<T>({ model, weights }: MnnFiles<T>, modelPath = 'model.mnn'): GivenFiles<T> {
+  return { modelPath, model, companions: new Map(weights === undefined ? [] : [[`${modelPath}.weight`, weights]]) };
+}
+
+export function gatherMnnFiles(files: MnnFiles): GivenFiles {
+  const model = checked(files?.model, "The converted model's `model`");
+  const weights = files.weights && checked(files.weights, "The converted model's `weights`");
+  return mnnFiles({ model, weights }, model instanceof File ? resultName(model.name) : undefined);
 }
 
 /** Finds the file that the core asks for. */

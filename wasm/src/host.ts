@@ -1,5 +1,6 @@
 // What a host gives the core: native/vfs/file.hpp in JavaScript. Members throw a ConversionError when they fail.
-import type { Report } from './report.js';
+import type { GeneratedFile } from './api.js';
+import type { CheckReport, Report } from './report.js';
 
 export interface HostFile {
   readonly size: number;
@@ -26,12 +27,19 @@ export interface HostSink<Result> {
   finish(): Result | Promise<Result>;
 }
 
-export type Part = 'model' | 'weights';
+/** The model, its weights, or one of the generated files. */
+export type Part = 'model' | 'weights' | { index: number; name: string };
 
-export type OpenSink<Result> = (part: Part, size: number) => HostSink<Result> | Promise<HostSink<Result>>;
+export interface Store<Result> {
+  create(part: Part, size: number): HostSink<Result> | Promise<HostSink<Result>>;
+  /** The finished model and its weights, as files. */
+  readBack(written: Written<Result>): HostFiles;
+}
 
 export interface Written<Result> {
   report: Report;
   model: Result;
   weights?: Result;
+  check?: CheckReport;
+  code?: GeneratedFile<Result>[];
 }

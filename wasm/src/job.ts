@@ -1,14 +1,14 @@
 // One job in one worker. The worker ends with the job, which returns its memory and makes cancelling immediate.
 import type { ConvertOptions, Progress } from './api.js';
 import type { Observer } from './core.js';
-import { ConversionError, diagnosticsOf } from './errors.js';
-import type { Diagnostic } from './report.js';
+import { asConversionError, ConversionError } from './errors.js';
+import type { CheckReport, Diagnostic } from './report.js';
 
 export type WorkerMessage<Result = unknown> =
   | { type: 'progress'; progress: Progress }
   | { type: 'dump'; pass: string; graph: string }
   | { type: 'done'; result: Result }
-  | { type: 'failed'; diagnostics: Diagnostic[] };
+  | { type: 'failed'; diagnostics: Diagnostic[]; check: CheckReport | undefined };
 
 /** Starts a worker on its job, and returns what ends it. */
 export type StartWorker<Result> = (
@@ -32,12 +32,12 @@ export async function runJob<Result>(start: StartWorker<Result>, controls: JobCo
           if (message.type === 'progress') onProgress?.(message.progress);
           else if (message.type === 'dump') onDump?.(message.pass, message.graph);
           else if (message.type === 'done') resolve(message.result);
-          else reject(new ConversionError(message.diagnostics));
+          else reject(new ConversionError(message.diagnostics, message.check));
         } catch (error) {
           reject(error);
         }
       };
-      stop = start(receive, (error) => reject(new ConversionError(diagnosticsOf(error))));
+      stop = start(receive, (error) => reject(asConversionError(error)));
     });
   } finally {
     ended.abort();
@@ -57,6 +57,7 @@ export async function serveJob<Result>(
     });
     post({ type: 'done', result });
   } catch (error) {
-    post({ type: 'failed', diagnostics: diagnosticsOf(error) });
+    const { diagnostics, check } = asConversionError(error);
+    post({ type: 'failed', diagnostics, check });
   }
 }

@@ -70,3 +70,9 @@ export function toCoreOptions(options: object): CoreOptions {
   }
   return result;
 }
+
+/** The files and folders that the options name. */
+export function pathsIn(options: CoreOptions): string[] {
+  const specs = OPTIONS.filter(({ type }) => type === 'path' || type === 'paths');
+  return specs.flatMap(({ name }) => (options[name] || []) as string | string[]);
+}

@@ -11,6 +11,8 @@ export interface Diagnostic {
   node?: string;
   /** The source node's op. */
   op?: string;
+  /** With `missing-external-data`: the path of the file that is wanted. */
+  file?: string;
 }
 
 export interface TensorInfo {

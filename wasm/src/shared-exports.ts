@@ -1,5 +1,17 @@
-// What the package exports on every host, besides `convert` and `inspect`.
-export type { Content, Converted, ConvertOptions, InspectOptions, Progress } from './api.js';
+// What the package exports on every host, besides its functions.
+export type {
+  CheckOptions,
+  CodeOptions,
+  Content,
+  Converted,
+  ConvertOptions,
+  GeneratedFile,
+  InspectOptions,
+  MnnFiles,
+  Progress,
+  RewriteOptions,
+} from './api.js';
 export { ConversionError } from './errors.js';
+export type * from './graph.js';
 export type { ModelOptions } from './options.generated.js';
-export type { Diagnostic, Inspection, Report, TensorInfo } from './report.js';
+export type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from './report.js';

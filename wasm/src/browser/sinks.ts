@@ -15,8 +15,9 @@ function cannotStore(size: number, cause: unknown) {
 }
 
 async function createFile(workspace: string, part: Part, size: number) {
+  const name = typeof part === 'string' ? part : `code-${part.index}`;
   try {
-    const file = await (await openWorkspace(workspace)).getFileHandle(part, { create: true });
+    const file = await (await openWorkspace(workspace)).getFileHandle(name, { create: true });
     const access = await file.createSyncAccessHandle();
     // Claims the quota at once, and not step by step.
     access.truncate(size);

@@ -1,29 +1,24 @@
 // The entry point of a browser worker.
-import { convertModel, inspectModel, type Observer } from '../core.js';
-import type { GivenFiles } from '../given-files.js';
-import type { OpenSink } from '../host.js';
+import { type GivenFiles, mnnFiles } from '../given-files.js';
+import type { Store } from '../host.js';
 import { serveJob } from '../job.js';
-import type { CoreOptions } from '../options.js';
+import { type Job, perform } from '../tasks.js';
 import { BlobFiles } from './blob-files.js';
 import { blobSink, storageSink } from './sinks.js';
 
-export interface BrowserJob {
-  task: 'inspect' | 'convert';
-  source: GivenFiles;
-  options: CoreOptions;
-  workspace?: string | undefined;
-}
+export type BrowserJob = Job<GivenFiles> & { workspace?: string | undefined };
 
-function work(module: WebAssembly.Module, { task, source, options, workspace }: BrowserJob, observer: Observer) {
-  const files = new BlobFiles(source);
-  if (task === 'inspect') return inspectModel(module, files, options);
+function storeIn(workspace: string | undefined): Store<Blob> {
   const canStore = workspace !== undefined && 'createSyncAccessHandle' in FileSystemFileHandle.prototype;
-  const openSink: OpenSink<Blob> = (part, size) => (canStore ? storageSink(workspace, part, size) : blobSink(size));
-  return convertModel(module, files, options, openSink, observer);
+  return {
+    create: (part, size) => (canStore ? storageSink(workspace, part, size) : blobSink(size)),
+    readBack: (written) => new BlobFiles(mnnFiles(written)),
+  };
 }
 
-self.onmessage = ({ data }: MessageEvent<{ module: WebAssembly.Module; job: BrowserJob }>) =>
+self.onmessage = ({ data: { module, job } }: MessageEvent<{ module: WebAssembly.Module; job: BrowserJob }>) =>
   serveJob<unknown>(
     (message) => self.postMessage(message),
-    (observer) => work(data.module, data.job, observer),
+    (observer) =>
+      perform(module, job, { open: (given) => new BlobFiles(given), storeFor: () => storeIn(job.workspace) }, observer),
   );

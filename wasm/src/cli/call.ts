@@ -92,7 +92,8 @@ export function parseCall(args: string[]): Call {
   if (rival) throw wrongCall(`--${mode} and --${rival} cannot be used together`);
   if (mode) refuseOptions(mode, options, ['emit', 'driver']);
   if (mode && mode !== 'checkFile') refuseOptions(mode, options, ['check', 'checkInputs', 'testdir']);
-  if (mode && mode !== 'JsonFile' && outputs.some(Boolean)) throw wrongCall(`--${mode} writes nothing, so it takes no output`);
+  if (mode && mode !== 'JsonFile' && outputs.some(Boolean))
+    throw wrongCall(`--${mode} writes nothing, so it takes no output`);
   if (flags.info) return { action: 'info', sources, ...common };
   if (flags.checkFile) {
     if (others.length > 0) throw wrongCall('--checkFile takes one model');

@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { convertToFileInWorker } from '../node/in-worker.js';
-import type { ConvertCall } from './arguments.js';
+import type { ConvertCall } from './call.js';
 import { printDump, printFailure, printSuccess } from './outcome.js';
 import { onInterrupt } from './signals.js';
 import { print, showBar } from './terminal.js';
@@ -21,10 +21,12 @@ export async function convertMany(call: ConvertCall): Promise<number> {
     for (const { source, output } of waiting) {
       showBar('Converting', exitCodes.length / tasks.length, `of ${tasks.length} models`);
       try {
-        exitCodes.push(printSuccess(source, await convertToFileInWorker(source, output, call.options, controls), call));
+        exitCodes.push(
+          printSuccess(source, await convertToFileInWorker({ source, options: call.options }, output, controls), call),
+        );
       } catch (error) {
         if (signal.aborted) return;
-        exitCodes.push(printFailure(source, error, call));
+        exitCodes.push(printFailure(source, error, call, source));
       }
     }
   }

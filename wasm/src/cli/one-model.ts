@@ -1,38 +1,64 @@
 // One model converts on the main thread, which saves a worker's start-up and memory.
-import { convertModel } from '../core.js';
-import type { OpenSink } from '../host.js';
+import path from 'node:path';
+import type { Store, Written } from '../host.js';
 import { DiskFiles } from '../node/disk-files.js';
 import { loadModule } from '../node/module.js';
-import { commitOutput, discardOutput, stagedSinks, stageOutput } from '../node/staged-output.js';
-import type { ConvertCall, Task } from './arguments.js';
+import { commitOutput, discardOutput, stagedStore, stageOutput } from '../node/staged-output.js';
+import { asksForCheck, convertModel } from '../tasks.js';
+import type { ConvertCall, Task } from './call.js';
 import { printDump, printFailure, printSuccess } from './outcome.js';
 import { onInterrupt } from './signals.js';
 import { showProgress } from './terminal.js';
 
 async function convertHere(task: Task, call: ConvertCall) {
-  const files = new DiskFiles(task.source, call.options.prototxt);
+  const files = new DiskFiles(task.source, call.options);
   const output = stageOutput(task.output);
-  const openSink: OpenSink<string> = (part, size) => {
-    // Not sooner: a handler cannot run while the optimizer holds the thread, and there is nothing to remove till now.
-    if (part === 'model') onInterrupt(() => discardOutput(output));
-    return stagedSinks(output, task.inPlace ? undefined : files)(part, size);
+  const staged = stagedStore(output, task.inPlace ? undefined : files);
+  const store: Store<string> = {
+    ...staged,
+    create(part, size) {
+      // Not sooner: a handler cannot run while the optimizer holds the thread, and there is nothing to remove till now.
+      if (part === 'model') onInterrupt(() => discardOutput(output));
+      return staged.create(part, size);
+    },
   };
+  const job = { name: path.basename(task.output), options: call.options };
   try {
-    const written = await convertModel(loadModule(), files, call.options, openSink, {
+    const written = await convertModel(loadModule(), files, job, store, {
       onProgress: showProgress,
       onDump: (pass, graph) => printDump(pass, graph, call),
       betweenSteps: () => new Promise((resume) => setImmediate(resume)),
     });
-    commitOutput(output);
+    commitOutput(output, written);
     return written;
   } finally {
     discardOutput(output);
   }
 }
 
+async function convertInWorker({ source, output, inPlace }: Task, call: ConvertCall) {
+  const { convertToFileInWorker } = await import('../node/in-worker.js');
+  const interrupted = new AbortController();
+  const finished = convertToFileInWorker({ source, options: call.options, inPlace }, output, {
+    signal: interrupted.signal,
+    onProgress: showProgress,
+    onDump: (pass, graph) => printDump(pass, graph, call),
+  });
+  // It never settles after an interruption, since the signal then ends the process.
+  return new Promise<Written<string>>((resolve, reject) => {
+    finished.then(resolve, (error) => interrupted.signal.aborted || reject(error));
+    onInterrupt(async () => {
+      interrupted.abort();
+      await finished.catch(() => {});
+    });
+  });
+}
+
 export async function convertOne(task: Task, call: ConvertCall): Promise<number> {
   try {
-    return printSuccess(task.source, await convertHere(task, call), call);
+    // A check would hold this thread for long, and keep Ctrl+C from being heard.
+    const convert = asksForCheck(call.options) ? convertInWorker : convertHere;
+    return printSuccess(task.source, await convert(task, call), call);
   } catch (error) {
     return printFailure(task.source, error, call);
   }

@@ -1,10 +1,10 @@
 // Prints how one model's conversion ended, and gives the exit code for it.
-import { diagnosticsOf } from '../errors.js';
+import { asConversionError } from '../errors.js';
 import type { Written } from '../host.js';
 import type { Diagnostic } from '../report.js';
-import type { ConvertCall } from './arguments.js';
+import type { ConvertCall, ModelCall } from './call.js';
 import { print, printError } from './terminal.js';
-import { diagnosticLines, reportLines, summaryLine } from './text.js';
+import { checkLines, diagnosticLines, reportLines, summaryLine } from './text.js';
 
 export function exitCodeOf(diagnostics: Diagnostic[]): number {
   if (diagnostics.some(({ code }) => code === 'internal')) return 70;
@@ -15,17 +15,26 @@ export function printDump(pass: string, graph: string, call: ConvertCall): void 
   (call.json ? printError : print)([`// After ${pass}`, ...graph.split('\n')]);
 }
 
+function mnnConvertLines({ check }: Written<string>): string[] {
+  const passedTest = check?.verdict === 'passed' && check.against === 'answers';
+  return ['Converted Success!', ...(passedTest ? ['TEST_SUCCESS'] : [])];
+}
+
 export function printSuccess(source: string, written: Written<string>, call: ConvertCall): number {
-  const remarks = written.report.diagnostics;
+  const remarks = [...written.report.diagnostics, ...(written.check?.diagnostics ?? [])];
   if (call.json) print([JSON.stringify({ source, ...written })]);
   else if (call.tasks.length > 1) print([summaryLine(source, written), ...diagnosticLines(remarks, source)]);
-  else print([...reportLines(source, written), ...diagnosticLines(remarks)]);
+  else {
+    const closing = call.speaksMnnConvert ? mnnConvertLines(written) : [];
+    print([...reportLines(source, written), ...diagnosticLines(remarks), ...closing]);
+  }
   return 0;
 }
 
-export function printFailure(source: string, error: unknown, call: ConvertCall): number {
-  const diagnostics = diagnosticsOf(error);
-  if (call.json) print([JSON.stringify({ source, diagnostics })]);
-  else printError(diagnosticLines(diagnostics, call.tasks.length > 1 ? source : undefined));
+/** `label` starts each diagnostic, where there are several models. */
+export function printFailure(source: string, error: unknown, call: ModelCall, label?: string): number {
+  const { diagnostics, check } = asConversionError(error);
+  if (call.json) print([JSON.stringify({ source, diagnostics, check })]);
+  else printError([...diagnosticLines(diagnostics, label), ...(check ? checkLines(check) : [])]);
   return exitCodeOf(diagnostics);
 }

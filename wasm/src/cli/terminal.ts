@@ -8,7 +8,7 @@ const STDOUT = 1;
 const STDERR = 2;
 const BAR_WIDTH = 24;
 const CLEAR_LINE = '\r\x1b[K';
-const STAGES = { import: 'Reading', optimize: 'Optimizing', write: 'Writing' };
+const STAGES = { import: 'Reading', optimize: 'Optimizing', write: 'Writing', check: 'Checking' };
 
 let barIsShown = false;
 

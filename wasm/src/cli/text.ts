@@ -1,6 +1,6 @@
 // Reports, diagnostics and the list of passes, as lines of text.
 import type { Written } from '../host.js';
-import type { Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../report.js';
+import type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../report.js';
 import { formatBytes, formatPlace, formatShape, formatType, totalOps } from '../wording.js';
 
 const LABEL_WIDTH = 13;
@@ -49,6 +49,31 @@ function compressionLines({ compression }: Report): string[] {
   return [`saved ${formatBytes(compression.savedBytes)}`, ...errors];
 }
 
+function runtimeLines({ oldestRuntime, cpuFallbacks: { opencl, metal } }: Report): string[] {
+  const fallbacks = (backend: string, ops: string[]) =>
+    ops.length > 0 ? [`${backend} leaves ${ops.join(', ')} to the CPU`] : [];
+  return [`MNN ${oldestRuntime} or later`, ...fallbacks('OpenCL', opencl), ...fallbacks('Metal', metal)];
+}
+
+const errorText = (error: number | null) => (error === null ? 'differs in kind' : `error ${error.toExponential(1)}`);
+
+const CHECK_SCOPES = {
+  source: "Both sides ran on tomnn's evaluator, so a misread source would not show. --testdir checks that too.",
+  answers: "The file ran on tomnn's evaluator, by MNN's rules, against your answers.",
+};
+
+export function checkLines({ verdict, against, threshold, outputs, compression }: CheckReport): string[] {
+  const lines = [
+    `${verdict.replace('-', ' ')} (threshold ${threshold})`,
+    ...columns(outputs.map(({ name, error, passed }) => [name, errorText(error), passed ? '' : 'too large'])),
+  ];
+  if (compression) {
+    const layers = columns(compression.layers.map(({ name, error }) => [`  ${name}`, errorText(error)]));
+    lines.push(`Compression's share: ${errorText(compression.error)}, most in`, ...layers);
+  }
+  return section('Check', verdict === 'not-checked' ? lines : [...lines, CHECK_SCOPES[against]]);
+}
+
 function sizeLine({ sourceBytes, modelBytes, weightBytes }: Report): string {
   const weights = weightBytes > 0 ? ` + ${formatBytes(weightBytes)} of weights` : '';
   return `${formatBytes(sourceBytes)} -> ${formatBytes(modelBytes)}${weights}`;
@@ -63,12 +88,13 @@ export function diagnosticLines(diagnostics: Diagnostic[], source?: string): str
   });
 }
 
-export function summaryLine(source: string, { report, model, weights }: Written<string>): string {
-  return `Converted ${source} to ${model}${weights ? ` and ${weights}` : ''} (${sizeLine(report)})`;
+export function summaryLine(source: string, { report, model, weights, check }: Written<string>): string {
+  const checked = check?.verdict === 'passed' ? ', checked' : '';
+  return `Converted ${source} to ${model}${weights ? ` and ${weights}` : ''} (${sizeLine(report)}${checked})`;
 }
 
 export function reportLines(source: string, written: Written<string>): string[] {
-  const { report } = written;
+  const { report, check, code = [] } = written;
   return [
     summaryLine(source, written),
     ...section('Inputs', tensorLines(report.inputs)),
@@ -77,6 +103,12 @@ export function reportLines(source: string, written: Written<string>): string[] 
     ...section('Ops after', [opsLine(report.ops)]),
     ...section('Passes', passLines(report)),
     ...section('Compression', compressionLines(report)),
+    ...section('Runs on', runtimeLines(report)),
+    ...(check ? checkLines(check) : []),
+    ...section(
+      'Code',
+      code.map(({ content }) => content),
+    ),
   ];
 }
 

@@ -1,83 +1,45 @@
-// A model on disk, and the companion files in its folder.
+// A model on disk, the companion files in its folder, and the files that the options name.
 import fs from 'node:fs';
 import path from 'node:path';
-import { ConversionError, failure } from '../errors.js';
+import { failure } from '../errors.js';
 import type { HostFile, HostFiles } from '../host.js';
-import { cannotRead, errorCode } from './system-error.js';
-
-// A model can have a companion file for each of thousands of tensors.
-const MAX_DESCRIPTORS = 32;
-
-const identityOf = ({ dev, ino }: fs.BigIntStats) => `${dev}:${ino}`;
+import { type CoreOptions, pathsIn } from '../options.js';
+import { DiskReader } from './disk-reader.js';
 
 function isInside(folder: string, file: string): boolean {
   const relative = path.relative(folder, file);
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
 }
 
-export class DiskFiles implements HostFiles {
+export class DiskFiles extends DiskReader implements HostFiles {
   readonly modelPath: string;
-  readonly #definition: unknown;
-  readonly #descriptors = new Map<string, number>();
-  readonly #identities = new Set<string>();
+  /** The user names these files and folders, so they may be anywhere. */
+  readonly #named: string[];
+  /** The model's own file. It is opened first, and differs from `modelPath` when that is a folder. */
+  #modelFile: string | undefined;
 
-  /** `definition` is a Caffe model's other half. The user names it, so it may be anywhere. */
-  constructor(modelPath: string, definition?: unknown) {
-    this.#definition = definition;
+  constructor(modelPath: string, options: CoreOptions) {
+    super();
     this.modelPath = modelPath.replaceAll(path.sep, '/');
+    this.#named = pathsIn(options);
   }
 
-  open(file: string): HostFile | undefined {
-    if (file.includes('\0')) return undefined;
-    try {
-      const stats = fs.statSync(file, { bigint: true });
-      if (file !== this.modelPath && file !== this.#definition) this.#refuseEscape(file);
-      if (!stats.isFile()) throw cannotRead(file, stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
-      this.#identities.add(identityOf(stats));
-      return { size: Number(stats.size), read: (offset, out) => this.#read(file, offset, out) };
-    } catch (error) {
-      if (['ENOENT', 'ENOTDIR'].includes(errorCode(error))) return undefined;
-      throw error instanceof ConversionError ? error : cannotRead(file, error);
-    }
-  }
-
-  /** Whether `file` is, under any name, one of those that were opened. */
-  includes(file: string): boolean {
-    const stats = fs.statSync(file, { bigint: true, throwIfNoEntry: false });
-    return stats !== undefined && this.#identities.has(identityOf(stats));
+  override open(file: string): HostFile | undefined {
+    const opened = super.open(file);
+    if (!opened || this.#named.includes(file)) return opened;
+    if (isInside(this.modelPath, file)) this.#modelFile ??= file;
+    if (file !== this.#modelFile) this.#refuseEscape(file);
+    return opened;
   }
 
   #refuseEscape(companion: string): void {
     const real = fs.realpathSync.native(companion);
-    if (isInside(fs.realpathSync.native(path.dirname(this.modelPath)), real)) return;
+    const modelFile = this.#modelFile ?? this.modelPath;
+    const folders = [path.dirname(modelFile), ...this.#named].filter((folder) => fs.existsSync(folder));
+    if (folders.some((folder) => isInside(fs.realpathSync.native(folder), real))) return;
     // In Hugging Face's cache the model and its data are both links into one store.
-    if (path.dirname(real) === path.dirname(fs.realpathSync.native(this.modelPath))) return;
+    if (this.#modelFile && path.dirname(real) === path.dirname(fs.realpathSync.native(modelFile))) return;
     const hint = "If you trust it, copy the file into the model's folder.";
     throw failure('unsafe-path', `${companion} leads out of the model's folder through a link`, hint);
-  }
-
-  #descriptor(file: string): number {
-    const known = this.#descriptors.get(file);
-    if (known !== undefined) return known;
-    if (this.#descriptors.size === MAX_DESCRIPTORS) {
-      for (const descriptor of this.#descriptors.values()) fs.closeSync(descriptor);
-      this.#descriptors.clear();
-    }
-    const descriptor = fs.openSync(file, 'r');
-    this.#descriptors.set(file, descriptor);
-    return descriptor;
-  }
-
-  #read(file: string, offset: number, out: Uint8Array): void {
-    try {
-      const descriptor = this.#descriptor(file);
-      for (let done = 0; done < out.length; ) {
-        const count = fs.readSync(descriptor, out, done, Math.min(out.length - done, 2 ** 30), offset + done);
-        if (count === 0) throw new Error('it became shorter while it was being read');
-        done += count;
-      }
-    } catch (error) {
-      throw cannotRead(file, error);
-    }
   }
 }

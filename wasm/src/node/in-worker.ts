@@ -1,11 +1,12 @@
 // Runs jobs off the main thread.
+import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { Written } from '../host.js';
 import { type JobControls, runJob } from '../job.js';
 import type { CoreOptions } from '../options.js';
 import { loadModule } from './module.js';
 import { commitOutput, discardOutput, stageOutput } from './staged-output.js';
-import type { NodeJob } from './worker.js';
+import type { NodeFiles, NodeJob } from './worker.js';
 
 export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<Result> {
   return runJob<Result>((onMessage, onError) => {
@@ -19,16 +20,16 @@ export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<R
 }
 
 export async function convertToFileInWorker(
-  source: NodeJob['source'],
+  job: { source: NodeFiles; options: CoreOptions; inPlace?: boolean },
   outputPath: string,
-  options: CoreOptions,
   controls: JobControls,
 ): Promise<Written<string>> {
   const output = stageOutput(outputPath);
   try {
-    const written = await inWorker<Written<string>>({ task: 'convert', source, options, output }, controls);
+    const name = path.basename(outputPath);
+    const written = await inWorker<Written<string>>({ ...job, task: 'convert', name, output }, controls);
     controls.signal?.throwIfAborted();
-    commitOutput(output);
+    commitOutput(output, written);
     return written;
   } finally {
     discardOutput(output);

@@ -1,13 +1,25 @@
 // The package in Node.
 import { fileURLToPath } from 'node:url';
-import type { Content, Converted, ConvertOptions, InspectOptions } from '../api.js';
+import type {
+  CheckOptions,
+  CodeOptions,
+  Content,
+  Converted,
+  ConvertOptions,
+  GeneratedFile,
+  InspectOptions,
+  MnnFiles,
+  RewriteOptions,
+} from '../api.js';
+import { Calls } from '../calls.js';
 import { failure } from '../errors.js';
-import { gatherFiles } from '../given-files.js';
+import { type GivenFiles, gatherFiles, gatherMnnFiles } from '../given-files.js';
+import type { GraphRewrite, ModelGraphs } from '../graph.js';
 import type { Written } from '../host.js';
-import { toCoreOptions } from '../options.js';
-import type { Inspection, Report } from '../report.js';
+import type { CheckReport, Inspection, PassInfo, Report } from '../report.js';
 import { convertToFileInWorker, inWorker } from './in-worker.js';
-import type { NodeJob } from './worker.js';
+import type { Bytes } from './memory-files.js';
+import type { NodeFiles } from './worker.js';
 
 export * from '../shared-exports.js';
 
@@ -20,7 +32,13 @@ export interface Saved {
   model: string;
   /** The path of the `.mnn.weight` file, when weights are stored outside the model. */
   weights?: string;
+  /** With the option `check`, `checkInputs` or `testdir`. */
+  check?: CheckReport;
+  /** With the option `emit` or `driver`. Each `content` is a path, beside the model's. */
+  code?: GeneratedFile<string>[];
 }
+
+const isLocation = (source: Source) => typeof source === 'string' || source instanceof URL;
 
 function toPath(location: string | URL, what: string): string {
   if (typeof location === 'string' && location !== '') return location;
@@ -33,23 +51,28 @@ async function bytesOf(content: Blob | Uint8Array): Promise<Uint8Array> {
   return content instanceof Blob ? new Uint8Array(await content.arrayBuffer()) : content;
 }
 
-async function jobSource(source: Source, companions: InspectOptions['companions']): Promise<NodeJob['source']> {
-  if (typeof source === 'string' || source instanceof URL) {
-    if (companions) throw failure('invalid-option', 'A model given by path takes its companions from its own folder');
-    return toPath(source, 'The model');
-  }
-  const given = gatherFiles(source, companions);
-  const loaded = new Map<string, Uint8Array>();
-  for (const [name, content] of given.companions) loaded.set(name, await bytesOf(content));
-  return { modelPath: given.modelPath, model: await bytesOf(given.model), companions: loaded };
+async function loaded({ modelPath, model, companions }: GivenFiles): Promise<NodeFiles> {
+  const contents = new Map<string, Uint8Array>();
+  for (const [name, content] of companions) contents.set(name, await bytesOf(content));
+  return { modelPath, model: await bytesOf(model), companions: contents };
 }
 
-/** Describes a model and lists what would block its conversion. Rejects only if it cannot be read as a model. */
-export async function inspect(source: Source, options: InspectOptions = {}): Promise<Inspection> {
-  const { companions, signal, ...rest } = options;
-  const coreOptions = toCoreOptions(rest);
-  return inWorker({ task: 'inspect', source: await jobSource(source, companions), options: coreOptions }, { signal });
-}
+const calls = new Calls<Source, NodeFiles>({
+  sourceFiles(source, companions) {
+    if (!isLocation(source)) return loaded(gatherFiles(source, companions));
+    if (companions) throw failure('invalid-option', 'A model given by path takes its companions from its own folder');
+    return toPath(source, 'The model');
+  },
+  convertedFiles(files) {
+    if (!isLocation(files?.model)) return loaded(gatherMnnFiles(files as MnnFiles));
+    return toPath(files.model, 'The converted model');
+  },
+  modelPathOf: (files) => (typeof files === 'string' ? files.replaceAll('\\', '/') : files.modelPath),
+  run: inWorker,
+});
+
+const asBlobs = (files: GeneratedFile<Bytes>[]) =>
+  files.map((file) => ({ ...file, content: new Blob([file.content]) }));
 
 /** Converts a model to the file `output`, which is replaced only on success. Rejects with a ConversionError. */
 export function convert(source: Source, options: ConvertOptions & { output: string | URL }): Promise<Saved>;
@@ -57,18 +80,52 @@ export function convert(source: Source, options: ConvertOptions & { output: stri
 export function convert(source: Source, options?: ConvertOptions): Promise<Converted>;
 export async function convert(
   source: Source,
-  options: ConvertOptions & { output?: string | URL } = {},
+  { output, ...options }: ConvertOptions & { output?: string | URL } = {},
 ): Promise<Saved | Converted> {
-  const { companions, output, signal, onProgress, onDump, ...rest } = options;
-  const controls = { signal, onProgress, onDump };
-  const job = { options: toCoreOptions(rest), source: await jobSource(source, companions) };
-  if (output !== undefined) return convertToFileInWorker(job.source, toPath(output, 'output'), job.options, controls);
+  const { job, controls } = await calls.conversion(source, options);
+  if (output !== undefined) return convertToFileInWorker(job, toPath(output, 'output'), controls);
 
-  const written = await inWorker<Written<Uint8Array<ArrayBuffer>>>({ task: 'convert', ...job }, controls);
+  const { model, weights, code, ...reports } = await inWorker<Written<Bytes>>(job, controls);
   return {
-    report: written.report,
-    model: new Blob([written.model]),
-    ...(written.weights && { weights: new Blob([written.weights]) }),
+    ...reports,
+    model: new Blob([model]),
+    ...(weights && { weights: new Blob([weights]) }),
+    ...(code && { code: asBlobs(code) }),
     dispose: () => Promise.resolve(),
   };
+}
+
+/** Describes a model and lists what would block its conversion. Rejects only if it cannot be read as a model. */
+export function inspect(source: Source, options: InspectOptions = {}): Promise<Inspection> {
+  return calls.describe('inspect', source, options);
+}
+
+/** The report that `convert` would give, with exact sizes, without writing the weights. */
+export function plan(source: Source, options: ConvertOptions = {}): Promise<Report> {
+  return calls.describe('plan', source, options);
+}
+
+/** The model's graph before and after conversion, as data to draw. */
+export function describeGraph(source: Source, options: InspectOptions = {}): Promise<ModelGraphs> {
+  return calls.describe('describeGraph', source, options);
+}
+
+/** Compares a converted model with its source. A mismatch is a verdict, and does not reject. */
+export function check(source: Source, converted: MnnFiles<Source>, options: CheckOptions = {}): Promise<CheckReport> {
+  return calls.check(source, converted, options);
+}
+
+/** The programs that the options `emit` and `driver` ask for. */
+export async function generateCode(converted: MnnFiles<Source>, options: CodeOptions): Promise<GeneratedFile[]> {
+  return asBlobs(await calls.generateCode(converted, options));
+}
+
+/** Runs `passes` on a graph in the text form that `dumpPass` shows. */
+export function rewriteGraph(text: string, options: RewriteOptions = {}): Promise<GraphRewrite> {
+  return calls.rewriteGraph(text, options);
+}
+
+/** The optimizer's passes, for the options `passes` and `skipPasses`. */
+export function listPasses(): Promise<PassInfo[]> {
+  return inWorker({ task: 'listPasses', options: {} }, {});
 }

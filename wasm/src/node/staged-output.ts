@@ -1,46 +1,52 @@
 // Output that appears under its name only once it is whole, so that a failure leaves earlier files as they were.
 import fs from 'node:fs';
 import path from 'node:path';
-import { ConversionError, failure } from '../errors.js';
-import type { HostSink, OpenSink, Part } from '../host.js';
+import { failure } from '../errors.js';
+import type { HostSink, Part, Store, Written } from '../host.js';
 import type { DiskFiles } from './disk-files.js';
-import { cannotWrite } from './system-error.js';
-
-interface StagedFile {
-  /** As the user spelt it. */
-  name: string;
-  /** With links followed. */
-  target: string;
-  temporary: string;
-}
+import { DiskReader } from './disk-reader.js';
+import { type Move, replaceTogether, undoInterruptedReplacement } from './replace.js';
+import { writing } from './system-error.js';
 
 /** Plain data, so that a worker can write what the main thread then commits or discards. */
-export type StagedOutput = Record<Part, StagedFile>;
-
-function writing<T>(name: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw error instanceof ConversionError ? error : cannotWrite(name, error);
-  }
+export interface StagedOutput {
+  model: Move;
+  weights: Move;
+  /** Generated files wait under this name and their index. */
+  codePrefix: string;
 }
 
-function stageFile(name: string): StagedFile {
+function targetOf(name: string): string {
   return writing(name, () => {
     const stats = fs.statSync(name, { throwIfNoEntry: false });
     if (stats && !stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
-    const target = stats ? fs.realpathSync.native(name) : path.resolve(name);
-    const unique = `${process.pid}-${Math.random().toString(36).slice(2)}`;
-    return { name, target, temporary: path.join(path.dirname(target), `.tomnn-${unique}.tmp`) };
+    return stats ? fs.realpathSync.native(name) : path.resolve(name);
   });
+}
+
+function temporaryBeside(file: string): string {
+  return path.join(path.dirname(file), `.tomnn-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+}
+
+function stageFile(name: string): Move {
+  const target = targetOf(name);
+  return { name, target, temporary: temporaryBeside(target) };
 }
 
 /** Chooses the temporary names, and creates nothing yet. */
 export function stageOutput(modelPath: string): StagedOutput {
-  return { model: stageFile(modelPath), weights: stageFile(`${modelPath}.weight`) };
+  undoInterruptedReplacement(modelPath);
+  const codePrefix = temporaryBeside(path.resolve(modelPath));
+  return { model: stageFile(modelPath), weights: stageFile(`${modelPath}.weight`), codePrefix };
 }
 
-function fileSink({ name, temporary }: StagedFile): HostSink<string> {
+function moveOf(output: StagedOutput, part: Part): Move {
+  if (typeof part === 'string') return output[part];
+  const name = path.join(path.dirname(output.model.name), part.name);
+  return { name, target: targetOf(name), temporary: output.codePrefix + part.index };
+}
+
+function fileSink({ name, temporary }: Move): HostSink<string> {
   const descriptor = writing(name, () => fs.openSync(temporary, 'wx'));
   return {
     append: (bytes) =>
@@ -54,48 +60,34 @@ function fileSink({ name, temporary }: StagedFile): HostSink<string> {
   };
 }
 
-export function stagedSinks(output: StagedOutput, sources?: DiskFiles): OpenSink<string> {
-  return (part) => {
-    const file = output[part];
-    if (sources?.includes(file.target)) {
-      throw failure(
-        'invalid-option',
-        `The output ${file.name} is one of the model's own files`,
-        'Choose another name.',
-      );
-    }
-    return fileSink(file);
+export function stagedStore(output: StagedOutput, sources?: DiskFiles): Store<string> {
+  const refuseSource = ({ name, target }: Move) => {
+    if (!sources?.includes(target)) return;
+    throw failure('invalid-option', `The output ${name} is one of the model's own files`, 'Choose another name.');
+  };
+  return {
+    create(part) {
+      const move = moveOf(output, part);
+      refuseSource(move);
+      return fileSink(move);
+    },
+    readBack({ weights }) {
+      const { name, temporary } = output.model;
+      // A result without weights of its own may refer to those that are there, as one made from JSON does.
+      const weightFile = weights ? output.weights.temporary : output.weights.target;
+      const reader = new DiskReader();
+      return { modelPath: name, open: (asked) => reader.open(asked === name ? temporary : weightFile) };
+    },
   };
 }
 
-function moveIntoPlace({ name, temporary, target }: StagedFile): void {
-  writing(name, () => fs.renameSync(temporary, target));
-}
-
-export function commitOutput({ model, weights }: StagedOutput): void {
-  if (!fs.existsSync(weights.temporary)) {
-    moveIntoPlace(model);
-    return;
-  }
-  // Two files cannot be renamed in one step, so the earlier weights are kept until the model is in place.
-  const earlier = fs.existsSync(weights.target) ? `${weights.temporary}.earlier` : undefined;
-  if (earlier) writing(weights.name, () => fs.renameSync(weights.target, earlier));
-  try {
-    moveIntoPlace(weights);
-    moveIntoPlace(model);
-  } catch (error) {
-    if (earlier) fs.renameSync(earlier, weights.target);
-    else removeIfPresent(weights.target);
-    throw error;
-  }
-  if (earlier) fs.unlinkSync(earlier);
-}
-
-function removeIfPresent(file: string): void {
-  if (fs.existsSync(file)) fs.unlinkSync(file);
+export function commitOutput(output: StagedOutput, { weights, code = [] }: Written<string>): void {
+  const codeMoves = code.map(({ name }, index) => moveOf(output, { name, index }));
+  replaceTogether(output.model, weights ? [output.weights, ...codeMoves] : codeMoves);
 }
 
 /** Does nothing after a commit. */
-export function discardOutput(output: StagedOutput): void {
-  for (const { temporary } of Object.values(output)) removeIfPresent(temporary);
+export function discardOutput({ model, weights, codePrefix }: StagedOutput): void {
+  for (const { temporary } of [model, weights]) if (fs.existsSync(temporary)) fs.unlinkSync(temporary);
+  for (let index = 0; fs.existsSync(codePrefix + index); index++) fs.unlinkSync(codePrefix + index);
 }

@@ -1,4 +1,4 @@
-import { failure, messageOf } from '../errors.js';
+import { ConversionError, failure, messageOf } from '../errors.js';
 
 const REASONS: Record<string, string> = {
   EACCES: 'permission denied',
@@ -17,6 +17,11 @@ export function cannotRead(path: string, cause: unknown) {
   return failure('read-failed', `Cannot read ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
 }
 
-export function cannotWrite(path: string, cause: unknown) {
-  return failure('write-failed', `Cannot write ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
+export function writing<T>(path: string, action: () => T): T {
+  try {
+    return action();
+  } catch (cause) {
+    if (cause instanceof ConversionError) throw cause;
+    throw failure('write-failed', `Cannot write ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
+  }
 }
