@@ -10,9 +10,9 @@ from pathlib import Path
 
 from cases import Case, find_cases, write_small_models
 from measure import Bench, Failed, Skipped
-from sections import SECTIONS, Section, module_size
+from sections import FIXED_SECTIONS, SECTIONS, Section
 
-ALL_SECTIONS = [*SECTIONS, "module"]
+ALL_SECTIONS = [*SECTIONS, *FIXED_SECTIONS]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -70,8 +70,9 @@ def main() -> int:
         cases = [case for case in found if re.search(arguments.only, case.name)]
         print(f"\n{platform.system()} on {platform.machine()}, {os.cpu_count()} cores; best of {bench.runs} runs.")
         results = [print_section(SECTIONS[name], bench, cases) for name in arguments.sections if name in SECTIONS]
-    if "module" in arguments.sections:
-        print(f"\n## Download size\n\n{module_size()}")
+    for name, (title, measure) in FIXED_SECTIONS.items():
+        if name in arguments.sections:
+            print(f"\n## {title}\n\n{measure()}", flush=True)
     return 0 if all(results) else 1
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from cases import Case
 
@@ -78,6 +79,18 @@ class Bench:
         for file in self.output_files():
             file.unlink()
         call = ["-f", "ONNX", "--modelFile", str(case.model), "--MNNModel", str(self.folder / "out.mnn"), *flags]
+        return self.launch(converter, call)[0]
+
+    def check_seconds(self, case: Case) -> float:
+        """Of checking the last output."""
+        call = [str(case.model), "--checkFile", str(self.folder / "out.mnn"), "--json"]
+        runs = [self.launch(TOMNN, call) for _ in range(self.runs)]
+        if (verdict := json.loads(runs[0][1])["check"]["verdict"]) != "passed":
+            raise Failed(f"the check's verdict is {verdict}")
+        return min(cost.seconds for cost, _ in runs)
+
+    def launch(self, converter: Converter, call: list[str]) -> tuple[Cost, bytes]:
+        """The cost, and all that was printed."""
         launch = [sys.executable, "-S", "-c", LAUNCHER, str(self.limit_seconds), *converter.command, *call]
         result = subprocess.run(launch, cwd=self.folder, env=ENVIRONMENT, capture_output=True, check=True)
         status, seconds, peak = result.stdout.split()
@@ -86,7 +99,7 @@ class Bench:
         # MNNConvert exits 0 whatever happens.
         if int(status) != 0 or not self.output_files():
             raise converter.trouble(f"{converter.name} failed: {last_line(result.stderr.decode(errors='replace'))}")
-        return Cost(float(seconds), int(peak) * RSS_UNIT)
+        return Cost(float(seconds), int(peak) * RSS_UNIT), result.stderr
 
     def best(self, converter: Converter, case: Case) -> Cost:
         """The shortest time and the largest peak of several runs."""
@@ -117,9 +130,17 @@ class Bench:
             raise Skipped(figures["skipped"])
         return Cost(figures["seconds"], figures["peakBytes"]), figures["digests"]
 
-    def output_error(self, converter: Converter, case: Case) -> float:
-        """The last output's error on the MNN runtime, which runs in a process of its own since it may crash."""
-        command = [sys.executable, str(HERE / "output_error.py"), str(self.folder / "out.mnn"), str(case.reference)]
+    def on_runtime(self, figure: Literal["error", "seconds"], converter: Converter, case: Case) -> float:
+        """Measures the last output on the MNN runtime, which runs in a process of its own since it may crash."""
+        if not case.reference.exists():
+            raise Skipped(f"there is no {case.reference.name}")
+        command = [
+            sys.executable,
+            str(HERE / "on_runtime.py"),
+            figure,
+            str(self.folder / "out.mnn"),
+            str(case.reference),
+        ]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, errors="replace")
         if result.returncode != 0:
             raise converter.trouble(f"{converter.name}'s file does not run: {last_line(result.stderr)}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cases import Case
-from measure import PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped
+from measure import HERE, PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped
 
 Rows = Iterator[list[str]]
 
@@ -79,14 +79,18 @@ def browser_rows(bench: Bench, case: Case) -> Rows:
 def compression_rows(bench: Bench, case: Case) -> Rows:
     def size_and_error(converter: Converter, flags: list[str]) -> tuple[int, float]:
         bench.convert(converter, case, flags)
-        return sum(file.stat().st_size for file in bench.output_files()), bench.output_error(converter, case)
+        return sum(file.stat().st_size for file in bench.output_files()), bench.on_runtime("error", converter, case)
 
-    if not case.reference.exists():
-        raise Skipped(f"there is no {case.reference.name}")
     for name, flags in COMPRESSIONS.items():
         (size, error), (peer_size, peer_error) = size_and_error(TOMNN, flags), size_and_error(PEER, flags)
         errors = [f"{error:.2e}", f"{peer_error:.2e}", ratio(error, peer_error, 2)]
         yield [name, megabytes(size), megabytes(peer_size), ratio(size, peer_size, 3), *errors]
+
+
+def check_rows(bench: Bench, case: Case) -> Rows:
+    bench.convert(TOMNN, case)
+    inference, check = bench.on_runtime("seconds", TOMNN, case), bench.check_seconds(case)
+    yield [seconds(check), f"{inference * 1e3:.0f} ms", ratio(check, inference)]
 
 
 def scaling_rows(bench: Bench, case: Case) -> Rows:
@@ -105,6 +109,14 @@ def module_size() -> str:
     module = ROOT / "dist/tomnn.wasm"
     compressed = int(subprocess.check_output(["node", "-p", f"String({BROTLI_SIZE})", str(module)]))
     return f"The module is {module.stat().st_size / 1e3:,.0f} kB, and {compressed / 1e3:,.0f} kB with Brotli."
+
+
+def printed_by(script: str) -> Callable[[], str]:
+    return lambda: subprocess.check_output(["node", str(HERE / script)], text=True).strip()
+
+
+def is_network(case: Case) -> bool:
+    return case.kind not in ("ops", "fold", "weights")
 
 
 def has_many_ops(case: Case) -> bool:
@@ -134,8 +146,20 @@ SECTIONS = {
     "compression": Section(
         "Compressed size and output error against MNNConvert",
         ["Option", "tomnn", "MNNConvert", "Size ratio", "tomnn", "MNNConvert", "Error ratio"],
-        lambda case: case.kind not in ("ops", "fold", "weights"),
+        is_network,
         compression_rows,
     ),
+    "check": Section(
+        "The check against one inference on one thread of the runtime",
+        ["Check", "Inference", "Ratio"],
+        is_network,
+        check_rows,
+    ),
     "scaling": Section("Many ops", ["tomnn", "For each op", "Peak memory", "MNNConvert"], has_many_ops, scaling_rows),
+}
+
+# These bring their own models. Each has a title, and gives its text.
+FIXED_SECTIONS: dict[str, tuple[str, Callable[[], str]]] = {
+    "module": ("Download size", module_size),
+    "endurance": ("Many conversions in one process", printed_by("endurance.mjs")),
 }
