@@ -11,6 +11,9 @@ const COMMAND_BANNER = `#!/usr/bin/env node
 import { createRequire } from 'node:module';
 const require = createRequire(import.meta.url);`;
 
+const COMMONJS_BANNER = `'use strict';
+const ownUrl = require('node:url').pathToFileURL(__filename).href;`;
+
 /**
  * @param {string} module The name of a module in build/wasm.
  * @param {string} folder
@@ -33,6 +36,15 @@ async function bundle(module, folder) {
     build({ ...common, entryPoints: { browser: 'wasm/src/browser/index.ts' } }),
     build({ ...common, entryPoints: { 'browser-worker': 'wasm/src/browser/worker.ts' } }),
     build({ ...common, platform: 'node', entryPoints: { node: 'wasm/src/node/index.ts' } }),
+    build({
+      ...common,
+      platform: 'node',
+      format: 'cjs',
+      entryPoints: { node: 'wasm/src/node/index.ts' },
+      outExtension: { '.js': '.cjs' },
+      define: { 'import.meta.url': 'ownUrl' },
+      banner: { js: COMMONJS_BANNER },
+    }),
     build({ ...common, platform: 'node', entryPoints: { 'node-worker': 'wasm/src/node/worker.ts' } }),
     build({
       ...common,
@@ -47,12 +59,22 @@ async function bundle(module, folder) {
   fs.chmodSync(path.join(folder, 'cli.js'), 0o755);
 }
 
+/** TypeScript takes a declaration's module system from the nearest package.json, so `require` needs a copy. */
+function writeTypes() {
+  const forImport = path.join(root, 'dist/types');
+  const forRequire = path.join(root, 'dist/types-cjs');
+  for (const folder of [forImport, forRequire]) fs.rmSync(folder, { recursive: true, force: true });
+  run(npmBin('tsc'), ['-p', 'wasm']);
+  fs.cpSync(forImport, forRequire, { recursive: true });
+  fs.writeFileSync(path.join(forRequire, 'package.json'), '{ "type": "commonjs" }\n');
+}
+
 export async function buildPackage() {
   if (process.env.TOMNN_CORE) installNodeModules();
   else await buildNative('wasm');
   announce('Building the package');
   await bundle('tomnn', path.join(root, 'dist'));
-  run(npmBin('tsc'), ['-p', 'wasm']);
+  writeTypes();
 }
 
 /** The package with scalar kernels, for the benchmark. Returns its folder. */

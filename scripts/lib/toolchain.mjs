@@ -146,6 +146,8 @@ export function installNodeModules() {
   const wanted = digest(fs.readFileSync(path.join(root, 'package-lock.json')));
   if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === wanted) return;
   announce('Installing npm packages');
-  run('npm', ['ci', '--no-audit', '--no-fund', '--ignore-scripts']);
+  // These undo the settings that are inherited when npm is installing this project as a dependency.
+  const here = ['--global=false', `--prefix=${root}`, '--include=dev'];
+  run('npm', ['ci', ...here, '--no-audit', '--no-fund', '--ignore-scripts']);
   fs.writeFileSync(stamp, wanted);
 }

@@ -12,14 +12,18 @@ export function folderWith(t, files = {}) {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'tomnn-test-'));
   t.after(() => fs.rmSync(dir, { recursive: true, force: true }));
   const at = (name) => path.join(dir, name);
-  for (const [name, content] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(at(name)), { recursive: true });
-    fs.writeFileSync(at(name), content);
-  }
+  const add = (more) => {
+    for (const [name, content] of Object.entries(more)) {
+      fs.mkdirSync(path.dirname(at(name)), { recursive: true });
+      fs.writeFileSync(at(name), content);
+    }
+  };
+  add(files);
   const run = (program, ...args) => spawnSync(program, args, { cwd: dir, encoding: 'utf8', maxBuffer: 1 << 28 });
   return {
     dir,
     at,
+    add,
     run,
     read: (name) => fs.readFileSync(at(name)),
     list: (name = '.') => fs.readdirSync(at(name)).sort(),
