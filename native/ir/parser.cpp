@@ -108,8 +108,11 @@ class Scanner {
   size_t at_ = 0;
 };
 
+constexpr int64_t kMostStandInElements = int64_t{1} << 25;
+
 // Floats from -1 to 1, or small integers.
 ConstantPtr standIn(const Type& type, int64_t seed) {
+  if (type.count() > kMostStandInElements) Scanner::refuse(cat("a constant of ", describe(type), " is too large"));
   const Tensor room(Element::I64, type.staticDims());
   Ints numbers(static_cast<size_t>(room.count()));
   Hash random = Hash("stand-in").add(static_cast<uint64_t>(seed));

@@ -19,6 +19,8 @@ struct Item {
   std::optional<TensorArray> array;
   // An entry of Faults, or 0.
   uint32_t fault = 0;
+  // Where a fault is in the graph.
+  Value* standIn = nullptr;
 };
 
 using Items = std::vector<Item>;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "import/stand_in.hpp"
 #include "import/torch/main_graph.hpp"
 #include "support/text.hpp"
 
@@ -138,6 +139,7 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
                          .severity = Severity::Note});
   }
   askForShapes(model.blockers, inputs);
+  if (model.blockers.empty()) eraseStandIns(*model.graph);
   return model;
 }
 
