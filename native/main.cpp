@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "code.hpp"
 #include "convert.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -150,6 +151,16 @@ void print(std::span<const Diagnostic> diagnostics) {
   }
 }
 
+void writeCode(const Invocation& call) {
+  PosixFileSystem files;
+  const std::filesystem::path model(call.mnnFile);
+  for (const GeneratedFile& file : generateCode(files, call.mnnFile, model.filename(), call.options)) {
+    PosixSink sink(model.parent_path() / file.name);
+    file.write(sink);
+    sink.commit();
+  }
+}
+
 void convert(const Invocation& call, json::Object& outcome) {
   PosixFileSystem files;
   const Options& options = call.options;
@@ -170,6 +181,7 @@ void convert(const Invocation& call, json::Object& outcome) {
   outcome.add("report", toJson(conversion.report()));
   if (!call.json) print(conversion.report().diagnostics);
   try {
+    if (!options.emit.empty() || !options.driver.empty()) writeCode(call);
   } catch (const Failure&) {
     std::filesystem::remove(call.mnnFile);
     if (conversion.report().weightBytes > 0) std::filesystem::remove(call.mnnFile + ".weight");

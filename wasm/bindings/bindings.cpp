@@ -3,10 +3,12 @@
 
 #include <new>
 
+#include "code.hpp"
 #include "convert.hpp"
 #include "host_files.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
+#include "view/view.hpp"
 
 namespace tomnn {
 namespace {
@@ -71,6 +73,50 @@ std::string opsTable(const std::string& format) {
   return outcomeOf([&] { return json::quoted(supportedOpsTable(format)); });
 }
 
+std::string graphsOf(const val& files, const std::string& modelPath, const val& options) {
+  return outcomeOf([&] {
+    HostFileSystem fileSystem(files);
+    return describeGraphs(fileSystem, modelPath, optionsFrom(options));
+  });
+}
+
+std::string rewriteText(const std::string& text, const val& options) {
+  return outcomeOf([&] { return rewriteGraphText(text, optionsFrom(options)); });
+}
+
+class HostCode {
+ public:
+  explicit HostCode(const val& files) : files_(files) {}
+
+  // Its value lists the files, which `write` then takes by index.
+  std::string plan(const std::string& mnnPath, const std::string& fileName, const val& options) {
+    return outcomeOf([&] {
+      options_ = optionsFrom(options);
+      generated_ = generateCode(files_, mnnPath, fileName, options_);
+      return json::array(generated_, [](const GeneratedFile& file) {
+        return json::Object()
+            .addText("name", file.name)
+            .addFlag("isText", file.isText)
+            .add("size", cat(file.size))
+            .text();
+      });
+    });
+  }
+
+  std::string write(unsigned index, const val& sink) {
+    return outcomeOf([&] {
+      HostSink hostSink(sink);
+      generated_.at(index).write(hostSink);
+      return std::string("null");
+    });
+  }
+
+ private:
+  HostFileSystem files_;
+  Options options_;
+  std::vector<GeneratedFile> generated_;
+};
+
 class HostConversion {
  public:
   HostConversion(const val& files, const val& observer) : files_(files), observer_(observerFrom(observer)) {}
@@ -121,6 +167,12 @@ EMSCRIPTEN_BINDINGS(tomnn) {
   emscripten::function("inspect", &inspectModel);
   emscripten::function("listPasses", &passesAsJson);
   emscripten::function("supportedOpsTable", &opsTable);
+  emscripten::function("describeGraphs", &graphsOf);
+  emscripten::function("rewriteGraphText", &rewriteText);
+  emscripten::class_<HostCode>("Code")
+      .constructor<const val&>()
+      .function("plan", &HostCode::plan)
+      .function("write", &HostCode::write);
   emscripten::class_<HostConversion>("Conversion")
       .constructor<const val&, const val&>()
       .function("plan", &HostConversion::plan)
