@@ -64,7 +64,8 @@ export class CoreFiles {
   /** Gives each diagnostic about a missing companion the path that was looked for. */
   nameMissing(diagnostics: Diagnostic[]): Diagnostic[] {
     return diagnostics.map((diagnostic) => {
-      const quoted = diagnostic.code === 'missing-external-data' && /'(.+)'/s.exec(diagnostic.message)?.[1];
+      const quoted =
+        diagnostic.code === 'missing-external-data' && / '(.+)',? (?:is|are) missing/s.exec(diagnostic.message)?.[1];
       const file = quoted && this.#missing.find((path) => path === quoted || path.endsWith(`/${quoted}`));
       return file ? { ...diagnostic, file } : diagnostic;
     });
