@@ -15,7 +15,8 @@ constexpr int64_t kHalfWeights = 3;
 
 bool isTable(const Record* table, std::string_view type) { return table != nullptr && table->type() == type; }
 
-// What tells ops of one type apart, or else the type.
+}  // namespace
+
 std::string kindOf(const Record& op) {
   const Record* table = op.child("main");
   const std::string_view type = op.member("type");
@@ -23,8 +24,6 @@ std::string kindOf(const Record& op) {
   if (isTable(table, "ReductionParam")) return cat("Reduce", table->member("operation"));
   return cat(type == "Cast" && isTable(table, "CastParam") ? table->member("dstT") : type);
 }
-
-}  // namespace
 
 Operand Calls::constant(const Record& blob, std::string_view name) {
   const char* field = mnn_file::dataFieldOf(blob);
@@ -53,11 +52,16 @@ Call Calls::call(const Record& op, const std::vector<Operand>& operands, const s
   const Site site{op, table, operands, name, Settings(table)};
   const std::string_view type = op.member("type");
   if ((type == "Extra" || type == "Plugin") && isTable(table, type)) return custom(site);
-  std::string code = op.ints("outputIndexes").size() == 1 && !operands.empty() ? build(site) : "";
+  std::string code = build(site);
   return code.empty() ? stored(site) : Call{std::move(code)};
 }
 
+std::string Calls::builderCall(const Record& op, const std::vector<Operand>& operands) {
+  return build({op, op.child("main"), operands, {}, Settings(op.child("main"))});
+}
+
 std::string Calls::build(const Site& site) {
+  if (site.op.ints("outputIndexes").size() != 1 || site.operands.empty()) return "";
   const std::string kind = kindOf(site.op);
   const std::string_view type = site.op.member("type");
   const Operand& first = site.operands.front();
@@ -70,9 +74,8 @@ std::string Calls::build(const Site& site) {
   if (type == "Convolution" || type == "ConvolutionDepthwise") return isPacked ? convolution(site) : "";
   if (type == "Pooling") return pooling(site);
   // Python's builders turn integers into floats.
-  if (type == "UnaryOp" && isReal && hasUnaryBuilder(kind) && count == 1) {
+  if (type == "UnaryOp" && isReal && hasUnaryBuilder(kind) && count == 1 && !site.settings.holdsData) {
     const std::string lower = snakeCase(kind).substr(1);
-    if (site.settings.holdsData) return "";
     return syntax_.say({"F.$0($1)", "_$0($1)"},
                        {syntax_.isPython() ? snakeCase(kind) : kind.front() + lower, first.code});
   }
@@ -81,9 +84,9 @@ std::string Calls::build(const Site& site) {
     return code.empty() ? code : withRelu(code);
   }
   if (type == "ReLU" && count == 1 && site.settings.fields.empty()) return withRelu(first.code);
-  if (type == "Reshape" && count == 2 && site.settings.fields.empty() && last.integers.size() > 0 &&
+  if (type == "Reshape" && count == 2 && site.settings.fields.empty() && !last.integers.empty() &&
       last.plain == syntax_.list(last.integers))
-    return syntax_.say({"F.reshape($0, $1)", "_Reshape($0, $1)"}, {first.code, last.plain});
+    return syntax_.say({"F.reshape($0, $1)", "_Reshape($0, INTS$1)"}, {first.code, last.plain});
   if (type == "GatherV2" && count == 3 && site.settings.fields.empty() && last.integers == Ints{0})
     return syntax_.say({"F.gather($0, $1)", "_Gather($0, $1)"}, {first.code, argument(site, 1)});
   if (type == "Shape" && site.op.member("defaultDimentionFormat") == "NCHW")

@@ -26,6 +26,9 @@ struct Call {
   bool givesList = false;
 };
 
+// What tells ops of one type apart, such as "ADD", or else the type.
+std::string kindOf(const Record& op);
+
 class Calls {
  public:
   Calls(Syntax syntax, SideFiles& side, Identifiers& names) : syntax_(syntax), side_(side), names_(names) {}
@@ -33,6 +36,8 @@ class Calls {
   Operand constant(const Record& blob, std::string_view name);
   // `name` is that of the op's first result.
   Call call(const Record& op, const std::vector<Operand>& operands, const std::string& name);
+  // Empty when no builder fits. Not for an op with weights.
+  std::string builderCall(const Record& op, const std::vector<Operand>& operands);
   // One function for each kind of custom op that was called.
   const std::string& stubs() const { return stubs_; }
 
@@ -41,7 +46,7 @@ class Calls {
     const Record& op;
     const Record* table;
     const std::vector<Operand>& operands;
-    const std::string& name;
+    std::string name;
     Settings settings;
   };
 

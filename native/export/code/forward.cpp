@@ -9,6 +9,8 @@
 namespace tomnn::code {
 namespace {
 
+constexpr int64_t kMostOps = 2 * net_schema::kMostTables;
+
 using Operands = std::vector<Operand>;
 
 Texts codeOf(const Operands& operands) {
@@ -63,6 +65,9 @@ class ForwardWriter {
   };
 
   Operands writeBody(Scope& scope, const Ints& results) {
+    // Ops may share a subgraph, which is then written once for each.
+    opsSeen_ += std::ssize(scope.ops());
+    if (opsSeen_ > kMostOps) fail(Code::LimitExceeded, "the model has too many ops for a program", "Use --driver.");
     const std::vector<std::vector<bool>> needed = scope.neededFor(results);
     for (size_t i = 0; i < needed.size(); ++i) {
       const Record& op = scope.ops()[i];
@@ -105,9 +110,27 @@ class ForwardWriter {
     for (const int64_t tensor : step.results) roundToGrid(step.scope, tensor);
   }
 
+  // A converter names a tensor of its own making after the op.
+  static bool isNameless(const Step& step, size_t result) {
+    const std::string& name = step.scope.nameOf(step.results[result]);
+    const std::string prefix = cat(step.op.member("type"), "_");
+    return name.starts_with(prefix) && name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+  }
+
+  // A change of layout or rank that the source did not have goes into the call that reads it.
+  static bool isNested(const Step& step) {
+    constexpr size_t kLongestNested = 80;
+    const std::string_view type = step.op.member("type");
+    return (type == "ConvertTensor" || type == "Squeeze" || type == "Unsqueeze") && isNameless(step, 0) &&
+           step.scope.hasOneCaller(step.results.front()) && step.operands.size() == 1 &&
+           step.operands.front().code.size() < kLongestNested;
+  }
+
   void writeCall(const Step& step) {
     std::vector<mnn_file::Tag> tags;
     for (const Operand& operand : step.operands) tags.push_back(operand.tag);
+    if (std::string code = isNested(step) ? calls_.builderCall(step.op, step.operands) : ""; !code.empty())
+      return step.scope.define(step.results.front(), {std::move(code), mnn_file::resultTag(step.op, 0, tags)});
     Texts variables;
     for (size_t i = 0; i < step.results.size(); ++i) {
       variables.push_back(variableFor(step, i));
@@ -137,7 +160,13 @@ class ForwardWriter {
   }
 
   std::string variableFor(const Step& step, size_t result) {
-    return names_.claim(step.scope.nameOf(step.results[result]), step.op.member("type"));
+    const std::string_view type = step.op.member("type");
+    if (!isNameless(step, result)) return names_.claim(step.scope.nameOf(step.results[result]), type);
+    return names_.claim(type == "While"  ? "state"
+                        : type == "If"   ? "chosen"
+                        : type == "Cast" ? "cast"
+                                         : kindOf(step.op),
+                        "op");
   }
 
   Scope subgraph(const Record& table, const char* field) const {
@@ -293,6 +322,7 @@ class ForwardWriter {
   Statements out_;
   Calls calls_;
   std::map<std::string_view, const Record*> subgraphs_;
+  int64_t opsSeen_ = 0;
 };
 
 }  // namespace

@@ -23,7 +23,8 @@ HERE = Path(__file__).parent
 INPUTS = [
 $inputs]
 OUTPUTS = [$outputs]
-$conversions$model
+TYPES = {np.float32: F.float, np.int32: F.int, np.int8: F.int8, np.uint8: F.uint8}
+$model$conversions
 
 def sample(dtype, shape):
     shape = [size if size >= 0 else 32 if axis else 1 for axis, size in enumerate(shape)]
@@ -177,8 +178,7 @@ int main(int count, char** arguments) {
 )text"};
 
 const Phrase kConversions{
-    R"text(TYPES = {np.float32: F.float, np.int32: F.int, np.int8: F.int8, np.uint8: F.uint8}
-
+    R"text(
 
 def to_variables(arrays):
     if len(arrays) != len(INPUTS):

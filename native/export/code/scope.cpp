@@ -39,9 +39,13 @@ const Operand& Scope::valueOf(int64_t tensor) const {
   return values_[tensor];
 }
 
-std::vector<std::vector<bool>> Scope::neededFor(const Ints& tensors) const {
+std::vector<std::vector<bool>> Scope::neededFor(const Ints& tensors) {
   std::vector<bool> isRead(names_.size());
-  for (const int64_t tensor : tensors) isRead[tensor] = true;
+  readers_.assign(names_.size(), 0);
+  for (const int64_t tensor : tensors) {
+    isRead[tensor] = true;
+    readers_[tensor] = 2;
+  }
   std::vector<std::vector<bool>> needed(ops_.size());
   for (size_t i = ops_.size(); i-- > 0;) {
     std::vector<bool> results;
@@ -52,8 +56,11 @@ std::vector<std::vector<bool>> Scope::neededFor(const Ints& tensors) const {
     }
     if (std::ranges::count(results, true) == 0) continue;
     needed[i] = std::move(results);
+    const std::string_view type = ops_[i].member("type");
     for (const int64_t tensor : ops_[i].ints("inputIndexes")) {
-      if (tensor >= 0) isRead[tensor] = true;
+      if (tensor < 0) continue;
+      isRead[tensor] = true;
+      readers_[tensor] += type == "If" || type == "While" || type == "Identity" ? 2 : 1;
     }
   }
   return needed;

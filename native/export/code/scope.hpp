@@ -27,19 +27,22 @@ class Scope {
   const Operand& valueOf(int64_t tensor) const;
   // Null unless the runtime keeps the tensor as 8-bit codes.
   const Record* gridOf(int64_t tensor) const { return grids_[tensor]; }
+  // Whether one operand of one op reads the tensor, and that op is written as a call.
+  bool hasOneCaller(int64_t tensor) const { return readers_[tensor] == 1; }
 
   // For each op, which of its results those tensors depend on; empty for an op that they do not need.
-  std::vector<std::vector<bool>> neededFor(const Ints& tensors) const;
+  std::vector<std::vector<bool>> neededFor(const Ints& tensors);
 
  private:
   const Record* graph_;
   std::span<const Record> ops_;
   std::span<const std::string> names_;
   std::map<std::string_view, int64_t> tensorByName_;
-  // These three are by tensor.
+  // These are by tensor.
   std::vector<Operand> values_;
   std::vector<const Record*> grids_;
   std::vector<bool> isInput_;
+  Ints readers_;  // Counted by `neededFor`. What is no call counts twice.
 };
 
 }  // namespace tomnn::code

@@ -10,7 +10,7 @@
 namespace tomnn::code {
 namespace {
 
-constexpr size_t kLongestIdentifier = 48;
+constexpr size_t kLongestIdentifier = 36;
 
 // Keywords, the macros in lower case that compilers and C libraries define, and what `forward` refers to.
 constexpr std::string_view kReserved =
@@ -23,7 +23,8 @@ constexpr std::string_view kReserved =
     "thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t "
     "while with xor xor_eq yield "
     "errno i386 linux math_errhandling mips sa_handler sched_priority stderr stdin stdout sun unix "
-    "executor file_op int8_t integer list numbers op ops quantize range scalar scope self std tensor texts uint8_t w ";
+    "executor file_op int8_t integer list np numbers op ops quantize range scalar scope self std tensor texts uint8_t "
+    "w ";
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLower(char c) { return c >= 'a' && c <= 'z'; }
@@ -51,8 +52,15 @@ std::string Syntax::say(Phrase phrase, std::initializer_list<Piece> parts) const
 }
 
 std::string Syntax::quoted(std::string_view text) const {
-  // JSON's strings are Python's too.
-  if (isPython_) return json::quoted(text);
+  if (isPython_) {
+    // JSON's strings are Python's too, but these escapes read better.
+    std::string out = json::quoted(text);
+    for (size_t at = out.find('\\'); at != std::string::npos; at = out.find('\\', at + 2)) {
+      if (out.compare(at + 1, 5, "u0022") == 0) out.replace(at + 1, 5, "\"");
+      if (out.compare(at + 1, 5, "u005c") == 0) out.replace(at + 1, 5, "\\");
+    }
+    return out;
+  }
   std::string out = "\"";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
