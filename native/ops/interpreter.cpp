@@ -12,6 +12,8 @@ int64_t scalarOf(const ConstantPtr& constant) {
   return toInts(*constant)[0];
 }
 
+}  // namespace
+
 ConstantPtr stacked(Constants entries, const Type& entryType) {
   if (entries.empty()) {
     Ints dims{0};
@@ -27,8 +29,6 @@ ConstantPtr stacked(Constants entries, const Type& entryType) {
   }
   return load(recipe::concatenated(entries, 0));
 }
-
-}  // namespace
 
 Constants Interpreter::valuesOf(const Values& values) const {
   Constants constants;
@@ -53,6 +53,10 @@ Constants Interpreter::run(const Node& node, const Constants& operands) {
   if (--steps_ < 0) fail(Code::LimitExceeded, "evaluating a loop takes too many steps");
   if (node.is(op::If)) return run(*node.regions()[scalarOf(operands[0]) != 0 ? 0 : 1], {});
   if (node.is(op::Loop)) return runLoop(node, operands);
+  return evaluate(node, operands);
+}
+
+Constants Interpreter::evaluate(const Node& node, const Constants& operands) {
   if (node.op->evaluate == nullptr) fail(Code::UnsupportedOp, cat(node.op->name, " cannot be evaluated"));
   const BoundCall bound(node, operands);
   return node.op->evaluate(bound.call(), node.op->infer(bound.call()));

@@ -12,10 +12,17 @@ class Interpreter {
  public:
   // Past `steps` nodes it fails with Code::LimitExceeded.
   explicit Interpreter(int64_t steps) : steps_(steps) {}
+  virtual ~Interpreter() = default;
 
-  // What the region uses from outside must be constant. Fails with Code::UnsupportedOp at an op without an evaluation.
+  void bind(const Value* value, ConstantPtr constant) { values_[value] = std::move(constant); }
+  // What the region uses from outside must be constant or bound. Fails with Code::UnsupportedOp at an op without an
+  // evaluation.
   Constants run(const Region& region, const Constants& arguments);
   Constants run(const Node& node, const Constants& operands);
+
+ protected:
+  // Of a node without bodies.
+  virtual Constants evaluate(const Node& node, const Constants& operands);
 
  private:
   Constants valuesOf(const Values& values) const;
@@ -24,5 +31,8 @@ class Interpreter {
   std::unordered_map<const Value*, ConstantPtr> values_;
   int64_t steps_;
 };
+
+// The entries along a new first axis. The type gives the shape of none.
+ConstantPtr stacked(Constants entries, const Type& entryType);
 
 }  // namespace tomnn

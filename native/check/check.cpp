@@ -1,0 +1,265 @@
+#include "check/check.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "check/inputs/numpy_files.hpp"
+#include "check/inputs/random_inputs.hpp"
+#include "check/inputs/test_folder.hpp"
+#include "check/judge.hpp"
+#include "check/mnn/stored_data.hpp"
+#include "check/source_layer.hpp"
+#include "check/source_program.hpp"
+#include "import/import.hpp"
+#include "ops/ops.hpp"
+#include "support/text.hpp"
+
+namespace tomnn::check {
+namespace {
+
+using Verdict = CheckReport::Verdict;
+
+// As MNNConvert has it.
+constexpr double kSmallestAnswer = 1e-4;
+
+std::vector<std::string> outputNamesOf(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Port& output : graph.outputs) names.push_back(output.name);
+  return names;
+}
+
+bool anyOp(const Record& net, bool (*holds)(const Record&)) {
+  const auto inBody = [&](const Record& body) { return std::ranges::any_of(body.records("nodes"), holds); };
+  return std::ranges::any_of(net.records("oplists"), holds) || std::ranges::any_of(net.records("subgraphs"), inBody);
+}
+
+bool isApproximateGelu(const Record& op) {
+  const Record* table = op.child("main");
+  return table != nullptr && table->type() == "UnaryOp" && table->member("opType") == "GELU";
+}
+
+bool hasEncodedWeights(const ImportedModel& model) {
+  if (model.net) return anyOp(model.net->root, check::hasEncodedWeights);
+  return std::ranges::any_of(allNodes(model.graph->main()), [](const Node* node) {
+    return node->is(op::Dequantize) || (node->is(op::Constant) && node->result()->constant()->encoding() != nullptr);
+  });
+}
+
+bool hasNans(const ConstantPtr& tensor) {
+  return isFloat(tensor->element()) && std::ranges::any_of(toFloats(*tensor), [](float x) { return std::isnan(x); });
+}
+
+bool areEqual(const ConstantPtr& a, const ConstantPtr& b) { return sameConstant(*a, *b); }
+
+class Checker {
+ public:
+  Checker(ImportedModel source, ImportedModel result, const Options& options, const Progress& progress)
+      : source_(std::move(source)), result_(std::move(result)), options_(options), progress_(progress) {}
+
+  CheckReport run(FileSystem& files) {
+    CheckReport report;
+    const auto prepares = [&](const std::function<void()>& prepare) {
+      try {
+        prepare();
+      } catch (const Failure& failure) {
+        if (failure.diagnostics.front().code == Code::ReadFailed) throw;
+        reportTrouble(report, failure.diagnostics.front());
+      }
+      return report.diagnostics.empty();
+    };
+    if (!prepares([&] { makePrograms(); })) return report;
+    const Graph& graph = sourceProgram_->graph();
+    if (options_.testdir.empty()) return againstSource(readNumpyInputs(files, options_.checkInputs, graph));
+
+    const TestFolder folder = readTestFolder(files, options_.testdir, graph);
+    const std::span<const std::string> tensors = result_.net->root.texts("tensorName");
+    for (const std::string& name : folder.outputs) {
+      if (std::ranges::count(tensors, name) == 0)
+        fail(Code::InvalidOption, cat("the test folder names the output '", name, "', which the file does not have"));
+    }
+    std::unique_ptr<NetProgram> asked;
+    if (!prepares([&] { asked = std::make_unique<NetProgram>(*result_.net, folder.outputs); })) return report;
+    return againstAnswers(*asked, folder);
+  }
+
+ private:
+  static void reportTrouble(CheckReport& report, const Diagnostic& trouble) {
+    if (!isFault(trouble)) return leaveUnchecked(report, trouble);
+    failCheck(report, trouble.message, {trouble.node, trouble.op}, trouble.hint);
+  }
+
+  void makePrograms() {
+    if (!result_.blockers.empty()) throw Failure(result_.blockers);
+    const std::vector<std::string> outputs = outputNamesOf(*source_.graph);
+    if (source_.net) {
+      sourceProgram_ = std::make_unique<NetProgram>(*source_.net, outputs);
+    } else {
+      sourceProgram_ = std::make_unique<SourceProgram>(*source_.graph);
+    }
+    file_ = std::make_unique<NetProgram>(*result_.net, outputs);
+  }
+
+  Standard standard() const {
+    const bool asksForLess = options_.fp16 || options_.weightQuantBits != 0 || !options_.compressionParamsFile.empty();
+    const bool takesPacked = std::ranges::count(file_->graph().main().arguments(), Layout::NC4HW4, &Value::layout) > 0;
+    return {.threshold = options_.threshold,
+            .isCompressed = asksForLess || (hasEncodedWeights(result_) && !hasEncodedWeights(source_)),
+            .approximatesGelu = anyOp(result_.net->root, isApproximateGelu),
+            .mayLeaveOutputsPacked = takesPacked || !options_.keepInputFormat || source_.net != nullptr};
+  }
+
+  // Throws SourceFailure when the source does not take the inputs.
+  CheckReport tryInputs(const Pair& pair, const Constants& given, InputChoice choice) const {
+    const auto make = [&] { return completedInputs(given, pair.source.graph(), file_->graph(), choice); };
+    Constants inputs = make();
+    Comparison free = compareFreely(pair, inputs);
+    // A logarithm or a root may want positive numbers.
+    if (std::ranges::any_of(free.expected, hasNans) && std::ranges::count(given, nullptr) > 0) {
+      choice.isPositive = true;
+      inputs = make();
+      free = compareFreely(pair, inputs);
+    }
+    return judge(pair, inputs, free, standard());
+  }
+
+  CheckReport onBothBranches(const Pair& pair, const Constants& given, InputChoice choice) const {
+    const CheckReport first = tryInputs(pair, given, choice);
+    const Values& arguments = pair.source.graph().main().arguments();
+    bool hasCondition = false;
+    for (size_t i = 0; i < given.size(); ++i)
+      hasCondition |= !given[i] && arguments[i]->type.element == Element::Bool && arguments[i]->type.count() == 1;
+    if (!hasCondition || first.verdict != Verdict::Passed) return first;
+    choice.condition = false;
+    try {
+      const CheckReport second = tryInputs(pair, given, choice);
+      return second.verdict == Verdict::Passed ? first : second;
+    } catch (const SourceFailure&) {
+      return first;  // The other branch wants other shapes.
+    }
+  }
+
+  // The inputs that are not given are guessed, until the source takes them.
+  CheckReport againstSource(const Constants& given) const {
+    const Pair pair{*sourceProgram_, *file_, findAnchors(*sourceProgram_, *file_), progress_};
+    std::optional<Diagnostic> firstTrouble;
+    Constants refused;
+    for (InputChoice choice{.seed = options_.checkSeed}; choice.guess < InputChoice::kGuesses; ++choice.guess) {
+      try {
+        Constants inputs = completedInputs(given, pair.source.graph(), file_->graph(), choice);
+        if (firstTrouble && std::ranges::equal(inputs, refused, areEqual)) continue;
+        refused = std::move(inputs);
+        return onBothBranches(pair, given, choice);
+      } catch (const Failure& failure) {
+        const Diagnostic& trouble = failure.diagnostics.front();
+        if (trouble.code == Code::ReadFailed) throw;
+        if (!firstTrouble) firstTrouble = trouble;
+        if (!isFault(trouble)) break;
+      }
+    }
+    Diagnostic reason = firstTrouble.value_or(Diagnostic());
+    if (isFault(reason)) {
+      reason.message.insert(0, "the source model does not take the inputs: ");
+      reason.hint = "Give their sizes with inputShape, or their values with checkInputs.";
+    }
+    CheckReport report;
+    leaveUnchecked(report, reason);
+    return report;
+  }
+
+  CheckReport againstAnswers(const NetProgram& asked, const TestFolder& folder) const {
+    FileRemarks remarks;
+    const Constants actual = runAlone(asked, sourceProgram_->graph(), folder.inputs, progress_, remarks);
+    CheckReport report{.verdict = Verdict::Passed};
+    for (size_t i = 0; i < actual.size(); ++i) {
+      if (!folder.answers[i]) {
+        leaveUnchecked(report, {.message = cat("the test folder has no answer for '", folder.outputs[i], "'")});
+        continue;
+      }
+      const double error = differenceOf(actual[i], folder.answers[i]).error(kSmallestAnswer);
+      report.outputs.push_back({folder.outputs[i], error, error <= options_.threshold});
+    }
+    const auto wrong = std::ranges::find(report.outputs, false, &CheckReport::Output::passed);
+    const bool differs = wrong != report.outputs.end();
+    if (differs || remarks.obstacle || standard().isCompressed) {
+      const CheckReport ofSource = againstSource(folder.inputs);
+      report.compression = ofSource.compression;
+      if ((differs || remarks.obstacle) && ofSource.verdict == Verdict::Failed) {
+        report.verdict = Verdict::Failed;
+        report.divergence = ofSource.divergence;
+        report.diagnostics = ofSource.diagnostics;
+        return report;
+      }
+      if (remarks.obstacle) reportTrouble(report, remarks.obstacle->diagnostic);
+      if (differs) explainWrongAnswer(report, *wrong, remarks, ofSource);
+    }
+    if (!remarks.overflowing.empty())
+      report.diagnostics.push_back(overflowWarning(remarks, nodeOf(remarks.overflowing.front()->result()->name)));
+    return report;
+  }
+
+  // The source node that makes the tensor of that name, if there is one.
+  SourceNode nodeOf(const std::string& tensor) const {
+    const Graph& graph = sourceProgram_->graph();
+    const std::vector<bool> all(graph.valueIdLimit(), true);
+    const auto output = std::ranges::find(graph.outputs, tensor, &Port::name);
+    if (output != graph.outputs.end())
+      return SourceLayer(*graph.main().results()[output - graph.outputs.begin()], all).principal();
+    for (const Node& node : graph.main()) {
+      for (const Value* result : node.results()) {
+        if (result->name == tensor) return SourceLayer(*result, all).principal();
+      }
+    }
+    return {};
+  }
+
+  // No layer of the file is to blame.
+  void explainWrongAnswer(CheckReport& report, const CheckReport::Output& output, const FileRemarks& remarks,
+                          const CheckReport& ofSource) const {
+    if (remarks.drewRandomNumbers)
+      return leaveUnchecked(report, {.message = "the model draws random numbers, which no answer can foresee"});
+    const char* hint = ofSource.compression ? "That may be the cost of compression: allow for it with threshold."
+                       : ofSource.verdict == Verdict::Passed
+                           ? "The file agrees with the source as tomnn reads it. Either the answers are for another "
+                             "model or other inputs, or tomnn misreads the source."
+                           : "";
+    failCheck(report,
+              cat("the output '", output.name, "' differs from the answer ",
+                  output.error == kIncomparable ? "in its size, its NaNs or its infinities"
+                                                : cat("by ", percentOf(output.error), " of its largest value")),
+              nodeOf(output.name), hint);
+  }
+
+  ImportedModel source_;
+  ImportedModel result_;
+  const Options& options_;
+  const Progress& progress_;
+  std::unique_ptr<Program> sourceProgram_;
+  std::unique_ptr<NetProgram> file_;
+};
+
+}  // namespace
+}  // namespace tomnn::check
+
+namespace tomnn {
+
+CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSystem& resultFiles,
+                       const std::string& resultPath, const Options& options,
+                       const std::function<void(int64_t done, int64_t total)>& progress) {
+  if (!(options.threshold >= 0)) fail(Code::InvalidOption, cat("threshold is ", options.threshold, ", but cannot be negative"));
+  if (!options.testdir.empty() && !options.checkInputs.empty())
+    fail(Code::InvalidOption, "testdir has its own inputs, so checkInputs cannot be used with it");
+  const ImportProgress unheard = [](int64_t /*done*/, int64_t /*total*/) {};
+  ImportedModel source = importModel(files, sourcePath, options, unheard);
+  if (!source.blockers.empty()) throw Failure(std::move(source.blockers));
+  Options asMnn;
+  asMnn.framework = "MNN";
+  ImportedModel result = importModel(resultFiles, resultPath, asMnn, unheard);
+
+  CheckReport report = check::Checker(std::move(source), std::move(result), options, progress).run(files);
+  report.isAgainstAnswers = !options.testdir.empty();
+  report.threshold = options.threshold;
+  return report;
+}
+
+}  // namespace tomnn

@@ -1,0 +1,71 @@
+// Runs the source and the file side by side, and compares the tensors that they share as they appear.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "check/anchors.hpp"
+#include "check/difference.hpp"
+
+namespace tomnn::check {
+
+using Progress = std::function<void(int64_t done, int64_t total)>;
+
+// The two programs have the same outputs, in the same order.
+struct Pair {
+  const Program& source;
+  const NetProgram& file;
+  std::vector<Anchor> anchors;
+  const Progress& progress;
+};
+
+struct SharedTensor {
+  const Value* inFile;
+  const Value* inSource;
+  int64_t count;
+  Difference difference;
+  // With jitter: the largest difference that it made.
+  double noise = 0;
+};
+
+// An op of the file that could not be evaluated, or that the runtime would get wrong.
+struct Obstacle {
+  const Node* node;
+  Diagnostic diagnostic;
+};
+
+// What a run of the file has met on its way.
+struct FileRemarks {
+  std::optional<Obstacle> obstacle;
+  bool drewRandomNumbers = false;
+  // The ops whose results fp16 cannot hold, and the largest magnitude of the first.
+  std::vector<const Node*> overflowing;
+  float firstOverflow = 0;
+};
+
+struct Comparison : FileRemarks {
+  std::vector<SharedTensor> tensors;  // In the file's order.
+  // Of a free run: the source's outputs, and the file's unless it met an obstacle.
+  Constants expected;
+  Constants actual;
+};
+
+// The source cannot be evaluated on these inputs.
+struct SourceFailure : Failure {
+  using Failure::Failure;
+};
+
+// `inputs` are in the order of the source's. Each side computes on its own results.
+Comparison compareFreely(const Pair& pair, const Constants& inputs);
+// Here the file goes on from the source's value of each shared tensor, so that a difference is one layer's alone.
+// `jitter` is RunState's.
+Comparison compareByLayer(const Pair& pair, const Constants& inputs, uint64_t jitter);
+// The file's outputs, in the source's layout; none when it meets an obstacle.
+Constants runAlone(const NetProgram& file, const Graph& source, const Constants& inputs, const Progress& progress,
+                   FileRemarks& remarks);
+
+// Of an output, whose shape counts.
+Difference differenceOfOutput(const ConstantPtr& actual, const ConstantPtr& expected);
+
+}  // namespace tomnn::check

@@ -1,0 +1,184 @@
+#include "check/inputs/random_inputs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+#include <optional>
+
+#include "check/tensors.hpp"
+#include "ops/ops.hpp"
+#include "passes/match.hpp"
+#include "support/checked.hpp"
+
+namespace tomnn::check {
+namespace {
+
+struct Guess {
+  int64_t batch;
+  int64_t length;    // Of other open axes.
+  int64_t channels;  // Of an image that has nothing but open axes.
+  int64_t integers;  // How many values an integer takes, from 0. One that is alone is the highest of them.
+  // Whether the second of three axes is the batch when the first is fixed, as in a recurrent state.
+  bool hasInnerBatch;
+};
+
+constexpr std::array<Guess, InputChoice::kGuesses> kGuesses{{
+    {2, 32, 3, 4, false},
+    {1, 64, 3, 2, true},
+    {1, 224, 3, 2, false},
+    {1, 512, 1, 2, true},
+    {1, 16000, 1, 2, true},
+    {3, 3, 3, 3, false},
+    {2, 2, 2, 2, false},
+    {1, 1, 1, 1, false},
+}};
+
+// A second sample shows a batch size that was baked in, but doubles the time.
+constexpr int64_t kLargestDoubledSample = 1 << 14;
+constexpr int64_t kLongestBatch = 64;
+constexpr int64_t kLargestGuessedSample = 1 << 21;
+
+bool mentions(std::string name, std::string_view word) {
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return name.find(word) != std::string::npos;
+}
+
+// What the nodes that read an input tell of its values.
+struct Usage {
+  int64_t tableSize = 0;  // Of the smallest table that it indexes.
+  std::optional<int64_t> comparedWith;
+};
+
+Usage usageOf(const Value* input) {
+  constexpr size_t kMostFollowed = 256;
+  Usage usage;
+  std::vector<const Value*> copies{input};
+  for (size_t i = 0; i < std::min(copies.size(), kMostFollowed); ++i) {
+    for (const auto& [node, operand] : copies[i]->uses()) {
+      if (isOneOf(*node, {&op::Gather, &op::GatherElements, &op::ScatterElements}) && operand == 1) {
+        const Type& table = node->operand(0)->type;
+        const Dim size = table.hasRank() ? table.dim(node->attributes.integer("axis")) : Dim::unknown();
+        if (size.isStatic() && (usage.tableSize == 0 || size.value() < usage.tableSize)) usage.tableSize = size.value();
+      } else if (node->is(op::Equal)) {
+        const ConstantPtr other = node->operand(1 - operand)->constant();
+        if (other && other->count() == 1 && !usage.comparedWith) usage.comparedWith = toInts(*other)[0];
+      } else if (node->is(op::Concat) ||
+                 (operand == 0 && isOneOf(*node, {&op::Cast, &op::Expand, &op::Gather, &op::Identity, &op::Reshape,
+                                                  &op::Slice, &op::Squeeze, &op::Transpose, &op::Unsqueeze}))) {
+        copies.push_back(node->result());
+      }
+    }
+  }
+  return usage;
+}
+
+class InputMaker {
+ public:
+  InputMaker(const Constants& given, const Graph& source, const Graph& file, const InputChoice& choice)
+      : source_(source), file_(file), choice_(choice), guess_(kGuesses[choice.guess]) {
+    for (size_t i = 0; i < given.size(); ++i) {
+      const std::vector<std::string>& names = source.inputs[i].dimNames;
+      for (size_t axis = 0; given[i] && axis < std::min(names.size(), given[i]->dims().size()); ++axis)
+        namedSizes_[names[axis]] = given[i]->dims()[axis];
+      if (given[i] && !given[i]->dims().empty() && !declaredDims(i)[0].isStatic()) guess_.batch = given[i]->dims()[0];
+    }
+    const bool isFree = std::ranges::count(given, nullptr) == std::ssize(given);
+    for (size_t i = 0; isFree && i < given.size(); ++i) {
+      if (product(dimsOf(i)) > guess_.batch * kLargestDoubledSample) guess_.batch = 1;
+      if (product(dimsOf(i)) > kLargestGuessedSample) guess_.length = std::min<int64_t>(guess_.length, 256);
+    }
+  }
+
+  ConstantPtr make(size_t index) const {
+    const Value* argument = source_.main().arguments()[index];
+    const std::string& name = source_.inputs[index].name;
+    const Element element = argument->type.element;
+    const Usage usage = usageOf(argument);
+    Random random(Hash(name).add(static_cast<uint64_t>(choice_.seed)));
+    auto tensor = std::make_shared<Tensor>(Element::F32, dimsOf(index));
+    const bool isMask = mentions(name, "mask") && tensor->count() > 1;
+    if (isFloat(element) && !isMask && usage.tableSize == 0) {
+      for (float& value : tensor->elements<float>()) value = choice_.isPositive ? random.share() : 2 * random.share() - 1;
+      return tagged(tensor, argument->layout);
+    }
+    Ints values(static_cast<size_t>(tensor->count()));
+    const int64_t range = usage.tableSize > 0 && choice_.guess < 2 ? usage.tableSize
+                          : element == Element::Bool               ? 2
+                          : sizeOf(element) == 1 && choice_.guess == 0 ? 256
+                                                                       : guess_.integers;
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      // A mask leaves out the last quarter of each row, as padding does.
+      const int64_t row = isMask ? tensor->dims().back() : 1;
+      values[i] = isMask ? (i % row < row - row / 4 ? 1 : 0) : static_cast<int64_t>(random.next() % range);
+    }
+    if (values.size() == 1 && usage.tableSize == 0)
+      values[0] = element == Element::Bool ? (choice_.condition ? 1 : 0) : usage.comparedWith.value_or(guess_.integers - 1);
+    return tagged(intConstant(element, tensor->dims(), values), argument->layout);
+  }
+
+ private:
+  Dims declaredDims(size_t index) const {
+    Type type = source_.main().arguments()[index]->type;
+    const auto twin = std::ranges::find(file_.inputs, source_.inputs[index].name, &Port::name);
+    if (twin != file_.inputs.end()) {
+      const Type stored = file_.main().arguments()[twin - file_.inputs.begin()]->type.withElement(type.element);
+      // A file has no way to say that a rank is unknown.
+      if (!stored.dims().empty() && compatible(type, stored)) type = intersect(type, stored);
+    }
+    constexpr std::array<int64_t, 4> kUsualRanks{2, 4, 3, 1};
+    return type.shape.value_or(unknownDims(kUsualRanks[choice_.guess % kUsualRanks.size()]));
+  }
+
+  bool isBatch(const std::string& name) const {
+    const auto startsWithIt = [&](const Port& port) { return !port.dimNames.empty() && port.dimNames[0] == name; };
+    return mentions(name, "batch") || (!name.empty() && name != "?" && std::ranges::any_of(source_.inputs, startsWithIt));
+  }
+
+  Ints dimsOf(size_t index) const {
+    const Dims declared = declaredDims(index);
+    const auto isOpen = [](const Dim& dim) { return !dim.isStatic(); };
+    const bool isImage = declared.size() == 4 && std::all_of(declared.begin() + 1, declared.end(), isOpen);
+    const size_t channelAxis = source_.main().arguments()[index]->layout == Layout::NHWC ? 3 : 1;
+    std::vector<std::string> names = source_.inputs[index].dimNames;
+    names.resize(declared.size());
+    Ints dims;
+    for (size_t axis = 0; axis < declared.size(); ++axis) {
+      const std::string& name = names[axis];
+      const auto known = name.empty() || name == "?" ? namedSizes_.end() : namedSizes_.find(name);
+      const bool isInnerBatch = guess_.hasInnerBatch && declared.size() == 3 && axis == 1 && !isOpen(declared[0]);
+      if (!isOpen(declared[axis])) {
+        dims.push_back(declared[axis].value());
+      } else if (known != namedSizes_.end()) {
+        dims.push_back(known->second);
+      } else if (isImage && axis == channelAxis) {
+        dims.push_back(guess_.channels);
+      } else if (axis == 0 || isBatch(name) || isInnerBatch) {
+        // The only axis of a signal is its length.
+        dims.push_back(declared.size() == 1 && guess_.length > kLongestBatch ? guess_.length : guess_.batch);
+      } else {
+        // Such as "past_sequence_length + sequence_length".
+        dims.push_back(guess_.length * (mentions(name, "total") ? 2 : 1 + std::ranges::count(name, '+')));
+      }
+    }
+    return dims;
+  }
+
+  const Graph& source_;
+  const Graph& file_;
+  const InputChoice& choice_;
+  Guess guess_;
+  std::map<std::string, int64_t> namedSizes_;
+};
+
+}  // namespace
+
+Constants completedInputs(Constants given, const Graph& source, const Graph& file, const InputChoice& choice) {
+  const InputMaker maker(given, source, file, choice);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (!given[i]) given[i] = maker.make(i);
+  }
+  return given;
+}
+
+}  // namespace tomnn::check

@@ -1,0 +1,155 @@
+#include "check/inputs/test_folder.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include "check/inputs/numpy_files.hpp"
+#include "import/mnn/json_scanner.hpp"
+#include "ops/evaluation.hpp"
+#include "ops/recipes/recipes.hpp"
+#include "support/checked.hpp"
+#include "support/decimal.hpp"
+#include "support/text.hpp"
+
+namespace tomnn::check {
+namespace {
+
+using mnn_file::JsonScanner;
+
+struct InputEntry {
+  std::string name;
+  std::optional<Ints> shape;
+  std::optional<double> value;  // Of every element.
+};
+
+// Integers are read exactly.
+double numberIn(JsonScanner& text) {
+  const std::string& word = text.word();
+  int64_t integer = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), integer);
+  if (error == std::errc() && end == word.data() + word.size()) return static_cast<double>(integer);
+  const std::optional<float> real = parseDecimal(word);
+  if (!real) text.refuse("expected a number");
+  return *real;
+}
+
+void forEachItem(JsonScanner& json, const std::function<void()>& read) {
+  json.expect('[');
+  for (bool first = true; json.more(']', first);) read();
+}
+
+// `read` returns false for a member that it does not know.
+void forEachMember(JsonScanner& json, const std::function<bool(const std::string&)>& read) {
+  json.expect('{');
+  for (bool first = true; json.more('}', first);) {
+    const std::string key = json.text();
+    json.expect(':');
+    if (!read(key)) json.skipValue();
+  }
+}
+
+InputEntry inputEntryIn(JsonScanner& json) {
+  InputEntry entry;
+  forEachMember(json, [&](const std::string& key) {
+    if (key == "name") entry.name = json.text();
+    if (key == "value") entry.value = numberIn(json);
+    if (key != "shape") return key == "name" || key == "value";
+    entry.shape.emplace();
+    forEachItem(json, [&] {
+      const double size = numberIn(json);
+      if (!(size >= 0 && size <= INT32_MAX) || size != std::floor(size)) json.refuse("expected a size");
+      entry.shape->push_back(static_cast<int64_t>(size));
+    });
+    return true;
+  });
+  return entry;
+}
+
+class FolderReader {
+ public:
+  FolderReader(FileSystem& files, const std::string& folder, const Graph& graph)
+      : files_(files), prefix_(folder.ends_with('/') ? folder : folder + "/"), graph_(graph) {}
+
+  TestFolder read() {
+    TestFolder folder;
+    scan("input.json", true, [&](JsonScanner& json) {
+      forEachMember(json, [&](const std::string& key) {
+        if (key == "inputs") forEachItem(json, [&] { entries_.push_back(inputEntryIn(json)); });
+        if (key == "outputs") forEachItem(json, [&] { folder.outputs.push_back(json.text()); });
+        return key == "inputs" || key == "outputs";
+      });
+    });
+    for (const InputEntry& entry : entries_) {
+      if (std::ranges::count(graph_.inputs, entry.name, &Port::name) == 0)
+        fail(Code::InvalidOption, cat("'", prefix_, "input.json' names '", entry.name, "', which is no input"));
+    }
+    for (size_t i = 0; i < graph_.inputs.size(); ++i) folder.inputs.push_back(input(i));
+    if (folder.outputs.empty()) {
+      for (const Port& output : graph_.outputs) folder.outputs.push_back(output.name);
+    }
+    for (const std::string& name : folder.outputs) {
+      ConstantPtr answer = numbers(name + ".txt", Element::F32, false);
+      folder.answers.push_back(answer ? answer : numbers(cat(folder.answers.size(), ".txt"), Element::F32, false));
+    }
+    return folder;
+  }
+
+ private:
+  // False when there is no such file, and none is needed.
+  bool scan(const std::string& name, bool isNeeded, const std::function<void(JsonScanner&)>& read) {
+    const std::shared_ptr<const File> file = files_.open(prefix_ + name);
+    if (file == nullptr && !isNeeded) return false;
+    if (file == nullptr) fail(Code::FileNotFound, cat("'", prefix_, name, "' does not exist"));
+    try {
+      JsonScanner text(*file);
+      read(text);
+      text.expectEnd();
+    } catch (Failure& failure) {
+      failure.diagnostics.front().message.insert(0, cat("'", prefix_, name, "': "));
+      throw;
+    }
+    return true;
+  }
+
+  ConstantPtr numbers(const std::string& name, Element element, bool isNeeded) {
+    std::vector<double> values;
+    const bool exists = scan(name, isNeeded, [&](JsonScanner& text) {
+      while (text.peek() != '\0') values.push_back(numberIn(text));
+    });
+    return exists ? fromNumbers(element, {std::ssize(values)}, values) : nullptr;
+  }
+
+  ConstantPtr input(size_t index) {
+    const std::string& name = graph_.inputs[index].name;
+    const Type& type = graph_.main().arguments()[index]->type;
+    const auto found = std::ranges::find(entries_, name, &InputEntry::name);
+    const InputEntry entry = found != entries_.end() ? *found : InputEntry();
+    if (!entry.shape && !type.isStatic())
+      fail(Code::InvalidOption, cat("'", prefix_, "input.json' gives no shape for the input '", name, "'"));
+    const Ints dims = entry.shape ? *entry.shape : type.staticDims();
+    const ConstantPtr flat = entry.value ? recipe::broadcasted(fromNumbers(type.element, {}, {*entry.value}), {product(dims)})
+                                         : numbers(name + ".txt", type.element, true);
+    if (flat->count() != product(dims)) {
+      fail(Code::DamagedFile,
+           cat("'", prefix_, name, ".txt' has ", flat->count(), " numbers, and the shape ", dims, " needs ", product(dims)));
+    }
+    // MNNConvert's scripts give a scalar the shape [1].
+    const bool isScalar = type.shape == Dims{} && flat->count() == 1;
+    return fittedToInput(recipe::reshaped(flat, isScalar ? Ints{} : dims), graph_, index, prefix_ + "input.json");
+  }
+
+  FileSystem& files_;
+  std::string prefix_;
+  const Graph& graph_;
+  std::vector<InputEntry> entries_;
+};
+
+}  // namespace
+
+TestFolder readTestFolder(FileSystem& files, const std::string& folder, const Graph& graph) {
+  return FolderReader(files, folder, graph).read();
+}
+
+}  // namespace tomnn::check

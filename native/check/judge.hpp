@@ -1,0 +1,32 @@
+// Turns comparisons into a verdict, and finds the node to blame.
+#pragma once
+
+#include <string>
+
+#include "check/check.hpp"
+#include "check/comparison.hpp"
+
+namespace tomnn::check {
+
+struct Standard {
+  double threshold = 0;
+  // The file may round what the source does not.
+  bool isCompressed = false;
+  bool approximatesGelu = false;
+  bool mayLeaveOutputsPacked = false;
+};
+
+// `free` is the free run on these inputs. Where it leaves a doubt, the model runs again layer by layer.
+CheckReport judge(const Pair& pair, const Constants& inputs, const Comparison& free, const Standard& standard);
+
+// Whether the file is at fault, rather than beyond the check.
+bool isFault(const Diagnostic& trouble);
+// Sets the verdict, and says why.
+void failCheck(CheckReport& report, std::string message, const SourceNode& node = {}, std::string hint = {});
+void leaveUnchecked(CheckReport& report, const Diagnostic& reason);
+// Of the first node whose results fp16 cannot hold.
+Diagnostic overflowWarning(const FileRemarks& remarks, const SourceNode& node);
+// With two or three digits, such as "0.52%".
+std::string percentOf(double share);
+
+}  // namespace tomnn::check

@@ -1,0 +1,37 @@
+// The runtime's int8 path. Tensors stay floats here, and are rounded where the runtime would hold them as codes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ir/graph.hpp"
+#include "ops/mnn/record.hpp"
+
+namespace tomnn::check {
+
+class CodeGrids {
+ public:
+  void describe(const Value& value, const Record& quantInfo);
+  // Hands entries on across movements, pools and activations, as the runtime does. `ops` is by a node's origin.
+  void spread(const Graph& graph, std::span<const Record> ops);
+
+  bool runsOnCodes(const Node& node, const Record& op, const Constants& operands) const;
+  // A tensor that is not of floats stays as it is.
+  ConstantPtr rounded(const Value& value, const ConstantPtr& tensor) const;
+
+ private:
+  struct Grid {
+    float scale;
+    float zero;
+    float low;
+    float high;
+  };
+
+  const Grid* gridOf(const Value& value) const;
+  void handOn(const Value& from, const Value& to);
+
+  std::vector<std::optional<Grid>> grids_;  // By Value::id.
+};
+
+}  // namespace tomnn::check

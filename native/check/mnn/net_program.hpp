@@ -1,0 +1,45 @@
+// A file's ops, evaluated from their records by the runtime's rules. It shares nothing with lowering or the writer.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "check/mnn/code_grids.hpp"
+#include "check/run.hpp"
+
+namespace tomnn::check {
+
+// Its graph has an argument for each Input op, with the declared type and layout, and a node for each other op.
+class NetProgram final : public Program {
+ public:
+  // Of the main graph, for the tensors of these names. The net must have no fault that reading it finds.
+  NetProgram(const StoredNet& net, const std::vector<std::string>& outputs);
+
+  Constants evaluate(const Step& step, const Constants& reads, RunState& state) const override;
+  const Record& recordOf(const Node& node) const { return ops_[node.origins[0]]; }
+
+ private:
+  NetProgram(const NetProgram& main, const Record& subgraph);
+
+  // Returns the values by tensor index.
+  Values addOps(const Record& body, std::span<const std::string> names);
+  const NetProgram& subgraph(std::string_view name) const;
+  Constants storedData(const Record& op, uint64_t jitter) const;
+  Constants runIf(const Record& parameter, const Constants& operands, RunState& state) const;
+  Constants runWhile(const Record& parameter, const Constants& operands, RunState& state) const;
+  Constants runBody(const Constants& arguments, RunState& state) const;
+
+  const StoredNet& net_;
+  const NetProgram& main_;
+  std::span<const Record> ops_;
+  Graph nodes_;
+  CodeGrids grids_;
+  // Of a subgraph: which argument each of a loop's values is.
+  std::vector<size_t> argumentOrder_;
+  // Both are filled on first use. A loop would decode its weights in every iteration.
+  mutable std::map<std::string, std::unique_ptr<NetProgram>, std::less<>> subgraphs_;
+  mutable std::map<std::pair<const Record*, uint64_t>, Constants> heldData_;
+};
+
+}  // namespace tomnn::check

@@ -1,0 +1,86 @@
+#include "check/source_layer.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "check/tensors.hpp"
+#include "ops/composite/ops.hpp"
+#include "ops/ops.hpp"
+#include "passes/match.hpp"
+
+namespace tomnn::check {
+namespace {
+
+int weightOf(const Node* node) {
+  if (node->origins.empty()) return -1;
+  if (isOneOf(*node, {&op::Conv, &op::ConvTranspose, &op::MatMul, &op::Rnn, &op::Gru, &op::Lstm})) return 3;
+  if (isOneOf(*node, {&op::Transpose, &op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Shape, &op::Identity, &op::Cast,
+                      &op::Quantize, &op::Dequantize})) {
+    return 0;
+  }
+  return node->op->has(kElementwise) || node->is(op::BatchNorm) ? 1 : 2;
+}
+
+bool jumpsItself(const Node* node) {
+  if (node->operands().empty() || !isFloat(node->operand(0)->type.element)) return false;
+  const auto isDiscrete = [](const Value* result) { return !isFloat(result->type.element); };
+  return node->op->isMnn() || (std::ranges::any_of(node->results(), isDiscrete) && !node->is(op::Shape)) ||
+         isOneOf(*node, {&op::Floor, &op::Ceil, &op::Round, &op::Sign, &op::Mod, &op::FloorMod, &op::Atan2,
+                         &op::RoiMaxPool, &op::GridSample});
+}
+
+bool jumpsInBodies(const Node* node) {
+  return std::ranges::any_of(node->regions(),
+                             [](const Region* body) { return std::ranges::any_of(allNodes(*body), jumpsItself); });
+}
+
+}  // namespace
+
+SourceLayer::SourceLayer(const Value& value, const std::vector<bool>& isShared) : value_(value) {
+  if (value.producer() == nullptr) return;
+  nodes_ = {value.producer()};
+  std::unordered_set<const Node*> seen;
+  for (size_t i = 0; i < nodes_.size(); ++i) {
+    for (const Values& reads : {nodes_[i]->operands(), capturedValues(*nodes_[i])}) {
+      for (const Value* read : reads) {
+        const Node* producer = read->producer();
+        if (producer == nullptr || producer->is(op::Constant) || (!isShared.empty() && isShared[read->id()])) continue;
+        if (seen.insert(producer).second) nodes_.push_back(producer);
+      }
+    }
+  }
+}
+
+SourceNode SourceLayer::principal() const {
+  const auto best = std::ranges::max_element(nodes_, {}, weightOf);
+  if (best == nodes_.end() || (*best)->origins.empty()) return {value_.name, ""};
+  return value_.region().graph().sources[(*best)->origins[0]];
+}
+
+std::vector<std::string> SourceLayer::companions() const {
+  constexpr size_t kMostNamed = 6;
+  std::vector<std::string> names{principal().name};
+  for (const Node* node : nodes_) {
+    if (node->origins.empty() || names.size() > kMostNamed) continue;
+    const std::string& name = value_.region().graph().sources[node->origins[0]].name;
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return {names.rbegin(), names.rend() - 1};
+}
+
+double SourceLayer::quantizationSlack() const {
+  constexpr double kStepWithRounding = 1.01;
+  double slack = 0;
+  for (const Node* node : nodes_) {
+    if (!node->is(op::Quantize)) continue;
+    const ConstantPtr scales = node->operand(1)->constant();
+    if (isFloat(value_.type.element) && !scales) continue;
+    slack += kStepWithRounding * (isFloat(value_.type.element) ? largestOf(toFloats(*scales)) : 1);
+  }
+  return slack;
+}
+
+bool SourceLayer::hasJumps() const { return std::ranges::any_of(nodes_, jumpsItself) || hasJumpsInBodies(); }
+bool SourceLayer::hasJumpsInBodies() const { return std::ranges::any_of(nodes_, jumpsInBodies); }
+
+}  // namespace tomnn::check

@@ -1,0 +1,76 @@
+#include "check/source_program.hpp"
+
+#include "check/tensors.hpp"
+#include "ops/composite/ops.hpp"
+#include "ops/composite/recurrent.hpp"
+#include "ops/interpreter.hpp"
+
+namespace tomnn::check {
+namespace {
+
+// A body would read a weight from its file in every iteration. A larger one is a table, of which it reads little.
+ConstantPtr heldForBody(const ConstantPtr& tensor) {
+  constexpr int64_t kLargestHeldBytes = 64 << 20;
+  return tensor->byteSize() <= kLargestHeldBytes ? computed(tensor, Layout::NCHW) : tensor;
+}
+
+// Computes each result at once, where folding leaves a recipe.
+class EagerInterpreter final : public Interpreter {
+ public:
+  EagerInterpreter(RunState& state, bool hasBodies)
+      : Interpreter(state.stepsLeft), state_(state), hasBodies_(hasBodies) {}
+
+ private:
+  Constants evaluate(const Node& node, const Constants& operands) override {
+    if (node.is(op::Constant)) {
+      ConstantPtr& held = constants_[node.result()];
+      const ConstantPtr& value = node.attributes.constant("value");
+      if (!held) held = hasBodies_ ? heldForBody(value) : tagged(value, Layout::NCHW);
+      return {held};
+    }
+    Constants results = resultsOf(node, operands);
+    for (ConstantPtr& result : results) result = computed(result, Layout::NCHW);
+    if (hasBodies_) state_.spend(results);
+    return results;
+  }
+
+  Constants resultsOf(const Node& node, const Constants& operands) {
+    const Attributes& given = node.attributes;
+    if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm))
+      return evaluateRecurrence(*node.op, operands, given);
+    if (!node.is(op::RandomUniform) && !node.is(op::RandomNormal)) return Interpreter::evaluate(node, operands);
+    state_.drewRandomNumbers = true;
+    const Ints dims = toInts(*operands[0]);
+    return {node.is(op::RandomUniform) ? drawUniform(dims, given.real("low"), given.real("high"))
+                                       : drawNormal(dims, given.real("mean"), given.real("scale"))};
+  }
+
+  RunState& state_;
+  bool hasBodies_;
+  std::unordered_map<const Value*, ConstantPtr> constants_;
+};
+
+}  // namespace
+
+Constants SourceProgram::evaluate(const Step& step, const Constants& reads, RunState& state) const {
+  EagerInterpreter interpreter(state, !step.node->regions().empty());
+  const auto operands = std::ssize(step.node->operands());
+  for (auto i = operands; i < std::ssize(reads); ++i) interpreter.bind(step.reads[i], heldForBody(reads[i]));
+  return interpreter.run(*step.node, {reads.begin(), reads.begin() + operands});
+}
+
+Constants evaluateRecurrence(const OpDef& cell, const Constants& operands, const Attributes& attributes) {
+  Graph steps;
+  Builder build(steps, Builder::Folding::Small);
+  for (const ConstantPtr& operand : operands) steps.main().addArgument({operand->element(), toDims(operand->dims())});
+  const Values& arguments = steps.main().arguments();
+  // For its shape rule, which the expansion relies on.
+  build.create(cell, arguments, attributes);
+  steps.main().terminator().setOperands(expandRecurrence(build, Recurrence::of(cell, arguments, attributes)));
+  const SourceProgram program(steps);
+  // The sequence's length bounds this loop.
+  RunState state{.stepsLeft = INT64_MAX};
+  return Run(program, operands, state).results();
+}
+
+}  // namespace tomnn::check

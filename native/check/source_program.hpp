@@ -1,0 +1,17 @@
+// A graph of neutral ops, as an importer left it.
+#pragma once
+
+#include "check/run.hpp"
+
+namespace tomnn::check {
+
+class SourceProgram final : public Program {
+ public:
+  explicit SourceProgram(const Graph& graph) { schedule(graph); }
+  Constants evaluate(const Step& step, const Constants& reads, RunState& state) const override;
+};
+
+// Of an Rnn, a Gru or an Lstm. Its own evaluation is for folding, and gives up on a long sequence.
+Constants evaluateRecurrence(const OpDef& cell, const Constants& operands, const Attributes& attributes);
+
+}  // namespace tomnn::check
