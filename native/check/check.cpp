@@ -246,7 +246,8 @@ namespace tomnn {
 CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSystem& resultFiles,
                        const std::string& resultPath, const Options& options,
                        const std::function<void(int64_t done, int64_t total)>& progress) {
-  if (!(options.threshold >= 0)) fail(Code::InvalidOption, cat("threshold is ", options.threshold, ", but cannot be negative"));
+  if (!(options.threshold >= 0))
+    fail(Code::InvalidOption, cat("threshold is ", options.threshold, ", but cannot be negative"));
   if (!options.testdir.empty() && !options.checkInputs.empty())
     fail(Code::InvalidOption, "testdir has its own inputs, so checkInputs cannot be used with it");
   const ImportProgress unheard = [](int64_t /*done*/, int64_t /*total*/) {};

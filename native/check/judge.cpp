@@ -188,7 +188,7 @@ class Judge {
   void describeCompression() {
     // JSON's `error` is a number here.
     const auto finite = [](double error) { return error == kIncomparable ? 1 : error; };
-    CheckReport::Compression& cost = report_.compression.emplace();
+    CheckReport::Compression& cost = report_.compression.emplace(CheckReport::Compression{});
     for (const CheckReport::Output& output : report_.outputs) cost.error = std::max(cost.error, finite(output.error));
     for (const SharedTensor& tensor : layers_.tensors) {
       const double error = finite(tensor.difference.error());
@@ -254,8 +254,8 @@ void failCheck(CheckReport& report, std::string message, const SourceNode& node,
 
 void leaveUnchecked(CheckReport& report, const Diagnostic& reason) {
   report.verdict = Verdict::NotChecked;
-  report.diagnostics.push_back(
-      {Code::NotChecked, cat("Not checked: ", reason.message, "."), reason.hint, reason.node, reason.op, Severity::Warning});
+  report.diagnostics.push_back({Code::NotChecked, cat("Not checked: ", reason.message, "."), reason.hint, reason.node,
+                                reason.op, Severity::Warning});
 }
 
 Diagnostic overflowWarning(const FileRemarks& remarks, const SourceNode& node) {

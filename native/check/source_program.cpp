@@ -36,8 +36,7 @@ class EagerInterpreter final : public Interpreter {
 
   Constants resultsOf(const Node& node, const Constants& operands) {
     const Attributes& given = node.attributes;
-    if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm))
-      return evaluateRecurrence(*node.op, operands, given);
+    if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm)) return evaluateRecurrence(*node.op, operands, given);
     if (!node.is(op::RandomUniform) && !node.is(op::RandomNormal)) return Interpreter::evaluate(node, operands);
     state_.drewRandomNumbers = true;
     const Ints dims = toInts(*operands[0]);

@@ -81,10 +81,21 @@ void addTile(const float* strip, const float* panel, size_t depth, float* out, s
   }
 }
 
+// A single row, as in a recurrence or a depthwise convolution, gains nothing from packing.
+[[gnu::noinline]] void addScaledRow(float factor, const float* b, float* out, size_t count) {
+  const size_t whole = count - count % kLanes;
+  for (size_t at = 0; at < whole; at += kLanes) storeAs(out + at, load(out + at) + FloatLanes(factor) * load(b + at));
+  for (size_t at = whole; at < count; ++at) out[at] += factor * b[at];
+}
+
 }  // namespace
 
 void multiply(const float* a, const float* b, float* out, size_t m, size_t k, size_t n) {
   std::fill_n(out, m * n, 0.0f);
+  if (m == 1) {
+    for (size_t step = 0; step < k; ++step) addScaledRow(a[step], b + step * n, out, n);
+    return;
+  }
   std::vector<float> strips(roundUp(std::min(m, kBlockRows), kTileRows) * std::min(k, kBlockDepth));
   std::vector<float> panels(roundUp(std::min(n, kBlockColumns), kTileColumns) * std::min(k, kBlockDepth));
   for (size_t column = 0; column < n; column += kBlockColumns) {

@@ -90,28 +90,93 @@ Constants withBias(const Call& call, const ConstantPtr& result) {
   return {recipe::binary(kernels::Binary::Add, result, recipe::reshaped(call.constant(2), alongChannels))};
 }
 
+// Lays out what each tap of a window meets, for some lines of the result. A line runs along the last axis.
+class Patches {
+ public:
+  Patches(Window window, Ints kernel, Ints positions, Ints sizes)
+      : width(positions.back()),
+        area_(product(sizes)),
+        taps_(kernel.back()),
+        size_(sizes.back()),
+        stride_(window.strides.back()),
+        dilation_(window.dilations.back()),
+        before_(window.pads[window.axes() - 1]) {
+    for (Ints* list : {&kernel, &positions, &sizes}) list->pop_back();
+    lines = product(positions);
+    lineOffsets_ = tapOffsets(window, kernel, positions, sizes);
+  }
+
+  // out[channel][tap][line][width]
+  void fill(const float* image, int64_t channels, int64_t firstLine, int64_t lineCount, float* out) const {
+    for (int64_t channel = 0; channel < channels; ++channel, image += area_) {
+      for (int64_t table = firstLine; table < std::ssize(lineOffsets_); table += lines) {
+        for (int64_t tap = 0; tap < taps_; ++tap) {
+          const int64_t shift = tap * dilation_ - before_;
+          const int64_t first = std::clamp<int64_t>(ceilDiv(-shift, stride_), 0, width);
+          const int64_t end = std::clamp(ceilDiv(size_ - shift, stride_), first, width);
+          std::fill_n(out, lineCount * width, 0.0F);
+          for (int64_t line = 0; line < lineCount; ++line, out += width) {
+            const int64_t offset = lineOffsets_[table + line];
+            if (offset < 0 || first == end) continue;
+            const float* from = image + offset * size_ + first * stride_ + shift;
+            if (stride_ == 1) std::copy_n(from, end - first, out + first);
+            for (int64_t at = first; stride_ > 1 && at < end; ++at) out[at] = from[(at - first) * stride_];
+          }
+        }
+      }
+    }
+  }
+
+  int64_t lines = 0;
+  int64_t width;
+
+ private:
+  int64_t area_;
+  int64_t taps_;
+  int64_t size_;
+  int64_t stride_;
+  int64_t dilation_;
+  int64_t before_;
+  Ints lineOffsets_;
+};
+
+const float* floatsIn(const tomnn::Constant& resident) { return reinterpret_cast<const float*>(resident.resident()); }
+
 Constants evaluateConv(const Call& call, const Types& results) {
+  // So that the patches of a band stay in the cache, and a large image needs little memory.
+  constexpr int64_t kBandWidth = 1024;
   const Ints& in = call.constant(0)->dims();
   const Ints& w = call.constant(1)->dims();
   auto result = std::make_shared<Tensor>(Element::F32, results[0].staticDims());
+  if (result->count() == 0) return {result};
   const Ints positions = spatial(result->dims());
   const Window window = Window::of(call.attributes, std::ssize(positions)).explicitFor(spatial(in), spatial(w));
-  const Ints offsets = tapOffsets(window, spatial(w), positions, spatial(in));
-  const Floats x = toFloats(*call.constant(0));
-  const Floats weights = toFloats(*call.constant(1));
+  const Patches patches(window, spatial(w), positions, spatial(in));
+  const ConstantPtr x = load(call.constant(0));
+  const ConstantPtr weights = load(call.constant(1));
+  const Floats bias = call.arity() > 2 ? toFloats(*call.constant(2)) : Floats(static_cast<size_t>(w[0]));
   const int64_t rows = w[0] / groupOf(call);
   const int64_t depth = w[1] * product(spatial(w));
-  const int64_t area = product(spatial(in));
-  Tensor columns(Element::F32, {depth, product(positions)});
-  for (int64_t part = 0; part < in[0] * groupOf(call) && result->count() > 0; ++part) {
-    float* column = columns.elements<float>().data();
-    for (int64_t channel = part * w[1]; channel < (part + 1) * w[1]; ++channel) {
-      for (const int64_t offset : offsets) *column++ = offset < 0 ? 0 : x[channel * area + offset];
+  const int64_t band = std::clamp<int64_t>(kBandWidth / patches.width, 1, patches.lines);
+  Tensor columns(Element::F32, {depth, band, patches.width});
+  Tensor sums(Element::F32, {rows, band, patches.width});
+  for (int64_t part = 0; part < in[0] * groupOf(call); ++part) {
+    const int64_t firstRow = part % groupOf(call) * rows;
+    for (int64_t line = 0; line < patches.lines; line += band) {
+      const int64_t lines = std::min(band, patches.lines - line);
+      const int64_t length = lines * patches.width;
+      patches.fill(floatsIn(*x) + part * w[1] * product(spatial(in)), w[1], line, lines,
+                   columns.elements<float>().data());
+      kernels::multiply(floatsIn(*weights) + firstRow * depth, floatsIn(columns), sums.elements<float>().data(), rows,
+                        depth, length);
+      for (int64_t row = 0; row < rows; ++row) {
+        float* out = &result->elements<float>()[((part * rows + row) * patches.lines + line) * patches.width];
+        kernels::binary(kernels::Binary::Add, {floatsIn(sums) + row * length, false}, {&bias[firstRow + row], true},
+                        out, length);
+      }
     }
-    kernels::multiply(&weights[part % groupOf(call) * rows * depth], columns.elements<float>().data(),
-                      &result->elements<float>()[part * rows * product(positions)], rows, depth, product(positions));
   }
-  return withBias(call, result);
+  return {result};
 }
 
 Constants evaluateConvTranspose(const Call& call, const Types& results) {

@@ -4,6 +4,7 @@
 #include "ops/builder.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
+#include "ops/recipes/recipe.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "ops/slice_range.hpp"
 #include "support/checked.hpp"
@@ -176,11 +177,28 @@ int64_t padSource(const std::string& mode, int64_t at, int64_t size) {
   return phase < size ? phase : period - phase - (mode == "symmetric" ? 1 : 0);
 }
 
+// Whole runs at a time, where nothing is cropped or mirrored.
+ConstantPtr bordered(ConstantPtr x, const Ints& pads, const ConstantPtr& value) {
+  const size_t rank = x->dims().size();
+  for (size_t axis = 0; axis < rank; ++axis) {
+    Constants parts{x};
+    for (const size_t side : {axis, rank + axis}) {
+      Ints dims = x->dims();
+      dims[axis] = pads[side];
+      if (pads[side] > 0) parts.insert(side == axis ? parts.begin() : parts.end(), recipe::broadcasted(value, dims));
+    }
+    if (parts.size() > 1) x = load(recipe::plainConcatenated(parts, static_cast<int64_t>(axis)));
+  }
+  return x;
+}
+
 Constants evaluatePad(const Call& call, const Types& results) {
   const Ints pads = toInts(*call.constant(1));
   const Ints dims = results[0].staticDims();
   if (product(dims) * 8 > limits::kTensorBytes) fail(Code::LimitExceeded, "a padded constant is too large");
   ConstantPtr x = call.constant(0);
+  if (call.attributes.text("mode") == "constant" && x->count() > 0 && !pads.empty() && std::ranges::min(pads) >= 0)
+    return {bordered(x, pads, recipe::reshaped(call.constant(2), {}))};
   const Ints strides = recipe::rowMajorStrides(x->dims());
   Ints offsets;
   for (Ints index(dims.size(), 0); std::ssize(offsets) < product(dims); advance(index, dims)) {

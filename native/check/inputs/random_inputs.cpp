@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "check/tensors.hpp"
+#include "ops/composite/ops.hpp"
 #include "ops/ops.hpp"
 #include "passes/match.hpp"
 #include "support/checked.hpp"
@@ -73,15 +74,39 @@ Usage usageOf(const Value* input) {
   return usage;
 }
 
+// A size that a layer's weights ask of its first operand.
+struct Demand {
+  const Value* operand;
+  int64_t axis;
+  int64_t size;
+  int64_t rank;  // 0 for any.
+};
+
+std::vector<Demand> demandsIn(const Graph& graph) {
+  std::vector<Demand> demands;
+  for (const Node* node : allNodes(graph.main())) {
+    if (node->operands().size() < 2 || !node->operand(1)->type.isStatic() || node->operand(1)->type.rank() < 2)
+      continue;
+    const Ints weights = node->operand(1)->type.staticDims();
+    const int64_t rank = std::ssize(weights);
+    const int64_t group = node->attributes.has("group") ? node->attributes.integer("group") : 1;
+    if (node->is(op::MatMul)) demands.push_back({node->operand(0), -1, weights[rank - 2], 0});
+    if (node->is(op::Conv)) demands.push_back({node->operand(0), 1, weights[1] * group, rank});
+    if (isOneOf(*node, {&op::Rnn, &op::Gru, &op::Lstm})) demands.push_back({node->operand(0), -1, weights.back(), 3});
+  }
+  return demands;
+}
+
 class InputMaker {
  public:
   InputMaker(const Constants& given, const Graph& source, const Graph& file, const InputChoice& choice)
-      : source_(source), file_(file), choice_(choice), guess_(kGuesses[choice.guess]) {
+      : source_(source), file_(file), choice_(choice), guess_(kGuesses[choice.guess]), demands_(demandsIn(source)) {
     for (size_t i = 0; i < given.size(); ++i) {
       const std::vector<std::string>& names = source.inputs[i].dimNames;
       for (size_t axis = 0; given[i] && axis < std::min(names.size(), given[i]->dims().size()); ++axis)
         namedSizes_[names[axis]] = given[i]->dims()[axis];
-      if (given[i] && !given[i]->dims().empty() && !declaredDims(i)[0].isStatic()) guess_.batch = given[i]->dims()[0];
+      const Type& type = source.main().arguments()[i]->type;
+      if (given[i] && type.hasRank() && type.rank() > 0 && !type.dim(0).isStatic()) guess_.batch = given[i]->dims()[0];
     }
     const bool isFree = std::ranges::count(given, nullptr) == std::ssize(given);
     for (size_t i = 0; isFree && i < given.size(); ++i) {
@@ -99,12 +124,13 @@ class InputMaker {
     auto tensor = std::make_shared<Tensor>(Element::F32, dimsOf(index));
     const bool isMask = mentions(name, "mask") && tensor->count() > 1;
     if (isFloat(element) && !isMask && usage.tableSize == 0) {
-      for (float& value : tensor->elements<float>()) value = choice_.isPositive ? random.share() : 2 * random.share() - 1;
+      for (float& value : tensor->elements<float>())
+        value = choice_.isPositive ? random.share() : 2 * random.share() - 1;
       return tagged(tensor, argument->layout);
     }
     Ints values(static_cast<size_t>(tensor->count()));
-    const int64_t range = usage.tableSize > 0 && choice_.guess < 2 ? usage.tableSize
-                          : element == Element::Bool               ? 2
+    const int64_t range = usage.tableSize > 0 && choice_.guess < 2     ? usage.tableSize
+                          : element == Element::Bool                   ? 2
                           : sizeOf(element) == 1 && choice_.guess == 0 ? 256
                                                                        : guess_.integers;
     for (int64_t i = 0; i < std::ssize(values); ++i) {
@@ -113,7 +139,8 @@ class InputMaker {
       values[i] = isMask ? (i % row < row - row / 4 ? 1 : 0) : static_cast<int64_t>(random.next() % range);
     }
     if (values.size() == 1 && usage.tableSize == 0)
-      values[0] = element == Element::Bool ? (choice_.condition ? 1 : 0) : usage.comparedWith.value_or(guess_.integers - 1);
+      values[0] =
+          element == Element::Bool ? (choice_.condition ? 1 : 0) : usage.comparedWith.value_or(guess_.integers - 1);
     return tagged(intConstant(element, tensor->dims(), values), argument->layout);
   }
 
@@ -126,13 +153,30 @@ class InputMaker {
       // A file has no way to say that a rank is unknown.
       if (!stored.dims().empty() && compatible(type, stored)) type = intersect(type, stored);
     }
-    constexpr std::array<int64_t, 4> kUsualRanks{2, 4, 3, 1};
-    return type.shape.value_or(unknownDims(kUsualRanks[choice_.guess % kUsualRanks.size()]));
+    Dims dims = type.hasRank() ? type.dims() : dimsForUnknownRank();
+    for (const Demand& demand : demands_) {
+      const Type& operand = demand.operand->type;
+      if (operand.hasRank() && !operand.dim(demand.axis).isStatic())
+        std::ranges::replace(dims, operand.dim(demand.axis), Dim(demand.size));
+    }
+    return dims;
+  }
+
+  // The first guesses take the input to be the first layer's.
+  Dims dimsForUnknownRank() const {
+    constexpr std::array<int64_t, 4> kUsualRanks{2, 3, 4, 1};
+    const int64_t usual = kUsualRanks[choice_.guess % kUsualRanks.size()];
+    if (demands_.empty() || choice_.guess >= kUsualRanks.size()) return unknownDims(usual);
+    const Demand& first = demands_.front();
+    Dims dims = unknownDims(first.rank > 0 ? first.rank : usual);
+    dims[checkedAxis(first.axis, std::ssize(dims))] = first.size;
+    return dims;
   }
 
   bool isBatch(const std::string& name) const {
     const auto startsWithIt = [&](const Port& port) { return !port.dimNames.empty() && port.dimNames[0] == name; };
-    return mentions(name, "batch") || (!name.empty() && name != "?" && std::ranges::any_of(source_.inputs, startsWithIt));
+    return mentions(name, "batch") ||
+           (!name.empty() && name != "?" && std::ranges::any_of(source_.inputs, startsWithIt));
   }
 
   Ints dimsOf(size_t index) const {
@@ -168,6 +212,7 @@ class InputMaker {
   const Graph& file_;
   const InputChoice& choice_;
   Guess guess_;
+  std::vector<Demand> demands_;
   std::map<std::string, int64_t> namedSizes_;
 };
 

@@ -129,11 +129,12 @@ class FolderReader {
     if (!entry.shape && !type.isStatic())
       fail(Code::InvalidOption, cat("'", prefix_, "input.json' gives no shape for the input '", name, "'"));
     const Ints dims = entry.shape ? *entry.shape : type.staticDims();
-    const ConstantPtr flat = entry.value ? recipe::broadcasted(fromNumbers(type.element, {}, {*entry.value}), {product(dims)})
-                                         : numbers(name + ".txt", type.element, true);
+    const ConstantPtr flat = entry.value
+                                 ? recipe::broadcasted(fromNumbers(type.element, {}, {*entry.value}), {product(dims)})
+                                 : numbers(name + ".txt", type.element, true);
     if (flat->count() != product(dims)) {
-      fail(Code::DamagedFile,
-           cat("'", prefix_, name, ".txt' has ", flat->count(), " numbers, and the shape ", dims, " needs ", product(dims)));
+      fail(Code::DamagedFile, cat("'", prefix_, name, ".txt' has ", flat->count(), " numbers, and the shape ", dims,
+                                  " needs ", product(dims)));
     }
     // MNNConvert's scripts give a scalar the shape [1].
     const bool isScalar = type.shape == Dims{} && flat->count() == 1;

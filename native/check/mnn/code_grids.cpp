@@ -14,9 +14,9 @@ bool isAmong(const Record& op, std::initializer_list<std::string_view> types) {
 
 // The runtime turns these into copies.
 bool isMovement(const Record& op) {
-  return isAmong(op, {"BroadcastTo", "Concat", "ConvertTensor", "ExpandDims", "Flatten", "Identity", "Pack", "Padding",
-                      "Permute", "Reshape", "Slice", "SliceTf", "Squeeze", "StridedSlice", "Tile", "Transpose",
-                      "Unpack", "Unsqueeze"});
+  return isAmong(
+      op, {"BroadcastTo", "Concat", "ConvertTensor", "ExpandDims", "Flatten", "Identity", "Pack", "Padding", "Permute",
+           "Reshape", "Slice", "SliceTf", "Squeeze", "StridedSlice", "Tile", "Transpose", "Unpack", "Unsqueeze"});
 }
 
 bool hasInt8Kernel(const Record& op) {

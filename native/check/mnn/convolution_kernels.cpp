@@ -48,11 +48,14 @@ const Record& commonOf(const OpCall& call) {
 Values operandsOf(OpCall& call, Value* x, const Ints& dims, int64_t outputs) {
   const bool areInputs = call.arity() > 1;
   const ConstantPtr weights = areInputs ? call.tensor(1) : call.stored[0];
-  const ConstantPtr bias = !areInputs ? call.stored[1] : call.arity() > 2 ? call.tensor(2) : recipe::filled({outputs}, 0);
+  const ConstantPtr bias = !areInputs         ? call.stored[1]
+                           : call.arity() > 2 ? call.tensor(2)
+                                              : recipe::filled({outputs}, 0);
   if (!weights) call.refuse("no weights");
   require(weights->count() == product(dims), "it has ", weights->count(), " weights, and needs ", dims);
   require(bias && bias->count() == outputs, "its bias does not fit ", outputs, " channels");
-  return {x, call.build.constant(recipe::reshaped(weights, dims)), call.build.constant(recipe::reshaped(bias, {outputs}))};
+  return {x, call.build.constant(recipe::reshaped(weights, dims)),
+          call.build.constant(recipe::reshaped(bias, {outputs}))};
 }
 
 Values activated(OpCall& call, const Record& common, Value* x) {

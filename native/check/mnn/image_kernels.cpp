@@ -67,7 +67,8 @@ Filter poolFilter(const Record& table, size_t axis, int64_t size) {
   const int64_t padded = size + (pads.empty() ? 2 * before : pads[axis] + pads[2 + axis]);
   const int64_t slack = std::max<int64_t>(padded - kernel, 0);
   const bool roundsUp = mode == "CAFFE" && table.integer("ceilModel") != 0;
-  const int64_t count = mode == "SAME" ? ceilDiv(padded, stride) : (roundsUp ? ceilDiv(slack, stride) : slack / stride) + 1;
+  const int64_t count =
+      mode == "SAME" ? ceilDiv(padded, stride) : (roundsUp ? ceilDiv(slack, stride) : slack / stride) + 1;
   if (mode == "SAME") before = std::max<int64_t>((count - 1) * stride + kernel - size, 0) / 2;
   if (mode == "CAFFE" && !pads.empty()) before = pads[axis];
   const std::string_view counting = table.member("countType");
@@ -175,7 +176,8 @@ Values interp(OpCall& call) {
   const Record& table = call.parameter("Interp");
   ConstantPtr x = call.tensor(0);
   for (const size_t axis : {1, 0}) {
-    const Filter filter = resizeFilter(placementOf(call, table, axis), x->dims()[2 + axis], table.integer("resizeType"));
+    const Filter filter =
+        resizeFilter(placementOf(call, table, axis), x->dims()[2 + axis], table.integer("resizeType"));
     x = filtered(x, 2 + axis, filter, false);
   }
   return {call.build.constant(x)};

@@ -46,7 +46,8 @@ Values layerNorm(OpCall& call) {
   Builder& build = call.build;
   Values operands{call.input()};
   for (size_t i = 0; i < 2 && call.stored[0] && call.stored[1]; ++i)
-    operands.push_back(build.reshape(build.constant(call.stored[i]), {build.shapeOf(operands[0], axes[0], call.rank())}));
+    operands.push_back(
+        build.reshape(build.constant(call.stored[i]), {build.shapeOf(operands[0], axes[0], call.rank())}));
   return build.create(op::LayerNorm, operands,
                       {{"axes", axes.size()},
                        {"epsilon", AttributeValue(table.real("epsilon"))},

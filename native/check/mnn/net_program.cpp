@@ -148,7 +148,8 @@ Constants NetProgram::runIf(const Record& parameter, const Constants& operands, 
   Constants arguments(body.arguments().size());
   for (size_t i = 0; i < aliases.size(); ++i) {
     for (const std::string& name : aliases[i].texts("data")) {
-      if (const size_t place = placeOf(name, body.arguments()); place < arguments.size()) arguments[place] = operands[i];
+      if (const size_t place = placeOf(name, body.arguments()); place < arguments.size())
+        arguments[place] = operands[i];
     }
   }
   Constants results = branch.runBody(arguments, state);
