@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "check/check.hpp"
 #include "code.hpp"
 #include "convert.hpp"
 #include "support/json.hpp"
@@ -89,6 +90,7 @@ class ArgumentReader {
     offer("modelFile", call.modelFile);
     offer("MNNModel", call.mnnFile);
     offer("JsonFile", call.jsonFile);
+    offer("checkFile", call.checkFile);
     offer("json", call.json);
     offer("thredhold", call.options.threshold);
     offer("info", call.info);
@@ -151,6 +153,15 @@ void print(std::span<const Diagnostic> diagnostics) {
   }
 }
 
+void checkResult(const Invocation& call, const std::string& resultPath, json::Object& outcome) {
+  PosixFileSystem files;
+  const CheckReport report =
+      checkModel(files, call.modelFile, files, resultPath, call.options, [](int64_t, int64_t) {});
+  outcome.add("check", toJson(report));
+  if (report.verdict == CheckReport::Verdict::Failed) throw Failure(report.diagnostics);
+  if (!call.json) print(report.diagnostics);
+}
+
 void writeCode(const Invocation& call) {
   PosixFileSystem files;
   const std::filesystem::path model(call.mnnFile);
@@ -181,6 +192,8 @@ void convert(const Invocation& call, json::Object& outcome) {
   outcome.add("report", toJson(conversion.report()));
   if (!call.json) print(conversion.report().diagnostics);
   try {
+    if (options.check || !options.testdir.empty() || !options.checkInputs.empty())
+      checkResult(call, call.mnnFile, outcome);
     if (!options.emit.empty() || !options.driver.empty()) writeCode(call);
   } catch (const Failure&) {
     std::filesystem::remove(call.mnnFile);
@@ -206,7 +219,11 @@ ExitCode run(std::span<char*> arguments) {
       printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
       return kConverted;
     }
-    convert(call, outcome);
+    if (call.checkFile.empty()) {
+      convert(call, outcome);
+    } else {
+      checkResult(call, call.checkFile, outcome);
+    }
   } catch (const Failure& failure) {
     if (!call.json) print(failure.diagnostics);
     outcome.add("diagnostics", toJson(failure.diagnostics));

@@ -3,6 +3,7 @@
 
 #include <new>
 
+#include "check/check.hpp"
 #include "code.hpp"
 #include "convert.hpp"
 #include "host_files.hpp"
@@ -71,6 +72,18 @@ std::string passesAsJson() { return toJson(listPasses()); }
 
 std::string opsTable(const std::string& format) {
   return outcomeOf([&] { return json::quoted(supportedOpsTable(format)); });
+}
+
+std::string checkFiles(const val& files, const std::string& sourcePath, const val& resultFiles,
+                       const std::string& resultPath, const val& options, const val& observer) {
+  return outcomeOf([&] {
+    HostFileSystem sources(files);
+    HostFileSystem results(resultFiles);
+    const auto progress = [told = observerFrom(observer)](int64_t done, int64_t total) {
+      told.progress("check", done, total);
+    };
+    return toJson(checkModel(sources, sourcePath, results, resultPath, optionsFrom(options), progress));
+  });
 }
 
 std::string graphsOf(const val& files, const std::string& modelPath, const val& options) {
@@ -167,6 +180,7 @@ EMSCRIPTEN_BINDINGS(tomnn) {
   emscripten::function("inspect", &inspectModel);
   emscripten::function("listPasses", &passesAsJson);
   emscripten::function("supportedOpsTable", &opsTable);
+  emscripten::function("check", &checkFiles);
   emscripten::function("describeGraphs", &graphsOf);
   emscripten::function("rewriteGraphText", &rewriteText);
   emscripten::class_<HostCode>("Code")
