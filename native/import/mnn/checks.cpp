@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
-#include "support/checked.hpp"
+#include "import/mnn/op_checks.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::mnn_file {
@@ -17,33 +18,87 @@ void requireIndex(int64_t index, size_t tensors) {
     fail(Code::DamagedFile, cat("tensor ", index, " is referred to, but there are only ", tensors));
 }
 
-void checkConstant(const Record& op) {
-  const Record& blob = *op.child("main");
-  const Ints dims = blob.ints("dims");
-  const char* field = dataFieldOf(blob);
-  if (std::ranges::any_of(dims, [](int64_t size) { return size < 0; }))
-    fail(Code::DamagedFile, cat("a constant has the shape ", dims));
-  if (field == nullptr || blob.numbers("external")) return;
-  const int64_t count = blob.numbers(field) ? blob.numbers(field)->count() : 0;
-  if (count < product(dims))
-    fail(Code::DamagedFile, cat("a constant of the shape ", dims, " has ", count, " elements"));
+using Names = std::span<const std::string>;
+
+// The main graph, or a subgraph.
+struct Body {
+  std::span<const Record> ops;
+  Names tensors;
+  Ints inputs = {};
+  Ints outputs = {};
+};
+
+// Which tensors the outputs are computed from. Without named outputs, that is all of them.
+std::vector<bool> neededTensors(const Body& body) {
+  std::vector<bool> isNeeded(body.tensors.size(), body.outputs.empty());
+  for (const int64_t index : body.outputs) isNeeded[index] = true;
+  for (size_t place = body.ops.size(); place-- > 0;) {
+    const Record& op = body.ops[place];
+    if (std::ranges::none_of(op.ints("outputIndexes"), [&](int64_t index) { return isNeeded[index]; })) continue;
+    for (const int64_t index : op.ints("inputIndexes")) {
+      if (index != kNoTensor) isNeeded[index] = true;
+    }
+  }
+  return isNeeded;
+}
+
+// Ops run in the file's order, so this also finds cycles. Old files write tensors in place, and MNNConvert's fusions
+// leave dead ops behind whose inputs are gone.
+void requireProducers(const Body& body) {
+  const std::vector<bool> isNeeded = neededTensors(body);
+  std::vector<bool> isWritten(body.tensors.size());
+  for (const int64_t index : body.inputs) isWritten[index] = true;
+  for (const Record& op : body.ops) {
+    const Ints reads = op.ints("inputIndexes");
+    for (const int64_t index : reads) {
+      if (index == kNoTensor || isWritten[index] || !isNeeded[index]) continue;
+      fail(Code::DamagedFile,
+           cat("'", op.text("name"), "' reads the tensor '", body.tensors[index], "', which no op writes before it"));
+    }
+    for (const int64_t index : op.ints("outputIndexes")) {
+      if (isWritten[index] && op.member("type") != "Input" && std::ranges::count(reads, index) == 0)
+        fail(Code::DamagedFile, cat("the tensor '", body.tensors[index], "' has two producers"));
+      isWritten[index] = true;
+    }
+  }
+  for (const int64_t index : body.outputs) {
+    if (!isWritten[index]) fail(Code::DamagedFile, cat("no op writes the output '", body.tensors[index], "'"));
+  }
+}
+
+Ints outputsOf(const Record& root) {
+  std::unordered_map<std::string_view, int64_t> indexes;
+  for (int64_t index = 0; const std::string& name : root.texts("tensorName")) indexes[name] = index++;
+  Ints outputs;
+  for (const std::string& name : root.texts("outputName")) {
+    if (!indexes.contains(name)) fail(Code::DamagedFile, cat("the output '", name, "' is no tensor of the model"));
+    outputs.push_back(indexes[name]);
+  }
+  return outputs;
 }
 
 class Checker {
  public:
+  // In the file's order, since the runtime knows only the subgraphs that it has loaded.
   void checkSubgraph(const Record& subgraph) {
-    const size_t tensors = subgraph.texts("tensors").size();
-    checkBody(subgraph, "nodes", tensors);
-    for (const char* list : {"inputs", "outputs"}) {
-      for (const int64_t index : subgraph.ints(list)) requireIndex(index, tensors);
+    const Body body{subgraph.records("nodes"), subgraph.texts("tensors"), subgraph.ints("inputs"),
+                    subgraph.ints("outputs")};
+    if (subgraph.text("name").empty() || body.outputs.empty())
+      fail(Code::DamagedFile, "a subgraph has no name or no outputs");
+    for (const Ints* list : {&body.inputs, &body.outputs}) {
+      for (const int64_t index : *list) requireIndex(index, body.tensors.size());
     }
+    checkOps(subgraph, body);
+    if (faults.empty()) requireProducers(body);
+    subgraphNames_.insert(subgraph.text("name"));
   }
 
-  void checkBody(const Record& body, const char* opList, size_t tensors) {
-    for (const Record& entry : body.records("extraTensorDescribe")) requireIndex(entry.integer("index"), tensors);
-    for (const Record& op : body.records(opList)) {
+  void checkOps(const Record& owner, const Body& body) {
+    for (const Record& entry : owner.records("extraTensorDescribe"))
+      requireIndex(entry.integer("index"), body.tensors.size());
+    for (const Record& op : body.ops) {
       try {
-        checkOp(op, tensors);
+        checkOp(op, body.tensors.size());
       } catch (Failure& failure) {
         Diagnostic& fault = faults.emplace_back(std::move(failure.diagnostics.front()));
         fault.node = op.text("name");
@@ -52,56 +107,38 @@ class Checker {
     }
   }
 
-  std::set<std::string_view> subgraphNames;
   std::vector<Diagnostic> faults;
 
  private:
   void checkOp(const Record& op, size_t tensors) const {
     const std::string_view type = op.member("type");
     if (type.empty()) fail(Code::UnsupportedOp, cat("MNN 3.6.1 has no op of the number ", op.integer("type")));
+    // Only these skip an input that is left out; the others would read in front of the list of tensors.
+    const bool mayOmit = type == "Extra" || type == "Plugin";
     for (const int64_t index : op.ints("inputIndexes")) {
-      if (index != kNoTensor) requireIndex(index, tensors);
+      if (index != kNoTensor || !mayOmit) requireIndex(index, tensors);
     }
-    const Ints outputs = op.ints("outputIndexes");
-    for (const int64_t index : outputs) requireIndex(index, tensors);
+    for (const int64_t index : op.ints("outputIndexes")) requireIndex(index, tensors);
+    checkParameters(op);
 
     const Record* parameter = op.child("main");
     const std::string_view table = parameter != nullptr ? parameter->type() : "";
-    if (parameter == nullptr && op.integer("main_type") != 0) fail(Code::DamagedFile, "its parameters are missing");
-    if ((type == "Input" && table != "Input") || (type == "Const" && table != "Blob") ||
-        (table == "Convolution2D" && !parameter->has("common")))
+    if (type == "While" && table != "WhileParam" && table != "LoopParam")
       fail(Code::DamagedFile, "its parameters are missing");
-    if ((type == "Input" || type == "Const") && outputs.size() != 1) fail(Code::DamagedFile, "it must have one output");
-    if (type == "Const") checkConstant(op);
     if (table == "IfParam") requireSubgraphs(*parameter, {"then_graph", "else_graph"});
-    if (table == "WhileParam") requireSubgraphs(*parameter, {"cond_graph", "body_graph"});
+    if (table == "WhileParam") requireSubgraphs(*parameter, {"body_graph"});
+    if (table == "WhileParam" && parameter->has("cond_graph")) requireSubgraphs(*parameter, {"cond_graph"});
   }
 
   void requireSubgraphs(const Record& parameter, std::initializer_list<const char*> fields) const {
     for (const char* field : fields) {
       const std::string_view name = parameter.text(field);
-      if (!name.empty() && !subgraphNames.contains(name))
-        fail(Code::DamagedFile, cat("there is no subgraph '", name, "'"));
+      if (!subgraphNames_.contains(name)) fail(Code::DamagedFile, cat("there is no subgraph '", name, "'"));
     }
   }
-};
 
-// A static net has its constants in the tensors' descriptions instead.
-void requireProducers(const Record& root) {
-  if (root.member("usage") == "INFERENCE_STATIC") return;
-  const std::span<const std::string> names = root.texts("tensorName");
-  std::vector<bool> isWritten(names.size());
-  for (const Record& op : root.records("oplists")) {
-    for (const int64_t index : op.ints("outputIndexes")) isWritten[index] = true;
-  }
-  for (const Record& op : root.records("oplists")) {
-    for (const int64_t index : op.ints("inputIndexes")) {
-      if (index != kNoTensor && !isWritten[index])
-        fail(Code::DamagedFile,
-             cat("'", op.text("name"), "' reads the tensor '", names[index], "', which no op writes"));
-    }
-  }
-}
+  std::set<std::string_view> subgraphNames_;
+};
 
 }  // namespace
 
@@ -117,10 +154,15 @@ std::vector<Diagnostic> findFaults(const Record& root) {
   if (root.records("oplists").empty() || root.texts("tensorName").empty())
     fail(Code::DamagedFile, "the model has no ops or no tensors");
   Checker checker;
-  for (const Record& subgraph : root.records("subgraphs")) checker.subgraphNames.insert(subgraph.text("name"));
   for (const Record& subgraph : root.records("subgraphs")) checker.checkSubgraph(subgraph);
-  checker.checkBody(root, "oplists", root.texts("tensorName").size());
-  if (checker.faults.empty()) requireProducers(root);
+  const Body body{root.records("oplists"), root.texts("tensorName"), {}, outputsOf(root)};
+  checker.checkOps(root, body);
+  // A static net has its constants in the tensors' descriptions instead.
+  if (root.member("usage") != "INFERENCE_STATIC") {
+    if (checker.faults.empty()) requireProducers(body);
+  } else if (root.records("extraTensorDescribe").empty()) {
+    fail(Code::DamagedFile, "a static model has no descriptions of its tensors");
+  }
   return std::move(checker.faults);
 }
 
