@@ -39,11 +39,12 @@ constexpr std::string_view kUnpack = "Unpack it first.";
 constexpr std::string_view kExport = "Export the model to ONNX from its framework.";
 constexpr std::string_view kTrace =
     "Load the weights into their model, and run: torch.jit.trace(model.eval(), example).save(\"model.pt\")";
-constexpr std::array<Mistake, 10> kMistakes{{
-    {0, "version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."},
+constexpr std::array<Mistake, 11> kMistakes{{
     {0, "\x1f\x8b", "compressed with gzip", kUnpack},
     {0, "\xfd\x37zXZ", "compressed with xz", kUnpack},
     {0, "BZh", "compressed with bzip2", kUnpack},
+    {0, "\x28\xb5\x2f\xfd", "compressed with zstd", kUnpack},
+    {0, "7z\xbc\xaf", "a 7z archive", kUnpack},
     {257, "ustar", "a tar archive", kUnpack},
     {0, "PK\x03\x04", "a zip archive", kUnpack},
     {0, "GGUF", "a GGUF file", kExport},
@@ -56,10 +57,17 @@ bool hasAt(std::string_view head, size_t offset, std::string_view magic) {
   return offset <= head.size() && head.substr(offset).starts_with(magic);
 }
 
+std::string headOf(const File& file) {
+  std::string head(static_cast<size_t>(std::min<uint64_t>(file.size(), 512)), '\0');
+  file.read(0, std::as_writable_bytes(std::span(head)));
+  return head;
+}
+
+// The openings are long enough that no file of raw weights has one by chance.
 bool isMarkup(std::string_view head) {
   const size_t first = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-  return hasAt(head, first, "<!") || hasAt(head, first, "<html") || hasAt(head, first, "<HTML") ||
-         hasAt(head, first, "<?xml");
+  constexpr std::array kOpenings{"<!DOCTYPE", "<!doctype", "<!-- ", "<html", "<HTML", "<?xml"};
+  return std::ranges::any_of(kOpenings, [&](const char* opening) { return hasAt(head, first, opening); });
 }
 
 bool isTorchArchive(std::string_view head) {
@@ -133,8 +141,8 @@ const Format* formatNamed(std::string_view framework) {
 }
 
 const Format* recognize(const File& file) {
-  std::string head(static_cast<size_t>(std::min<uint64_t>(file.size(), 512)), '\0');
-  file.read(0, std::as_writable_bytes(std::span(head)));
+  refusePlaceholder(file);
+  const std::string head = headOf(file);
   if (hasAt(head, 4, "TFL3")) return &kLite;
   if (isTorchArchive(head)) return &kTorch;
   if (tensorflow::isTextModel(file)) return &kTensorFlow;
@@ -145,16 +153,24 @@ const Format* recognize(const File& file) {
          cat("'", file.path(), "' is ", mistake.description, ", not a model that can be converted"),
          std::string(mistake.hint));
   }
-  if (isMarkup(head)) {
-    fail(Code::UnknownFormat, cat("'", file.path(), "' is a saved web page, not a model"),
-         "Download the file itself, through the page's download or raw link.");
-  }
   if (isMnnJson(head)) return &kJson;
   if (caffe::isDefinition(file)) return &kCaffe;
   return isMnnNet(head) ? &kMnn : recognizeProtobuf(file);
 }
 
 }  // namespace
+
+void refusePlaceholder(const File& file) {
+  const std::string head = headOf(file);
+  if (head.starts_with("version https://git-lfs")) {
+    fail(Code::UnknownFormat, cat("'", file.path(), "' is a Git LFS pointer, not the file itself"),
+         "Fetch the real file with `git lfs pull`.");
+  }
+  if (isMarkup(head)) {
+    fail(Code::UnknownFormat, cat("'", file.path(), "' is a saved web page, not the file itself"),
+         "Download it through the page's download or raw link.");
+  }
+}
 
 const Format& recognizeFormat(const File& file, std::string_view framework) {
   const Format* claimed = framework.empty() ? nullptr : formatNamed(framework);

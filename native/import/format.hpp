@@ -16,4 +16,7 @@ struct Format {
 // `framework` accepts any.
 const Format& recognizeFormat(const File& file, std::string_view framework);
 
+// Fails for what a download leaves in a file's place: a Git LFS pointer or a web page.
+void refusePlaceholder(const File& file);
+
 }  // namespace tomnn

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/format.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
@@ -32,7 +33,11 @@ std::string checkedRelativePath(std::string_view path) {
 const std::shared_ptr<const File>& ModelFiles::companion(std::string_view relativePath) {
   const std::string path = checkedRelativePath(relativePath);
   auto known = companions_.find(path);
-  if (known == companions_.end()) known = companions_.emplace(path, files_.open(folder_ + path)).first;
+  if (known == companions_.end()) {
+    std::shared_ptr<const File> file = files_.open(folder_ + path);
+    if (file != nullptr) refusePlaceholder(*file);
+    known = companions_.emplace(path, std::move(file)).first;
+  }
   if (known->second == nullptr) {
     fail(Code::MissingExternalData, cat("the model's external data file '", path, "' is missing"),
          "It must be beside the model, or be given together with it.");
