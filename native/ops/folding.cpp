@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/builder.hpp"
+#include "ops/folding_budget.hpp"
 #include "ops/inference.hpp"
 #include "ops/recipes/recipe.hpp"
 
@@ -123,16 +124,21 @@ Constants Builder::fold(const Node& node) const {
   Constants results;
   const bool isLazy = node.op->has(kLazy) && (mayStayEncoded || !node.op->has(kElementwise) || node.is(op::Cast));
   const bool isEncoded = !call.constants.empty() && call.constant(0)->encoding() != nullptr;
+  if (node.regions().empty() && !isLazy && std::max(operandBytes, resultBytes) > kEagerBytes) return {};
+  const int64_t work = workOf(call, types);
+  FoldingBudget::spend(work);
   if (!node.regions().empty()) {
     results = evaluateBodies(call, types);
-  } else if (!isLazy && std::max(operandBytes, resultBytes) > kEagerBytes) {
-    return {};
   } else if (!isLazy && !isEncoded && resultBytes > kGrowthBytes && types.size() == 1) {
     results = {deferredResult(call, types[0])};
   } else {
     results = node.op->evaluate(call, types);
   }
-  return storedBytes(results) <= budget ? results : Constants{};
+  const bool isKept = storedBytes(results) <= budget;
+  // A recipe costs nothing until it is written, and equal ones are written once.
+  if (results.size() == 1 && results[0]->cost() > 0 && (!isKept || FoldingBudget::isRepeated(*results[0])))
+    FoldingBudget::spend(-work);
+  return isKept ? results : Constants{};
 }
 
 Constants evaluateExpansion(Expansion expansion, const Call& call) {

@@ -14,6 +14,10 @@ namespace {
 
 using Kind = TextField::Kind;
 
+// An entry of a list takes two bytes in the file, and a hundred and a copy of its name in memory.
+constexpr int64_t kMostFields = 4'000'000;
+constexpr size_t kLongestName = 128;
+
 [[noreturn]] void failAt(int64_t line, int64_t column, std::string_view problem) {
   fail(Code::DamagedFile, cat("line ", line, ", column ", column, ": ", problem));
 }
@@ -28,11 +32,12 @@ class Parser {
 
   // `closer` is 0 for the outermost message.
   void readFields(TextField& message, char closer, int depth) {
-    if (depth > limits::kNesting) stop(cat("messages are nested more than ", limits::kNesting, " deep"));
+    if (depth > limits::kNesting) stopAtLimit(cat("messages are nested more than ", limits::kNesting, " deep"));
     while (closer == 0 ? hasMore() : !take(closer)) {
       if (!hasMore()) message.refuse(cat("is never closed with '", std::string(1, closer), "'"));
       TextField field{.name = {}, .line = line_, .column = column()};
       field.name = readName();
+      if (field.name.size() > kLongestName) stop("a field's name is too long");
       const bool hasColon = take(':');
       if (!take('[')) {
         message.fields.push_back(readValue(std::move(field), hasColon, depth));
@@ -51,6 +56,9 @@ class Parser {
  private:
   int64_t column() const { return static_cast<int64_t>(at_ - lineStart_) + 1; }
   [[noreturn]] void stop(std::string_view problem) const { failAt(line_, column(), problem); }
+  [[noreturn]] void stopAtLimit(std::string_view problem) const {
+    fail(Code::LimitExceeded, cat("line ", line_, ": ", problem));
+  }
 
   // Moves to the next token.
   bool hasMore() {
@@ -92,6 +100,7 @@ class Parser {
   }
 
   TextField readValue(TextField field, bool hasColon, int depth) {
+    if (++fields_ > kMostFields) stopAtLimit(cat("the text has more than ", kMostFields, " fields"));
     if (sees('{') || sees('<')) {
       readFields(field, text_[at_++] == '{' ? '}' : '>', depth + 1);
       return field;
@@ -154,6 +163,7 @@ class Parser {
   size_t at_ = 0;
   size_t lineStart_ = 0;
   int64_t line_ = 1;
+  int64_t fields_ = 0;
 };
 
 }  // namespace

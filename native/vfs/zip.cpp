@@ -70,7 +70,9 @@ std::string readDirectory(const File& archive) {
     size = wide.number(40, 8);
     offset = wide.number(48, 8);
   }
-  if (size > kDirectoryBytes) failDamaged(archive, "its directory is too large");
+  checkInside(archive, offset, size);
+  if (size > kDirectoryBytes)
+    fail(Code::LimitExceeded, cat("the directory of '", archive.path(), "' is larger than 128 MiB"));
   return readBytes(archive, offset, size);
 }
 

@@ -21,7 +21,7 @@ constexpr uint64_t kTinyTensorBytes = 256;
 constexpr uint64_t kSmallTensorBytes = 16 << 10;
 constexpr uint64_t kCopyBudget = 64 << 20;
 // An empty message takes two bytes in the file and a hundred in memory.
-constexpr int64_t kMostMessages = limits::kNodes;
+constexpr int64_t kMostMessages = 8'000'000;
 
 std::string_view canonicalDomain(std::string_view domain) { return domain == "ai.onnx" ? std::string_view() : domain; }
 

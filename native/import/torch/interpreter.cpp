@@ -12,7 +12,7 @@ namespace tomnn::torch {
 Interpreter::Deeper::Deeper(Interpreter& interpreter) : depth_(interpreter.depth_) {
   constexpr int kDepth = 256;
   interpreter.heap_.spend(1);
-  if (depth_ >= kDepth) fail(Code::LimitExceeded, "the model's calls are nested too deeply");
+  if (depth_ >= kDepth) fail(Code::LimitExceeded, cat("the model's code is nested more than ", kDepth, " deep"));
   ++depth_;
 }
 
@@ -75,7 +75,8 @@ void Interpreter::nameResults(Object& result, const std::string& name) {
 
 Object Interpreter::applyOp(const std::string& name, Arguments arguments, Frame& frame) {
   Graph& graph = build_.graph();
-  if (graph.nodeIdLimit() > limits::kNodes / 4) fail(Code::LimitExceeded, "the model has too many nodes");
+  if (graph.nodeIdLimit() > limits::kNodes / 2)
+    fail(Code::LimitExceeded, cat("the model's code expands to more than ", limits::kNodes / 2, " nodes"));
   const std::string_view shortName = std::string_view(name).substr(name.rfind(':') + 1);
   std::string node = cat(frame.path, frame.path.empty() ? "" : "/", shortName);
   if (const int earlier = nameCounts_[node]++; earlier > 0 || frame.path.empty()) node += cat("#", earlier);

@@ -38,7 +38,7 @@ void Heap::spend(size_t units) {
   constexpr size_t kBudget = 10'000'000;
   if (units > kBudget - spent_) {
     spent_ = kBudget;
-    fail(Code::LimitExceeded, "the model's code takes too many steps");
+    fail(Code::LimitExceeded, cat("the model's code takes more than ", kBudget, " steps"));
   }
   spent_ += units;
 }

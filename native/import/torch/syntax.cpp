@@ -39,7 +39,8 @@ class Parser {
     ~Deeper() { parser_.depth_ = outer_; }
     void again() {
       constexpr int kDepth = 200;
-      if (++parser_.depth_ > kDepth) parser_.failHere("it is nested too deeply");
+      if (++parser_.depth_ > kDepth)
+        fail(Code::LimitExceeded, cat("the archive's ", parser_.path_, " is nested more than ", kDepth, " deep"));
     }
 
    private:

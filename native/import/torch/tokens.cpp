@@ -2,8 +2,14 @@
 
 #include <algorithm>
 
+#include "support/diagnostic.hpp"
+#include "support/text.hpp"
+
 namespace tomnn::torch {
 namespace {
+
+// A token takes a byte in the archive, or less, and up to two hundred in the tree.
+constexpr size_t kMostTokens = 4'000'000;
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLetter(char c) { return c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z') || static_cast<uint8_t>(c) >= 0x80; }
@@ -44,6 +50,8 @@ std::vector<Token> tokenize(std::string_view source) {
     tokens.push_back({Token::Kind::Indent, {}, line});
   };
   for (size_t at = 0; at <= source.size();) {
+    if (tokens.size() > kMostTokens)
+      fail(Code::LimitExceeded, cat("a source file of the archive has more than ", kMostTokens, " tokens"));
     const char c = at < source.size() ? source[at] : '\n';
     if (c == '\n') {
       if (brackets == 0 && std::exchange(lineIsOpen, false)) tokens.push_back({Token::Kind::Newline, {}, line});
