@@ -18,3 +18,14 @@ if(test_sources)
   target_include_directories(tomnn-tests PRIVATE tests/native)
   target_link_libraries(tomnn-tests PRIVATE core kernels z gtest_main gtest pthread)
 endif()
+
+# The fuzz targets. The unit tests replay stored inputs through them, so that CI needs no build for the fuzzer.
+add_library(fuzz_targets OBJECT tests/fuzz/bundle.cpp tests/fuzz/targets.cpp)
+target_compile_options(fuzz_targets PRIVATE ${with_std_headers})
+add_dependencies(fuzz_targets generated)
+target_link_libraries(tomnn-tests PRIVATE fuzz_targets)
+
+add_executable(tomnn-fuzz EXCLUDE_FROM_ALL tests/fuzz/main.cpp tests/fuzz/mutator.cpp)
+target_compile_options(tomnn-fuzz PRIVATE -O1 -fno-sanitize=all -Wno-unused-command-line-argument)
+target_link_options(tomnn-fuzz PRIVATE -fsanitize=fuzzer)
+target_link_libraries(tomnn-fuzz PRIVATE fuzz_targets core kernels z)

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { announce, root, run } from './process.mjs';
 import { clangTidyFolder, compilers, installNodeModules } from './toolchain.mjs';
 
-export const VARIANTS = ['dev', 'asan', 'wasm'];
+export const VARIANTS = ['dev', 'asan', 'fuzz', 'wasm'];
 
 /**
  * Configures a variant unless that is done, and returns its folder.
