@@ -2,12 +2,29 @@
 
 #include <algorithm>
 
+#include "import/stand_in.hpp"
 #include "import/torch/aten/table.hpp"
 #include "import/torch/regions.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::torch {
+namespace {
+
+// Without evaluating anything, since the call was refused.
+Values valuesReadBy(const AtenCall& call) {
+  Values reads;
+  for (size_t i = 0; i < call.size(); ++i) {
+    const Object argument = call.peek(i);
+    for (const Object& item : argument.isSequence() ? argument.cell->items : Objects{argument}) {
+      const bool isHeld = item.is(Kind::Tensor) && !item.cell->items.empty();
+      reads.push_back(isHeld ? item.cell->items[0].value : item.value);
+    }
+  }
+  return reads;
+}
+
+}  // namespace
 
 Interpreter::Deeper::Deeper(Interpreter& interpreter) : depth_(interpreter.depth_) {
   constexpr int kDepth = 256;
@@ -99,7 +116,10 @@ Object Interpreter::applyOp(const std::string& name, Arguments arguments, Frame&
   } catch (const UsesBlocked&) {
     result = {Kind::Blocked};
   }
-  if (result.is(Kind::Blocked)) blockOperands(name, call);
+  if (result.is(Kind::Blocked)) {
+    result.value = standIn(build_, valuesReadBy(call), {}, node);
+    blockOperands(name, call);
+  }
   nameResults(result, node);
   return result;
 }
