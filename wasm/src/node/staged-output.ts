@@ -72,11 +72,16 @@ export function stagedStore(output: StagedOutput, sources?: DiskFiles): Store<st
       return fileSink(move);
     },
     readBack({ weights }) {
-      const { name, temporary } = output.model;
+      const { temporary } = output.model;
+      const name = path.basename(output.model.name);
       // A result without weights of its own may refer to those that are there, as one made from JSON does.
       const weightFile = weights ? output.weights.temporary : output.weights.target;
       const reader = new DiskReader();
-      return { modelPath: name, open: (asked) => reader.open(asked === name ? temporary : weightFile) };
+      const open = (asked: string) => {
+        if (asked === name) return reader.open(temporary);
+        return asked === `${name}.weight` ? reader.open(weightFile) : undefined;
+      };
+      return { modelPath: name, open };
     },
   };
 }
