@@ -9,6 +9,7 @@
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
 #include "ops/baked_sizes.hpp"
+#include "ops/folding_budget.hpp"
 #include "passes/analysis/fixed_sizes.hpp"
 #include "passes/analysis/module_api.hpp"
 #include "passes/pipeline.hpp"
@@ -84,6 +85,8 @@ std::vector<PassReport> optimizeStored(StoredNet& net, Graph& graph, const Optio
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report) {
   Graph& graph = *model.graph;
   verify(graph, "the importer");
+  const FoldingBudget budget(model.sourceBytes);
+  FoldingBudget::spendOnRecipesOf(graph);
   PipelineHooks hooks;
   if (observer.progress)
     hooks.progress = [&](int64_t done, int64_t total) { observer.progress("optimize", done, total); };
@@ -127,6 +130,7 @@ bool changesTheModel(const Options& options) {
 ImportedModel importChecked(FileSystem& files, const std::string& path, const Options& options,
                             const Observer& observer) {
   checkPassOptions(options);
+  const FoldingBudget budget(0);  // Importers fold only small tensors.
   return importModel(files, path, options, [&](int64_t done, int64_t total) {
     if (observer.progress) observer.progress("import", done, total);
   });

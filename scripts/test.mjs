@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { findChromium, NO_CHROMIUM } from './lib/browser.mjs';
+import { writeSeeds } from './lib/fuzz.mjs';
 import { buildNative } from './lib/native.mjs';
 import { buildPackage } from './lib/package.mjs';
 import { announce, main, npmBin, root, ScriptError, succeeds } from './lib/process.mjs';
@@ -17,6 +18,7 @@ const buildPackageOnce = () => (packageBuild ??= buildPackage());
 const SUITES = {
   async native(junitFile) {
     const folder = await buildNative('asan');
+    await writeSeeds(folder);
     const env = { ...process.env, ASAN_SYMBOLIZER_PATH: (await compilers()).bin('llvm-symbolizer') };
     return succeeds(path.join(folder, 'tomnn-tests'), ['--gtest_brief=1', `--gtest_output=xml:${junitFile}`], { env });
   },
