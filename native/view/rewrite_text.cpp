@@ -1,8 +1,10 @@
-#include <stdexcept>
+#include <algorithm>
+#include <exception>
 
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
 #include "ops/catalog.hpp"
+#include "ops/mnn/ops.hpp"
 #include "passes/pipeline.hpp"
 #include "report.hpp"
 #include "support/json.hpp"
@@ -22,11 +24,28 @@ void makeNodesTheirOwnSources(Graph& graph) {
   }
 }
 
+// The runtime's ops have no shape rule to check them, and passes index by this one's axes.
+void checkPermutations(const Graph& graph) {
+  for (const Node* node : allNodes(graph.main())) {
+    if (!node->is(mnn_op::Permute)) continue;
+    const Ints& axes = node->attributes.ints("dims");
+    bool fits = true;
+    for (int64_t axis = 0; axis < std::ssize(axes); ++axis) fits &= std::ranges::find(axes, axis) != axes.end();
+    for (const Value* end : {node->operand(0), node->result()})
+      fits &= !end->type.hasRank() || end->type.rank() == std::ssize(axes);
+    if (fits) continue;
+    std::vector<Diagnostic> faults{{Code::InvalidGraph, cat(axes, " is no order of the operand's axes")}};
+    graph.locate(faults, node->origins);
+    throw Failure(std::move(faults));
+  }
+}
+
 // A pass takes for granted what the importers and the passes before it ensure. Typed text has no such history, so
 // what would otherwise be a bug of ours is here a fault of the text.
 int64_t runOnTypedGraph(const Pass& pass, Rewriter& rewriter) {
   std::vector<Diagnostic> faults;
   try {
+    checkPermutations(rewriter.graph());
     const int64_t rewrites = runPass(pass, rewriter);
     verify(rewriter.graph(), pass.name);
     return rewrites;
@@ -41,6 +60,8 @@ int64_t runOnTypedGraph(const Pass& pass, Rewriter& rewriter) {
   }
   for (Diagnostic& fault : faults) {
     fault.code = Code::InvalidGraph;
+    const std::string prefix = cat("in ", pass.name, ": ");
+    if (fault.message.starts_with(prefix)) fault.message.erase(0, prefix.size());
     fault.message = cat(pass.name, " cannot take this graph: ", fault.message);
     fault.hint = "Check the node, and that the passes which prepare for this one run before it.";
   }

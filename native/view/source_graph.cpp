@@ -46,7 +46,19 @@ class SourceGraph final : public GraphJson {
         blockers_(model.blockers),
         groupOf_(graph_.nodeIdLimit(), kNone),
         lastReader_(graph_.valueIdLimit(), kNone),
-        isRead_(graph_.valueIdLimit()) {}
+        isRead_(graph_.valueIdLimit()),
+        isIdle_(graph_.nodeIdLimit()) {
+    // Past a refused node, readers may be missing.
+    if (!blockers_.empty() || model.net) return;
+    const std::vector<Node*> nodes = allNodes(graph_.main());
+    const auto isIdleUse = [&](const Use& use) { return isIdle_[use.node->id()]; };
+    for (size_t i = nodes.size(); i-- > 0;) {
+      isIdle_[nodes[i]->id()] =
+          !nodes[i]->is(op::Return) && std::ranges::all_of(nodes[i]->results(), [&](Value* result) {
+            return std::ranges::all_of(result->uses(), isIdleUse);
+          });
+    }
+  }
 
  private:
   struct Group {
@@ -80,7 +92,7 @@ class SourceGraph final : public GraphJson {
     std::vector<Group> groups;
     std::unordered_map<uint32_t, size_t> places;
     for (const Node& node : region) {
-      if (node.is(op::Constant)) continue;
+      if (node.is(op::Constant) || isIdle_[node.id()]) continue;
       uint32_t origin = originOf(node);
       const bool isGlue = origin == kNone || origin == outer;
       if (hasSourceBodies(node)) {
@@ -174,6 +186,7 @@ class SourceGraph final : public GraphJson {
   std::vector<uint32_t> groupOf_;     // By node id. A group goes by the id of its first node.
   std::vector<uint32_t> lastReader_;  // By value id: the last group that listed it.
   std::vector<bool> isRead_;          // By value id: whether it leaves its group.
+  std::vector<bool> isIdle_;          // By node id: whether all that it led to was folded into constants.
   std::unordered_map<const Node*, Values> lookedThrough_;
   std::set<std::string> drawn_;
 };
