@@ -24,7 +24,7 @@ export class TomnnGraph extends LitElement {
     level: { state: true },
     progress: { state: true },
     selected: { state: true },
-    matches: { state: true },
+    hits: { state: true },
   };
 
   graph: ModelGraph | null | undefined;
@@ -36,7 +36,7 @@ export class TomnnGraph extends LitElement {
   private progress: 'layingOut' | 'failed' | 'shown' = 'shown';
   private selected: Box | undefined;
   /** Undefined while nothing is searched for. */
-  private matches: { places: Place[]; nodes: Set<GraphNode>; current: number } | undefined;
+  private hits: { places: Place[]; nodes: Set<GraphNode>; current: number } | undefined;
   private index: GraphIndex | undefined;
   private viewport: Viewport | undefined;
   private drawings = new Map<GraphBody, Drawing>();
@@ -48,7 +48,7 @@ export class TomnnGraph extends LitElement {
     return stringsIn(this.language);
   }
 
-  private part<Part extends HTMLElement>(selector: string) {
+  private find<Part extends HTMLElement>(selector: string) {
     return this.renderRoot.querySelector(selector) as Part;
   }
 
@@ -68,7 +68,7 @@ export class TomnnGraph extends LitElement {
       const blocked = this.index?.blocked[0];
       this.level = blocked?.level ?? this.index?.main;
       this.wanted = blocked?.node;
-      this.matches = undefined;
+      this.hits = undefined;
     } else if (changed.has('language')) {
       this.wanted = this.selected?.node;
     }
@@ -80,16 +80,16 @@ export class TomnnGraph extends LitElement {
   }
 
   override updated(changed: PropertyValues) {
-    this.viewport ??= new Viewport(this.part('.surface'), {
+    this.viewport ??= new Viewport(this.find('.surface'), {
       emphasis: () => ({
         selected: this.selected,
-        found: this.matches?.nodes ?? new Set(),
+        found: this.hits?.nodes ?? new Set(),
         blocked: this.index?.marked ?? new Set(),
       }),
       picked: (box) => this.select(box),
       activated: () => this.openSelected(),
     });
-    if (changed.has('graph')) this.part<HTMLInputElement>('input').value = '';
+    if (changed.has('graph')) this.find<HTMLInputElement>('input').value = '';
     if (changed.has('level') || changed.has('language')) void this.showLevel();
     else if (changed.has('selected')) this.viewport.settle();
     else this.viewport.repaint();
@@ -128,12 +128,12 @@ export class TomnnGraph extends LitElement {
   /** The control that was used may be about to go, so the drawing takes the focus. */
   private select(box: Box | undefined) {
     this.selected = box;
-    this.part('.surface').focus({ preventScroll: true });
+    this.find('.surface').focus({ preventScroll: true });
   }
 
   private enter(level: Level, node?: GraphNode) {
     this.goTo(level, node);
-    this.part('.surface').focus({ preventScroll: true });
+    this.find('.surface').focus({ preventScroll: true });
   }
 
   private openSelected() {
@@ -143,15 +143,15 @@ export class TomnnGraph extends LitElement {
 
   private search(query: string) {
     const places = this.index?.search(query) ?? [];
-    this.matches = query.trim() ? { places, nodes: new Set(places.map(({ node }) => node)), current: 0 } : undefined;
+    this.hits = query.trim() ? { places, nodes: new Set(places.map(({ node }) => node)), current: 0 } : undefined;
     this.stepThroughMatches(0);
   }
 
   private stepThroughMatches(step: number) {
-    if (!this.matches?.places.length) return;
-    const { places, current } = this.matches;
-    this.matches = { ...this.matches, current: (current + step + places.length) % places.length };
-    const place = places[this.matches.current];
+    if (!this.hits?.places.length) return;
+    const { places, current } = this.hits;
+    this.hits = { ...this.hits, current: (current + step + places.length) % places.length };
+    const place = places[this.hits.current];
     if (place) this.goTo(place.level, place.node);
   }
 
@@ -168,7 +168,7 @@ export class TomnnGraph extends LitElement {
     if (move) this.viewport?.move(move);
     else if (direction) this.selected = this.viewport?.drawing?.step(this.selected, direction) ?? this.selected;
     else if (event.key === 'Enter') this.openSelected();
-    else if (event.key === '/') this.part('input').focus();
+    else if (event.key === '/') this.find('input').focus();
     else if (event.key === 'Escape' && this.selected) this.selected = undefined;
     else if (event.key === 'Escape' && owner) this.goTo(owner.level, owner.node);
     else return;
@@ -191,15 +191,15 @@ export class TomnnGraph extends LitElement {
   }
 
   private renderBar() {
-    const { strings, matches } = this;
-    const total = matches?.places.length ?? 0;
+    const { strings, hits } = this;
+    const total = hits?.places.length ?? 0;
     const blocked = this.index?.blocked.length ?? 0;
     return html`<div class="bar">
       <div class="search">
         <input type="search" aria-label=${strings.search} placeholder=${strings.search} spellcheck="false"
           @input=${(event: Event) => this.search((event.target as HTMLInputElement).value)}
           @keydown=${({ key, shiftKey, isComposing }: KeyboardEvent) => key === 'Enter' && !isComposing && this.stepThroughMatches(shiftKey ? -1 : 1)}>
-        <span class="muted" role="status">${matches ? strings.matches(matches.current + 1, total) : nothing}</span>
+        <span class="muted" role="status">${hits ? strings.matches(hits.current + 1, total) : nothing}</span>
         ${total > 1 ? [iconButton('up', strings.previous, () => this.stepThroughMatches(-1)), iconButton('down', strings.next, () => this.stepThroughMatches(1))] : nothing}
       </div>
       ${blocked > 0 ? html`<button class="small blocked" @click=${this.nextBlocked}>${strings.blockers(blocked)}</button>` : nothing}

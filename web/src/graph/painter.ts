@@ -121,8 +121,7 @@ export class Painter {
       heads.lineTo(x2 + 3.5, y2 - 6.5);
     }
     pen.strokeStyle = pen.fillStyle = this.colour(colour);
-    // A line of one pixel is far quicker to draw than a wider one.
-    pen.lineWidth = zoom < LEAST_ZOOM_WITH_TEXT ? 1 / (zoom * devicePixelRatio) : weight;
+    pen.lineWidth = Math.max(weight, 1 / (zoom * devicePixelRatio));
     pen.stroke(lines);
     pen.fill(heads);
     pen.globalAlpha = weight > 1 ? 1 : 0.25;
@@ -143,18 +142,19 @@ export class Painter {
     this.pen.fillRect(left + (box.width - width) / 2, top + (box.height - height) / 2, width, height);
   }
 
-  private paintLabel({ scene }: Drawing, box: Box, x: number, y: number) {
+  private paintLabel({ scene, layout }: Drawing, box: Box, x: number, y: number) {
     const tensor = box.outputs.length === 1 ? scene.tensors[at(box.outputs, 0)] : undefined;
     if (!tensor) return;
     const { pen } = this;
     const text = shapeText(tensor).slice(0, 40);
     pen.font = this.fonts.label;
-    pen.textAlign = 'left';
+    const offset = at(layout.labelOffset, box.index);
+    pen.textAlign = offset < 0 ? 'right' : 'left';
     pen.lineWidth = 3;
     pen.strokeStyle = this.colour('sunken');
-    pen.strokeText(text, x + 7, y + 11);
+    pen.strokeText(text, x + offset, y + 9);
     pen.fillStyle = this.colour('muted');
-    pen.fillText(text, x + 7, y + 11);
+    pen.fillText(text, x + offset, y + 9);
   }
 
   private paintBox(box: Box, left: number, top: number, emphasis: Emphasis) {

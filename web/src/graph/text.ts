@@ -22,12 +22,12 @@ export function fusedActivation({ attributes = {} }: GraphNode): string | undefi
   return attributes['common.relu'] === '1' || attributes.activationType === '1' ? 'ReLU' : undefined;
 }
 
-/** A weight's own name is the last part of a long path. */
+/** A weight's own name is the last part of a long path. One that an exporter numbered says nothing. */
 export function weightLine(weight: GraphWeight): [name: string, summary: string] {
   const name = /[A-Za-z]\w*$/.exec(weight.name?.slice(-64) ?? '')?.[0] ?? '';
   const isShort = weight.values !== undefined && weight.values.length <= 16;
   const summary = isShort ? (weight.shape?.length ? `[${weight.values}]` : weight.values) : `⟨${shapeText(weight)}⟩`;
-  return [name.length <= 12 && !/^Constant|output_\d/.test(name) ? name : '', summary ?? ''];
+  return [name.length <= 12 && !/^Constant|_\d+$/.test(name) ? name : '', summary ?? ''];
 }
 
 // The first that matches gives a node's colour: the number of a `--series-N` property.

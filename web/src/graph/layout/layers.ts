@@ -3,6 +3,7 @@ import { at, type Layers, type LayoutRequest, type Vertex } from './types.js';
 
 // Long edges could need a number of vertices that is quadratic in the boxes.
 const MOST_LANE_VERTICES = 100_000;
+const LONG_WAY = 8;
 
 function rankBoxes({ widths, edges }: LayoutRequest): Int32Array {
   const readers = widths.map((): number[] => []);
@@ -36,7 +37,8 @@ function rankBoxes({ widths, edges }: LayoutRequest): Int32Array {
     }
   }
 
-  // A side branch that starts from nothing, such as a mask, moves down to where it is read.
+  // A side branch that starts from nothing, such as a mask, moves down to where it is read. So does a box with one input
+  // and a long way to its reader, since that input may share its lane with others.
   const floats = inDegree.map(() => 1);
   for (const box of sorted) {
     const isAnchored = !floats[box] || at(readers, box).length > 1;
@@ -44,7 +46,8 @@ function rankBoxes({ widths, edges }: LayoutRequest): Int32Array {
   }
   for (const box of sorted.reverse()) {
     const nearest = at(readers, box).reduce((least, reader) => Math.min(least, at(rank, reader)), Infinity);
-    if (floats[box] && nearest !== Infinity) rank[box] = Math.max(at(rank, box), nearest - 1);
+    const sinks = floats[box] || (inDegree[box] === 1 && nearest - at(rank, box) > LONG_WAY);
+    if (sinks && nearest !== Infinity) rank[box] = Math.max(at(rank, box), nearest - 1);
   }
   return rank;
 }

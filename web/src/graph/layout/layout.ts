@@ -7,6 +7,7 @@ import { at, type Layers, type Layout, type LayoutRequest, StrokeKind, type Vert
 const RANK_GAP = 36;
 const MOST_EXTRA_GAP = 70;
 const PORT_MARGIN = 10;
+const LABEL_MARGIN = 7;
 
 interface Band {
   top: number;
@@ -32,6 +33,13 @@ function stackRanks(layers: Layers, heights: number[]): Band[] {
 function port(vertex: Vertex, other: Vertex): number {
   const room = Math.max(0, vertex.width / 2 - PORT_MARGIN);
   return vertex.x + Math.max(-room, Math.min(room, (other.x - vertex.x) / 4));
+}
+
+function labelOffset(box: Vertex): number {
+  const ports = box.below.map((lower) => port(box, lower) - box.x);
+  const rightmost = ports.reduce((most, offset) => Math.max(most, offset), 0);
+  if (rightmost > 0 && ports.every((offset) => offset >= 0)) return -LABEL_MARGIN;
+  return rightmost > 0 ? rightmost + 3 * LABEL_MARGIN : LABEL_MARGIN;
 }
 
 function routeLinks(layers: Layers, bands: Band[], heights: number[], y: Float64Array): number[] {
@@ -85,5 +93,14 @@ export function layOut(request: LayoutRequest): Layout {
     strokes.push(at(edges.net, edge), StrokeKind.loose);
   }
   const width = vertices.reduce((most, vertex) => Math.max(most, vertex.x + vertex.width / 2), 0);
-  return { x, y, rank, strokes: Float64Array.from(strokes), width, height: bands.at(-1)?.bottom ?? 0 };
+  const height = bands.at(-1)?.bottom ?? 0;
+  return {
+    x,
+    y,
+    rank,
+    labelOffset: Int32Array.from(boxes, labelOffset),
+    strokes: Float64Array.from(strokes),
+    width,
+    height,
+  };
 }

@@ -21,6 +21,8 @@ export interface Layout {
   x: Float64Array;
   y: Float64Array;
   rank: Int32Array;
+  /** Where a label below a box is clear of its edges, from its centre: it starts there, or ends there if negative. */
+  labelOffset: Int32Array;
   strokes: Float64Array;
   width: number;
   height: number;
