@@ -34,7 +34,8 @@ std::vector<Anchor> findAnchors(const Program& source, const NetProgram& file) {
       anchor.isTentative = stem == file.recordOf(*step.node).member("type");
       if (found == named.end()) {
         found = named.find(stem);
-        if (found == named.end() || found->second.size() == 1) continue;
+        // The codes of a tensor may be there beside its floats.
+        if (found == named.end() || (found->second.size() == 1 && !file.grids().describes(*tensor))) continue;
       }
       if (found->second.size() <= kMostCandidates) anchor.candidates = found->second;
     }

@@ -55,10 +55,24 @@ std::optional<Diagnostic> troubleIn(const std::function<void()>& work) {
   }
 }
 
+// As in ELU, such a result is large where it is not selected, and the runtime ignores an infinity there.
+bool onlyFeedsASelection(const Node& node, const NetProgram& file) {
+  constexpr int kLongestWay = 3;
+  const Value* value = node.result();
+  for (int i = 0; i < kLongestWay && value->hasOneUse() && !value->uses()[0].node->results().empty(); ++i) {
+    const auto [reader, operand] = value->uses()[0];
+    const std::string_view type = file.recordOf(*reader).member("type");
+    if (type != "BinaryOp" && type != "UnaryOp" && type != "ConvertTensor") return type == "Select" && operand > 0;
+    value = reader->result();
+  }
+  return false;
+}
+
 class FileRun {
  public:
   FileRun(const NetProgram& file, const Graph& source, const Constants& inputs, FileRemarks& remarks, uint64_t jitter)
-      : source_(source),
+      : file_(file),
+        source_(source),
         remarks_(remarks),
         state_{.jitter = jitter},
         run(file, argumentsOf(file.graph(), source, inputs), state_) {}
@@ -69,7 +83,7 @@ class FileRun {
     const Node* node = &run.next();
     if (!attempt(node, [&] { run.step(); })) return nullptr;
     remarks_.drewRandomNumbers = state_.drewRandomNumbers;
-    if (state_.peak > kernels::kLargestHalf) {
+    if (state_.peak > kernels::kLargestHalf && !onlyFeedsASelection(*node, file_)) {
       if (remarks_.overflowing.empty()) remarks_.firstOverflow = state_.peak;
       remarks_.overflowing.push_back(node);
     }
@@ -91,6 +105,7 @@ class FileRun {
     return !trouble;
   }
 
+  const NetProgram& file_;
   const Graph& source_;
   FileRemarks& remarks_;
   RunState state_;
@@ -202,11 +217,13 @@ Comparison compare(const Pair& pair, const Constants& inputs, bool isByLayer, ui
       const Anchor& anchor = pair.anchors[tensor->id()];
       ConstantPtr& actual = file.run.valueOf(tensor);
       if (anchor.candidates.empty() || !actual) continue;
-      const Match match = bestMatch(actual, anchor, graph, source);
+      // An int8 kernel rounds such a tensor as it reads it.
+      const ConstantPtr asRead = anchor.isOutput ? actual : pair.file.grids().rounded(*tensor, actual);
+      const Match match = bestMatch(asRead, anchor, graph, source);
       if (anchor.isTentative && match.difference.error() > kConvincingError) continue;
       const ConstantPtr moved = hasNoise ? jittered->run.valueOf(tensor) : nullptr;
       found.tensors.push_back(
-          {tensor, match.value, actual->count(), match.difference, moved ? differenceOf(moved, actual).largest : 0});
+          {tensor, match.value, actual->count(), match.difference, moved ? differenceOf(moved, asRead).largest : 0});
       if (!isByLayer) continue;
       if (actual->count() != match.expected->count()) return found;
       if (match.difference.largest > 0) actual = match.inFormOf(actual);

@@ -89,14 +89,24 @@ class Judge {
     return !free_.obstacle && std::ranges::all_of(report_.outputs, &CheckReport::Output::passed);
   }
 
-  // The first layer that differs by more than that share, and by more than rounding its weights and codes explains.
+  // Whether rounding a layer's weights and codes explains its difference.
+  bool isRounding(const SharedTensor& tensor) const {
+    constexpr double kStepAndALittle = 1.01;
+    if (tensor.difference.largest == kIncomparable) return false;
+    const auto count = static_cast<double>(tensor.count);
+    const std::vector<double> steps = layerOf(tensor).quantizationSteps();
+    const double step = steps.empty() ? 0 : steps.front();
+    // The largest of few elements is a poor estimate.
+    const double margin = 3 + 24 / count;
+    if (tensor.difference.largest <= margin * tensor.noise + kStepAndALittle * step) return true;
+    // What an earlier quantiser rounds the other way may grow by any factor, but it is rare.
+    return steps.size() > 1 && std::sqrt(tensor.difference.squares / count) <= step / 2;
+  }
+
+  // The first layer that differs by more than that share, and not by rounding.
   const SharedTensor* firstBeyond(double share) const {
     for (const SharedTensor& tensor : layers_.tensors) {
-      if (!exceeds(tensor.difference, *tensor.inSource, share)) continue;
-      // The largest of few elements is a poor estimate.
-      const double margin = 3 + 24 / static_cast<double>(std::max<int64_t>(tensor.count, 1));
-      const double allowed = margin * tensor.noise + layerOf(tensor).quantizationSlack();
-      if (tensor.difference.largest > allowed || tensor.difference.largest == kIncomparable) return &tensor;
+      if (exceeds(tensor.difference, *tensor.inSource, share) && !isRounding(tensor)) return &tensor;
     }
     return nullptr;
   }

@@ -68,16 +68,18 @@ std::vector<std::string> SourceLayer::companions() const {
   return {names.rbegin(), names.rend() - 1};
 }
 
-double SourceLayer::quantizationSlack() const {
-  constexpr double kStepWithRounding = 1.01;
-  double slack = 0;
+std::vector<double> SourceLayer::quantizationSteps() const {
+  std::vector<double> steps;
   for (const Node* node : nodes_) {
     if (!node->is(op::Quantize)) continue;
     const ConstantPtr scales = node->operand(1)->constant();
-    if (isFloat(value_.type.element) && !scales) continue;
-    slack += kStepWithRounding * (isFloat(value_.type.element) ? largestOf(toFloats(*scales)) : 1);
+    if (!isFloat(value_.type.element)) {
+      steps.push_back(1);
+    } else if (scales) {
+      steps.push_back(largestOf(toFloats(*scales)));
+    }
   }
-  return slack;
+  return steps;
 }
 
 bool SourceLayer::hasJumps() const { return std::ranges::any_of(nodes_, jumpsItself) || hasJumpsInBodies(); }

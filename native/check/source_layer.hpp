@@ -18,8 +18,8 @@ class SourceLayer {
   // The names of a few of the others.
   std::vector<std::string> companions() const;
 
-  // How far the value may move when its quantisers round a near tie the other way.
-  double quantizationSlack() const;
+  // For each of its quantisers, how far the value moves when that rounds a near tie the other way.
+  std::vector<double> quantizationSteps() const;
   // Whether the least change of a float can change a result by much: a tie in ArgMax, a threshold, a rounding.
   bool hasJumps() const;
   bool hasJumpsInBodies() const;

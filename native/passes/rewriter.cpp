@@ -1,7 +1,9 @@
 #include "passes/rewriter.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "ops/mnn/ops.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -14,6 +16,15 @@ void mergeOrigins(std::vector<uint32_t>& into, const std::vector<uint32_t>& more
   for (const uint32_t origin : more) {
     if (into.size() < kMostOrigins && std::ranges::find(into, origin) == into.end()) into.push_back(origin);
   }
+}
+
+// When such a node goes, its operand is all that is left of the source's tensor, with its channels first or as codes.
+bool standsForItsOperand(const Node& node) {
+  if (node.is(mnn_op::Scale))
+    return node.operand(0)->producer() != nullptr && node.operand(0)->producer()->attributes.has("quantInfo");
+  if (!node.is(op::Transpose)) return node.is(op::Squeeze);
+  const Ints& perm = node.attributes.ints("perm");
+  return perm.size() > 2 && perm.front() == 0 && perm.back() == 1 && std::is_sorted(perm.begin(), perm.end() - 1);
 }
 
 }  // namespace
@@ -78,10 +89,10 @@ bool Rewriter::replace(Node& node, const Values& replacements) {
     // in which that holds.
     if (!created_.empty() && fresh.producer() != nullptr && fresh.producer()->id() >= created_.front()->id()) {
       fresh.type = intersect(old.type, fresh.type);
-      if (!old.name.empty()) fresh.name = old.name;
+      if (!old.name.empty()) fresh.name = std::exchange(old.name, {});
       if (old.layout == Layout::NHWC) fresh.layout = old.layout;
     } else if (fresh.name.empty()) {
-      fresh.name = old.name;
+      fresh.name = std::exchange(old.name, {});
     }
     enqueueReaders(old);
     old.replaceUsesWith(&fresh);
@@ -115,6 +126,8 @@ void Rewriter::eraseIfUnused(Node* node) {
     if (&anchor() == next) insertBefore(*next->next());
     // A fused node's sources live on in what replaced it.
     if (!created_.empty() && !next->is(op::Constant)) mergeOrigins(created_.back()->origins, next->origins);
+    if (standsForItsOperand(*next) && operands[0]->name.empty() && !operands[0]->constant())
+      operands[0]->name = next->result()->name;
     next->erase();
     nodesAreStale_ = true;
     for (const Value* operand : operands) {

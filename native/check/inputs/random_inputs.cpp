@@ -74,7 +74,7 @@ Usage usageOf(const Value* input) {
   return usage;
 }
 
-// A size that a layer's weights ask of its first operand.
+// A size that a layer's weights ask of an operand.
 struct Demand {
   const Value* operand;
   int64_t axis;
@@ -83,6 +83,7 @@ struct Demand {
 };
 
 std::vector<Demand> demandsIn(const Graph& graph) {
+  constexpr size_t kFirstState = 4;
   std::vector<Demand> demands;
   for (const Node* node : allNodes(graph.main())) {
     if (node->operands().size() < 2 || !node->operand(1)->type.isStatic() || node->operand(1)->type.rank() < 2)
@@ -92,7 +93,10 @@ std::vector<Demand> demandsIn(const Graph& graph) {
     const int64_t group = node->attributes.has("group") ? node->attributes.integer("group") : 1;
     if (node->is(op::MatMul)) demands.push_back({node->operand(0), -1, weights[rank - 2], 0});
     if (node->is(op::Conv)) demands.push_back({node->operand(0), 1, weights[1] * group, rank});
-    if (isOneOf(*node, {&op::Rnn, &op::Gru, &op::Lstm})) demands.push_back({node->operand(0), -1, weights.back(), 3});
+    if (!isOneOf(*node, {&op::Rnn, &op::Gru, &op::Lstm})) continue;
+    demands.push_back({node->operand(0), -1, weights.back(), 3});
+    for (size_t state = kFirstState; state < kFirstState + node->results().size() - 1; ++state)
+      demands.push_back({node->operand(state), -1, node->attributes.integer("hidden"), 3});
   }
   return demands;
 }

@@ -16,6 +16,7 @@ class CodeGrids {
   // Hands entries on across movements, pools and activations, as the runtime does. `ops` is by a node's origin.
   void spread(const Graph& graph, std::span<const Record> ops);
 
+  bool describes(const Value& value) const { return gridOf(value) != nullptr; }
   bool runsOnCodes(const Node& node, const Record& op, const Constants& operands) const;
   // A tensor that is not of floats stays as it is.
   ConstantPtr rounded(const Value& value, const ConstantPtr& tensor) const;

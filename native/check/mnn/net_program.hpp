@@ -18,6 +18,7 @@ class NetProgram final : public Program {
 
   Constants evaluate(const Step& step, const Constants& reads, RunState& state) const override;
   const Record& recordOf(const Node& node) const { return ops_[node.origins[0]]; }
+  const CodeGrids& grids() const { return grids_; }
 
  private:
   NetProgram(const NetProgram& main, const Record& subgraph);

@@ -73,10 +73,12 @@ struct Source {
   Value* value;
   Grid grid;
   bool isCodes;
+  std::string name = {};  // Of the source's tensor, when `value` is from before its rounding.
 
   Value* asCodes(Builder& build) const {
     if (isCodes) return value;
     Value* entry = fenced(value, build);
+    entry->name = name;
     describe(*entry->producer(), grid);
     return entry;
   }
@@ -93,7 +95,7 @@ std::optional<Source> sourceOf(Value* x) {
   if (!grid || !isImage(x->type)) return std::nullopt;
   const Node* quantize = quantizerOf(*dequantize);
   if (quantize == nullptr || !isImage(quantize->operand(0)->type)) return Source{x, *grid, false};
-  return Source{quantize->operand(0), *gridOf(*quantize), false};
+  return Source{quantize->operand(0), *gridOf(*quantize), false, x->name};
 }
 
 // The depthwise kernel ignores the weights' zero points, raises tiny scales, and adds the bias and the result's zero
