@@ -201,6 +201,7 @@ CASES = {
     "tile": Case("Tile", "tile_param { axis: 2 tiles: 2 }", definition=lambda x: np.tile(x, (2, 1))),
     "shuffle": Case("ShuffleChannel", "shuffle_channel_param { group: 2 }", [(2, 6, 3, 4)]),
     "im2seq": Case("Im2seq", definition=lambda x: x.transpose(0, 3, 1, 2).reshape(2, 6, 1, 28)),
+    "im2seq_capital": Case("Im2Seq", definition=lambda x: x.transpose(0, 3, 1, 2).reshape(2, 6, 1, 28)),
     "reindex": Case("BatchReindex", bottoms=[X, [1, 1, 0]], definition=lambda x, _: x[[1, 1, 0]]),
     "lstm": Case(
         "LSTM",

@@ -12,7 +12,10 @@ from harness import convert, refusal, run_module, run_session
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT.parent / "shared/corpus"
-OP_CASES = "unary binary movement indexing reductions convolutions images quantization recurrent signal lists"
+OP_CASES = "unary binary movement indexing reductions convolutions images quantization recurrent signal lists calls"
+CONTROL_CASES = ["nested", "training_switch", "arrays", "detection"]
+SAVED_CASES = ["saved_signatures", "saved_keras", "saved_session"]
+TESTED = [*OP_CASES.split(), *(f"{case}_v{version}" for case in CONTROL_CASES for version in (1, 2)), *SAVED_CASES]
 
 
 @cache
@@ -80,7 +83,7 @@ def test_ops(case):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("case", ["nested", "training_switch", "arrays", "detection"])
+@pytest.mark.parametrize("case", CONTROL_CASES)
 def test_control_flow_with_scrambled_names(case, version):
     converted = check(model_of(f"{case}_v{version}"), runs_of(f"{case}_v{version}"))
     assert case != "training_switch" or converted.op_types.count("If") == 3
@@ -92,7 +95,7 @@ def test_space_to_batch_becomes_a_dilation():
     assert sorted(each.common.dilateX for each in convolutions) == [2, 2, 3, 3]
 
 
-@pytest.mark.parametrize("case", ["saved_signatures", "saved_keras", "saved_session"])
+@pytest.mark.parametrize("case", SAVED_CASES)
 def test_saved_model_as_a_zip(case):
     check(model_of(case), runs_of(case))
 
@@ -147,21 +150,25 @@ def test_text_errors_give_their_place(text, message):
     assert message in refusal(graph(text), "damaged-file")
 
 
-def test_ops_that_tensorflow_no_longer_writes():
-    def constant(name, dtype, field, values):
-        shape = f"tensor_shape {{ dim {{ size: {len(values)} }} }}"
-        return node(name, "HostConst", value=f"tensor {{ dtype: {dtype} {shape} {field}: {values} }}")
+def vector(name, dtype, field, values):
+    shape = f"tensor_shape {{ dim {{ size: {len(values)} }} }}"
+    return node(name, "HostConst", value=f"tensor {{ dtype: {dtype} {shape} {field}: {values} }}")
 
-    settings = {"variance_epsilon": "f: 1", "scale_after_normalization": "b: true"}
-    path = graph(
-        constant("shape", "DT_INT32", "int_val", [1, 1, 1, 2]),
-        constant("mean", "DT_FLOAT", "float_val", [5, 1]),
-        constant("variance", "DT_FLOAT", "float_val", [3, 8]),
-        node("image", "Reshape", "x", "shape"),
-        node("norm", "BatchNormWithGlobalNormalization", "image", "mean", "variance", "x", "mean", **settings),
-        node("top", "TopK", "x", k="i: 1"),
-        node("sum", "AccumulateNV2", "x", "x", "mean", shape="shape {}"),
-    )
+
+NORM_SETTINGS = {"variance_epsilon": "f: 1", "scale_after_normalization": "b: true"}
+RETIRED_OPS = [
+    vector("shape", "DT_INT32", "int_val", [1, 1, 1, 2]),
+    vector("mean", "DT_FLOAT", "float_val", [5, 1]),
+    vector("variance", "DT_FLOAT", "float_val", [3, 8]),
+    node("image", "Reshape", "x", "shape"),
+    node("norm", "BatchNormWithGlobalNormalization", "image", "mean", "variance", "x", "mean", **NORM_SETTINGS),
+    node("top", "TopK", "x", k="i: 1"),
+    node("sum", "AccumulateNV2", "x", "x", "mean", shape="shape {}"),
+]
+
+
+def test_ops_that_tensorflow_no_longer_writes():
+    path = graph(*RETIRED_OPS)
     norm = np.array([[[[-9, -3]]]], np.float32)
     check(path, [({"x": X}, {"norm": norm, "top": X[:1], "top:1": np.array([0]), "sum": 2 * X + [5, 1]})])
 

@@ -63,6 +63,8 @@ def check(path, runs, flags="", tolerance=5e-4):
 
 TRACED = ["math", "reductions", "movement", "in_place", "vision", "sequences"]
 SCRIPTED = ["containers", "tokens", "self_attention", "convnet", "mlp", "mlp_on_sequences", "loops"]
+WITH_SIZES = [*TRACED, "branches", "loops", "untraceable", "convnet", "any_rank", "spelled"]
+TESTED = {*SCRIPTED, *WITH_SIZES, "fixed_sizes"}
 
 
 @pytest.mark.parametrize("name", TRACED + SCRIPTED)
@@ -70,7 +72,7 @@ def test_open_sizes(name):
     check(model(name), recorded(name))
 
 
-@pytest.mark.parametrize("name", [*TRACED, "branches", "loops", "untraceable", "convnet", "any_rank"])
+@pytest.mark.parametrize("name", WITH_SIZES)
 def test_given_sizes(name):
     run = recorded(name)[-1]
     flags = [f"--inputShape {key}:{'x'.join(map(str, x.shape))}" for key, x in run[0].items()]
@@ -103,6 +105,18 @@ def test_safetensors_are_recognised():
 
 def test_deflated_zip64_entries():
     check(repacked("convnet", force_zip64=True), recorded("convnet"))
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_zip64_directory(compression, monkeypatch):
+    """As in an archive past 4 GiB: the sizes, the offsets and the directory's place are in their 64-bit fields only."""
+    with monkeypatch.context() as patched:
+        patched.setattr(zipfile, "ZIP64_LIMIT", 0)
+        content = repacked("convnet", compression=compression, force_zip64=True).read_bytes()
+    assert b"PK\6\6" in content and content[-22:-18] == b"PK\5\6"
+    content = content[:-14] + b"\xff" * 12 + content[-2:]
+    check(written(content), recorded("convnet"))
+    refusal(written(content.replace(b"PK\6\6", b"PK\6\0")), "damaged-file")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 // gather(x, i)  ->  gather(x, i mod size), and likewise for scatters
 // The runtime takes no negative index. It also measures a ScatterNd's blocks rightly only when the indexes have as many
-// leading axes as coordinates.
+// leading axes as coordinates, and finds single elements exactly only among 2^24. A Gather has no such limit.
 
+#include "ops/compose/shapes.hpp"
 #include "ops/mnn/ops.hpp"
 #include "passes/match.hpp"
 #include "passes/passes.hpp"
@@ -63,7 +64,10 @@ Value* scatterBlocks(const Node& node, Builder& build) {
   Ints leading(static_cast<size_t>(depth), 1);
   leading[0] = -1;
   Value* indexes = build.reshape(node.operand(1), {build.ints(leading), depth});
-  Value* updates = build.reshape(node.operand(2), {build.ints(leading), build.slice(build.shapeOf(x), 0, depth, kEnd)});
+  // A Session first sizes an open batch as 1, and so x[1] as empty. It survives a Reshape that fails, but not a scatter
+  // with indexes and no updates.
+  Value* counts = build.shapeOf(indexes, 0, depth);
+  Value* updates = build.reshape(node.operand(2), {counts, build.slice(build.shapeOf(x), 0, depth, kEnd)});
   return build
       .createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), x}, reductionOf(node), {node.result()->type})
       .result();
@@ -78,6 +82,48 @@ Value* gatherBlocks(const Node& node, Builder& build) {
                                   build.slice(build.shapeOf(x), 0, build.dim(indexes, -1), kEnd)});
 }
 
+// Where the elements or blocks lie in x, once its first `depth` axes are merged.
+Value* flatIndexes(const Node& node, int64_t depth, Builder& build) {
+  Value* indexes = build.cast(node.operand(1), Element::I64);
+  const auto coordinates = [&](int64_t axis) {
+    if (node.is(op::GatherND)) return depth == 1 ? build.squeeze(indexes, {-1}) : build.gather(indexes, axis, -1);
+    if (axis == node.attributes.integer("axis")) return indexes;
+    return build.unsqueeze(build.iota(build.dim(indexes, axis)), compose::axisRange(1, depth - axis));
+  };
+  Value* flat = coordinates(depth - 1);
+  Value* stride = nullptr;
+  for (int64_t axis = depth - 1; axis > 0; --axis) {
+    Value* size = build.dim(node.operand(0), axis);
+    stride = stride == nullptr ? size : build.mul(stride, size);
+    flat = build.add(flat, build.mul(coordinates(axis - 1), stride));
+  }
+  return flat;
+}
+
+// Null when the number of axes that the indexes address is not known.
+Value* gatherFlat(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  const Type& indexes = node.operand(1)->type;
+  if (!x->type.hasRank() || !indexes.hasRank() || (node.is(op::GatherND) && !indexes.dim(-1).isStatic()))
+    return nullptr;
+  const int64_t rank = x->type.rank();
+  const int64_t depth = node.is(op::GatherND) ? indexes.dim(-1).value() : rank;
+  if (depth == 0) return nullptr;
+  Value* flat = flatIndexes(node, depth, build);
+  if (depth == rank && depth > 1) x = build.reshapeKeeping(x, {-1});
+  if (depth < rank && depth > 1)
+    x = build.reshape(x, {compose::countOf(build, x, 0, depth), build.shapeOf(x, depth, rank)});
+  return build.gather(x, flat, 0);
+}
+
+void checkExactness(const Type& x, Builder& build) {
+  if (x.count() > kExactInFloats)
+    fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
+  build.remark(Severity::Note, Code::RuntimeLimit,
+               "A tensor of open size is indexed by element. The runtime does that exactly up to 2^24 elements.",
+               "With --inputShape, the size is checked.");
+}
+
 }  // namespace
 
 bool lowerIndexing(Node& node, Rewriter& rewriter) {
@@ -90,16 +136,19 @@ bool lowerIndexing(Node& node, Rewriter& rewriter) {
     }
     if (!isFloat(node.result()->type.element)) return rewriter.replace(node, scatterAsFloats(node, rewriter));
   }
-  if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(0) > kExactInFloats) {
-    fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
-  }
   const bool isWrapped = wrapIndexes(node, rewriter);
+  if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(kEnd) > kExactInFloats) {
+    if (Value* gathered = node.attributes.has("reduction") ? nullptr : gatherFlat(node, rewriter))
+      return rewriter.replace(node, gathered);
+    checkExactness(node.operand(0)->type, rewriter);
+  }
   if (node.is(op::GatherND) && node.operand(1)->type.count().value_or(0) == 0) {
     return rewriter.replace(node, gatherBlocks(node, rewriter));
   }
   if (node.is(op::ScatterND)) return rewriter.replace(node, scatterBlocks(node, rewriter));
   if (!node.is(op::ScatterElements)) return isWrapped;
   Values operands = node.operands();
+  if (!operands[2]->type.isStatic()) operands[2] = rewriter.reshape(operands[2], {rewriter.shapeOf(operands[1])});
   operands.push_back(rewriter.scalar(Element::I32, node.attributes.integer("axis")));
   return rewriter.replace(
       node, rewriter.createTyped(mnn_op::ScatterElements, operands, reductionOf(node), {node.result()->type}).result());

@@ -51,6 +51,8 @@ bool isNative(const Type& x, const Ints& pads, const std::string& mode) {
     const int64_t widest = std::max(pads[axis], pads[rank + axis]);
     if (widest > 0 || wasPadded) ++runs;
     wasPadded = widest > 0;
+    // The border of an empty tensor stays 0. Images are trusted to have pixels.
+    if (mode == "constant" && widest > 0 && !x.dim(axis).isStatic() && (rank < 4 || axis == 0)) return false;
     // A size that is open is trusted to be larger than its mirrored pads, as the source frameworks demand.
     if (mode != "constant" && widest > 0 && x.dim(axis).isStatic() && widest >= x.dim(axis).value()) return false;
   }

@@ -79,12 +79,17 @@ bool followsSearch(const Value* x) {
   return false;
 }
 
-// The runtime crashes on the extreme of no elements, so each open axis gets one that never wins.
+// The runtime crashes on the extreme of no elements, so each open axis gets one that never wins. That costs a copy,
+// which images and attention scores are spared: they are large, and what makes them cannot run on nothing either.
 Value* extremeOfMaybeNone(const Node& node, Builder& build) {
   Value* x = node.operand(0);
   const Ints& axes = node.attributes.ints("axes");
   const auto isOpen = [&](int64_t axis) { return !x->type.dim(axis).isStatic(); };
-  if (!x->type.hasRank() || std::ranges::none_of(axes, isOpen) || !followsSearch(x)) return nullptr;
+  if (!x->type.hasRank() || std::ranges::none_of(axes, isOpen)) return nullptr;
+  if (x->type.rank() >= 4 && axes != Ints{0} && !followsSearch(x)) return nullptr;
+  Ints fixedAxes = axes;
+  std::erase_if(fixedAxes, isOpen);
+  x = build.reduce(*node.op, x, fixedAxes, true);
   const Element element = x->type.element;
   const bool isMax = node.is(op::ReduceMax);
   const int64_t bits = std::min<int64_t>(8 * sizeOf(element) - (isSigned(element) ? 1 : 0), 31);

@@ -102,6 +102,8 @@ Value* importFloorDivide(AtenCall& call, Builder& build) {
   return floorDivide(build, x[0], x[1]);
 }
 
+Value* importTrueDivide(AtenCall& call, Builder& build) { return build.div(call.floats(0), call.floats(1)); }
+
 Value* importDiv(AtenCall& call, Builder& build) {
   const std::string_view mode = call.keyword("rounding_mode").text;
   if (mode == "floor") return importFloorDivide(call, build);
@@ -243,7 +245,8 @@ OpRows arithmeticOps() {
       {"sub", importSub<0>},
       {"rsub", importSub<1>},
       {"mul multiply", importBinary<op::Mul, op::And>},
-      {"div divide true_divide", importDiv},
+      {"div divide", importDiv},
+      {"true_divide", importTrueDivide},
       {"floor_divide floordiv", importFloorDivide},
       {"remainder", importBinary<op::FloorMod, op::FloorMod>},
       {"fmod", importBinary<op::Mod, op::Mod>},

@@ -1,0 +1,73 @@
+"""Every row of the manual's op tables is in a model that is held against its framework's answers."""
+
+import inspect
+import io
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+import test_caffe_files
+import test_tensorflow
+import test_tflite
+import test_torchscript
+from caffe_cases import CASES
+
+MANUAL = Path(__file__).resolve().parents[2] / "docs/ops.md"
+
+
+def rows_of(section):
+    table = re.search(rf"^## {section}\n(.*?)(?=^## |\Z)", MANUAL.read_text(), re.S | re.M)[1]
+    return set(re.findall(r"^\| `?([\w:]+)", table, re.M)[1:])
+
+
+def entries_of(content, suffix):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name.endswith(suffix)}
+
+
+def tensorflow_ops():
+    found = set(re.findall(r'op: "(\w+)"', "".join(test_tensorflow.RETIRED_OPS)))
+    for case in test_tensorflow.TESTED:
+        model = test_tensorflow.stored()[f"{case}/model"].tobytes()
+        if case.startswith("saved"):
+            [model] = entries_of(model, "saved_model.pb").values()
+        # A node's op is its field 2.
+        for length, text in re.findall(rb"\x12(.)(?=([A-Z]\w+))", model, re.S):
+            found.add(text[: ord(length)].decode())
+    return found
+
+
+def tflite_ops():
+    return {op for name in [*test_tflite.ANSWERED, "random"] for op in test_tflite.STORED[f"{name}/ops"]}
+
+
+def caffe_layers():
+    """Layers that make no sense alone are in the tests of whole files."""
+    checks = [each for each in inspect.getsource(test_caffe_files).split("\ndef test_") if "check(" in each]
+    in_nets = set(re.findall(r'layer\("(Silence|Parameter|DummyData|ContinuationIndicator)"', "".join(checks)))
+    return in_nets | {case.kind for case in CASES.values()}
+
+
+def torchscript_ops():
+    """A scripted model counts without PyTorch's own layers, whose code is full of branches that are not taken."""
+    code = ""
+    for name in test_torchscript.TESTED:
+        for path, text in entries_of(test_torchscript.fixture(f"{name}.pt"), ".py").items():
+            if name in test_torchscript.TRACED or "/__torch__/torch/" not in path:
+                code += text.decode()
+    found = set(re.findall(r"\b(?:torch|ops\.aten)\.(\w+)\(", code))
+    found |= {name.removesuffix("_") for name in found if not name.endswith("__")}
+    found |= {f"prim::{name}" for name in re.findall(r"\bops\.prim\.(\w+)\(", code)}
+    spellings = {"Int": " int(", "Float": " float(", "Bool": " bool(", "__getitem__": "[0]", "print": " print("}
+    return found | {op for op, text in spellings.items() if text in code}
+
+
+@pytest.mark.parametrize(
+    ("section", "tested"),
+    [("TensorFlow", tensorflow_ops), ("TFLite", tflite_ops), ("Caffe", caffe_layers), ("TorchScript", torchscript_ops)],
+)
+def test_every_row_has_a_test(section, tested):
+    rows = rows_of(section)
+    assert rows
+    assert sorted(rows - tested()) == []
