@@ -193,3 +193,8 @@ def test_refusals(text, code, words):
 def test_damaged_weights():
     assert '"fc"' in refusal(write(INPUT + fc(), stored_layer("fc", blob_shape(B) + blob(W), B)), "damaged-file")
     assert "net.caffemodel" in refusal(write(INPUT + fc(), stored_layer("fc", W, B)[:-9]), "damaged-file")
+
+
+def test_inputs_with_channels_are_packed_as_in_mnnconverts_files():
+    converted = check(write(INPUT + power(1, "x", "y")), {"x": X}, {"y": X + 1})
+    assert converted.inputs["x"].dformat == "NC4HW4"

@@ -58,7 +58,7 @@ def torchscript_ops():
                 code += text.decode()
     found = set(re.findall(r"\b(?:torch|ops\.aten)\.(\w+)\(", code))
     found |= {name.removesuffix("_") for name in found if not name.endswith("__")}
-    found |= {f"prim::{name}" for name in re.findall(r"\bops\.prim\.(\w+)\(", code)}
+    found |= {f"{space}::{name}" for space, name in re.findall(r"\bops\.(\w+)\.(\w+)\(", code)}
     spellings = {"Int": " int(", "Float": " float(", "Bool": " bool(", "__getitem__": "[0]", "print": " print("}
     return found | {op for op, text in spellings.items() if text in code}
 

@@ -61,7 +61,7 @@ def check(path, runs, flags="", tolerance=5e-4):
     return converted
 
 
-TRACED = ["math", "reductions", "movement", "in_place", "vision", "sequences"]
+TRACED = ["math", "reductions", "movement", "in_place", "vision", "sequences", "dense_prediction", "lookups"]
 SCRIPTED = ["containers", "tokens", "self_attention", "convnet", "mlp", "mlp_on_sequences", "loops"]
 WITH_SIZES = [*TRACED, "branches", "loops", "untraceable", "convnet", "any_rank", "spelled"]
 TESTED = {*SCRIPTED, *WITH_SIZES, "fixed_sizes"}

@@ -123,6 +123,10 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   importer.build(cutInputs(net, weights, boundary), results, !boundary.cuts(), progress);
   importer.setOutputs(results);
   imported.blockers = importer.takeBlockers(results);
+  // As MNNConvert declares them.
+  for (Value* input : imported.graph->main().arguments()) {
+    if (input->type.hasRank() && input->type.rank() > 1) input->layout = Layout::NC4HW4;
+  }
   return imported;
 }
 

@@ -95,12 +95,8 @@ class Layouts {
         values.emplace_back(result, result->layout == Layout::NHWC ? MinCut::kSink : vertexOfNode_[node->id()]);
       }
       if (!node->is(op::Return)) continue;
-      const bool mayBePacked = node->parent() == &main && !rewriter_.options().keepInputFormat;
-      for (Value* argument : node->parent()->arguments()) {
-        values.emplace_back(argument, mayBePacked && isImage(argument) && argument->layout == Layout::NCHW
-                                          ? cut_.addVertex()
-                                          : MinCut::kSink);
-      }
+      for (Value* argument : node->parent()->arguments())
+        values.emplace_back(argument, node->parent() == &main ? vertexOfInput(*argument) : MinCut::kSink);
     }
     for (const auto& [value, vertex] : values) addCosts(*value, vertex);
     isPacked_ = cut_.solve();
@@ -115,6 +111,12 @@ class Layouts {
   }
 
  private:
+  uint32_t vertexOfInput(const Value& input) {
+    if (input.layout == Layout::NC4HW4) return MinCut::kSource;
+    const bool mayBePacked = !rewriter_.options().keepInputFormat && isImage(&input) && input.layout == Layout::NCHW;
+    return mayBePacked ? cut_.addVertex() : MinCut::kSink;
+  }
+
   uint32_t vertexOf(const Use& use) const {
     return followsOp(*use.node, use.index) ? vertexOfNode_[use.node->id()] : MinCut::kSink;
   }
@@ -145,7 +147,7 @@ class Layouts {
   }
 
   void convertForReaders(Value& value, bool isPacked) {
-    if (isPacked) value.layout = Layout::NC4HW4;
+    if (isPacked || value.layout == Layout::NC4HW4) value.layout = isPacked ? Layout::NC4HW4 : Layout::NCHW;
     std::vector<Use> others;
     for (const Use& use : value.uses()) {
       // A shape is the same in either layout.

@@ -179,14 +179,26 @@ Value* importMatrixDiag(TfNode& node, Builder& build) {
 }
 
 // Rows whose segment is negative go to a spare one.
-Value* sumSegments(Builder& build, Value* x, Value* segments, Value* count) {
+Value* reduceSegments(Builder& build, Value* x, Value* segments, Value* count, const char* reduction, Operand empty) {
   const int64_t leading = segments->type.rank();
   Value* rest = build.shapeOf(x, leading, x->type.rank());
   segments = build.cast(segments, Element::I64);
   count = build.cast(count, Element::I64);
   Value* places = build.unsqueeze(build.select(build.less(segments, 0), count, segments), {leading});
-  Value* sums = scatter(build, build.fill({build.add(count, 1), rest}, x->type.element, 0), places, x, "add");
-  return build.slice(sums, 0, 0, count);
+  Value* all = scatter(build, build.fill({build.add(count, 1), rest}, x->type.element, empty), places, x, reduction);
+  return build.slice(all, 0, 0, count);
+}
+
+Value* sumSegments(Builder& build, Value* x, Value* segments, Value* count) {
+  return reduceSegments(build, x, segments, count, "add", 0);
+}
+
+Value* importUnsortedSegmentExtreme(TfNode& node, Builder& build) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  if (!isFloat(node.input(0)->type.element)) fail(Code::UnsupportedType, "only floats are supported");
+  const bool isMax = node.op().ends_with("Max");
+  return reduceSegments(build, node.input(0), node.input(1), node.input(2, 0), isMax ? "max" : "min",
+                        isMax ? -kLargest : kLargest);
 }
 
 Value* importUnsortedSegmentSum(TfNode& node, Builder& build) {
@@ -225,6 +237,7 @@ OpRows indexingOps() {
       {"ListDiff", importListDiff, {}, "out idx"},
       {"Unique UniqueWithCounts", importUnique, {}, "y idx count"},
       {"UnsortedSegmentSum", importUnsortedSegmentSum},
+      {"UnsortedSegmentMax UnsortedSegmentMin", importUnsortedSegmentExtreme, "Of floats."},
       {"SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN SparseSegmentSumWithNumSegments "
        "SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments",
        importSegments},

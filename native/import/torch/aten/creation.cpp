@@ -86,6 +86,14 @@ Value* importScalarTensor(AtenCall& call, Builder& build) {
   return build.cast(call.tensor(0), call.dtype(Element::F32));
 }
 
+template <bool isNormal>
+Value* importRandom(AtenCall& call, Builder& build) {
+  if (!isFloat(call.dtype(Element::F32))) AtenCall::refuse("random integers");
+  Value* shape = call.peek(0).is(Kind::Tensor) ? build.shapeOf(call.tensor(0)) : build.list(call.sizes(0));
+  return isNormal ? build.apply(op::RandomNormal, {shape}, {{"mean", 0.0F}, {"scale", 1.0F}})
+                  : build.apply(op::RandomUniform, {shape}, {{"low", 0.0F}, {"high", 1.0F}});
+}
+
 Value* importShapeAsTensor(AtenCall& call, Builder& build) { return build.shapeOf(call.tensor(0)); }
 Value* importClone(AtenCall& call, Builder& /*build*/) { return call.tensor(0); }
 Object importSame(AtenCall& call, Builder& /*build*/) { return call.at(0); }
@@ -138,6 +146,8 @@ OpRows creationOps() {
       {"eye", importEye},
       {"tensor as_tensor prim::NumToTensor", importTensor},
       {"scalar_tensor", importScalarTensor},
+      {"rand rand_like", importRandom<false>, "The numbers differ from PyTorch's."},
+      {"randn randn_like", importRandom<true>, "The numbers differ from PyTorch's."},
       {"_shape_as_tensor", importShapeAsTensor},
       {"clone", importClone},
       {"detach detach_ alias cpu lift_fresh prim::data resolve_conj resolve_neg", importSame},

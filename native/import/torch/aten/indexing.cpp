@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "import/torch/aten/table.hpp"
+#include "ops/composite/ops.hpp"
+#include "ops/composite/parts.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -129,6 +131,52 @@ Value* importScatter(AtenCall& call, Builder& build) {
                      {{"axis", call.integer(1)}, {"reduction", adds ? "add" : "none"}, {"nonNegative", true}});
 }
 
+// x with whole slices along an axis replaced, or added to: (x, axis, indexes, source or number).
+template <bool adds>
+Value* importIndexWrite(AtenCall& call, Builder& build) {
+  const int64_t axis = call.integer(1);
+  Value* x = build.moveAxis(call.tensor(0), axis, 0);
+  Value* indexes = build.reshape(call.indexes(2), {-1, 1});
+  Value* rows = build.cast(call.tensor(3), x->type.element);
+  if (const Object alpha = call.keyword("alpha"); !alpha.is(Kind::None))
+    rows = build.mul(rows, build.cast(call.tensors.read(alpha), x->type.element));
+  rows = rows->type.rank() > 0 ? build.moveAxis(rows, axis, 0)
+                               : build.expand(rows, {build.dim(indexes, 0), build.shapeOf(x, 1, x->type.rank())});
+  return build.moveAxis(build.apply(op::ScatterND, {x, indexes, rows}, {{"reduction", adds ? "add" : "none"}}), 0,
+                        axis);
+}
+
+// Each marked element takes the source's next one. The source is padded, so that it is never empty.
+Value* importMaskedScatter(AtenCall& call, Builder& build) {
+  Value* x = build.expand(call.tensor(0), {build.shapeOf(call.mask(1))});
+  Value* marks = build.reshape(build.cast(build.expand(call.mask(1), {build.shapeOf(x)}), Element::I64), {-1});
+  Value* counts = build.reshape(build.apply(op::CumSum, {marks}, {{"axis", 0}}), {build.shapeOf(x)});
+  Value* source = build.concat({build.fill({1}, x->type.element, 0), build.reshape(call.tensor(2), {-1})}, 0);
+  return build.select(call.mask(1), build.gather(source, counts, 0), x);
+}
+
+// How many of the boundaries, along their last axis, come before each value.
+template <size_t values>
+Value* importSearch(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {values, 1 - values});
+  Value* value = build.unsqueeze(x[0], {-1});
+  Value* bounds = x[1]->type.rank() > 1 ? build.unsqueeze(x[1], {-2}) : x[1];
+  const std::string_view side = call.keyword("side").text;
+  const bool isRight = call.keyword("right").integer != 0 || side == "right";
+  Value* isBefore = isRight ? build.lessOrEqual(bounds, value) : build.less(bounds, value);
+  const Element element = call.keyword("out_int32").integer != 0 ? Element::I32 : Element::I64;
+  return build.reduce(op::ReduceSum, build.cast(isBefore, element), {-1}, false);
+}
+
+// (boxes, scores, overlap) -> the boxes that stay, best first.
+Value* importSuppression(AtenCall& call, Builder& build) {
+  Value* boxes = call.floats(0);
+  Value* kept = build.apply(op::NonMaxSuppression,
+                            {build.unsqueeze(boxes, {0}), build.unsqueeze(call.floats(1), {0, 1}), build.dim(boxes, 0),
+                             call.floats(2), build.scalar(Element::F32, -kFloatInfinity)});
+  return build.gather(kept, 2, 1);
+}
+
 Value* importNonZero(AtenCall& call, Builder& build) { return build.unary(op::NonZero, call.tensor(0)); }
 
 Value* importMaskedSelect(AtenCall& call, Builder& build) {
@@ -148,6 +196,12 @@ OpRows indexingOps() {
       {"gather", importGather},
       {"scatter", importScatter<false>},
       {"scatter_add", importScatter<true>},
+      {"index_add", importIndexWrite<true>},
+      {"index_copy index_fill", importIndexWrite<false>},
+      {"masked_scatter", importMaskedScatter},
+      {"bucketize", importSearch<0>},
+      {"searchsorted", importSearch<1>},
+      {"torchvision::nms", importSuppression, "Needs the Module API."},
       {"nonzero", importNonZero},
       {"masked_select", importMaskedSelect},
   };

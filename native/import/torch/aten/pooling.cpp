@@ -24,12 +24,39 @@ Pooling readPooling(AtenCall& call, int64_t axes) {
   return pooling;
 }
 
-template <int64_t axes>
-Value* importMaxPool(AtenCall& call, Builder& build) {
+Pooling readMaxPooling(AtenCall& call, int64_t axes) {
   Pooling pooling = readPooling(call, axes);
   pooling.window.dilations = call.perAxis(4, axes, {1});
   pooling.ceil = call.flag(5);
-  return pool(build, op::MaxPool, batchOf(call, axes), pooling);
+  return pooling;
+}
+
+template <int64_t axes>
+Value* importMaxPool(AtenCall& call, Builder& build) {
+  return pool(build, op::MaxPool, batchOf(call, axes), readMaxPooling(call, axes));
+}
+
+// Where each channel's plane starts in a flattened batch of images. PyTorch's indexes count from there.
+Value* planeStarts(Builder& build, Value* x, Value* planeSize) {
+  Value* starts = build.mul(build.iota(compose::countOf(build, x, 0, 2)), planeSize);
+  return build.reshape(starts, {build.shapeOf(x, 0, 2), 1, 1});
+}
+
+Object importMaxPoolWithIndexes(AtenCall& call, Builder& build) {
+  Value* x = batchOf(call, 2);
+  const Pooling pooling = readMaxPooling(call, 2);
+  Value* values = pool(build, op::MaxPool, x, pooling);
+  Value* flat = maxPoolIndexes(build, x, pooling, false, false);
+  return call.tuple({values, build.sub(flat, planeStarts(build, x, compose::countOf(build, x, 2, 4)))});
+}
+
+Value* importMaxUnpool(AtenCall& call, Builder& build) {
+  Value* x = batchOf(call, 2);
+  const Operands sizes = call.sizes(2);
+  require(sizes.size() == 2, "there is not one size for each axis");
+  Value* starts = planeStarts(build, x, build.mul(build.scalar(Element::I64, sizes[0]), sizes[1]));
+  return maxUnpool(build, x, build.add(call.indexes(1), starts),
+                   build.list({build.shapeOf(x, 0, 2), sizes[0], sizes[1]}));
 }
 
 template <int64_t axes>
@@ -103,6 +130,8 @@ OpRows poolingOps() {
       {"max_pool1d", importMaxPool<1>},
       {"max_pool2d", importMaxPool<2>},
       {"max_pool3d", importMaxPool<3>},
+      {"max_pool2d_with_indices", importMaxPoolWithIndexes},
+      {"max_unpool2d", importMaxUnpool},
       {"avg_pool1d", importAveragePool<1>},
       {"avg_pool2d", importAveragePool<2>, kNoDivisor},
       {"avg_pool3d", importAveragePool<3>, kNoDivisor},

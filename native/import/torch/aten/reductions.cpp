@@ -75,22 +75,45 @@ Value* importLogSumExp(AtenCall& call, Builder& build) {
   return call.flag(2) ? y : build.squeeze(y, axes);
 }
 
+Ints varianceAxes(AtenCall& call) {
+  return call.peek(1).is(Kind::Bool) ? compose::axisRange(0, call.tensor(0)->type.rank()) : axesAt(call, 1);
+}
+
+bool varianceKeepsDims(AtenCall& call) { return call.keyword("keepdim").integer != 0 || call.flag(3); }
+
 // (x, unbiased), (x, axes, unbiased, keepDims), or (x, axes) with the others named.
 template <bool takesRoot>
 Value* importVariance(AtenCall& call, Builder& build) {
   Value* x = call.floats(0);
   const bool hasAxes = !call.peek(1).is(Kind::Bool);
-  const Ints axes = hasAxes ? axesAt(call, 1) : compose::axisRange(0, x->type.rank());
+  const Ints axes = varianceAxes(call);
   const float correction = AtenCall::realOf(call.keyword("correction"), call.flag(hasAxes ? 2 : 1, true) ? 1.0F : 0.0F);
-  const bool keepDims = call.keyword("keepdim").integer != 0 || call.flag(3);
   Value* centred = build.sub(x, build.reduce(op::ReduceMean, x, axes, true));
-  Value* y = build.reduce(op::ReduceMean, build.mul(centred, centred), axes, keepDims);
+  Value* y = build.reduce(op::ReduceMean, build.mul(centred, centred), axes, varianceKeepsDims(call));
   if (correction != 0) {
     Value* count = build.scalar(Element::F32, 1);
     for (const int64_t axis : axes) count = build.mul(count, build.cast(build.dim(x, axis), Element::F32));
     y = build.mul(y, build.div(count, build.max(build.sub(count, correction), 0)));
   }
   return takesRoot ? build.unary(op::Sqrt, y) : y;
+}
+
+template <bool takesRoot>
+Object importVarianceAndMean(AtenCall& call, Builder& build) {
+  Value* spread = importVariance<takesRoot>(call, build);
+  return call.tuple(
+      {spread, build.reduce(op::ReduceMean, call.floats(0), varianceAxes(call), varianceKeepsDims(call))});
+}
+
+Value* importDistances(AtenCall& call, Builder& build) {
+  call.ignore(3);  // How PyTorch computes them.
+  Value* rows = build.unsqueeze(call.floats(0), {-2});
+  return vectorNorm(build, build.sub(rows, build.unsqueeze(call.floats(1), {-3})), call.real(2, 2), {-1}, false);
+}
+
+Value* importPairwiseDistance(AtenCall& call, Builder& build) {
+  Value* gaps = build.add(build.sub(call.floats(0), call.floats(1)), call.real(3, 1e-6F));
+  return vectorNorm(build, gaps, call.real(2, 2), {-1}, call.flag(4));
 }
 
 Value* importNorm(AtenCall& call, Builder& build) {
@@ -164,6 +187,10 @@ OpRows reductionOps() {
       {"logsumexp", importLogSumExp},
       {"var", importVariance<false>},
       {"std", importVariance<true>},
+      {"var_mean", importVarianceAndMean<false>},
+      {"std_mean", importVarianceAndMean<true>},
+      {"cdist", importDistances},
+      {"pairwise_distance", importPairwiseDistance},
       {"norm linalg_vector_norm", importNorm},
       {"linalg_norm", importLinalgNorm, "Vector norms and the Frobenius norm."},
       {"frobenius_norm", importFrobeniusNorm},

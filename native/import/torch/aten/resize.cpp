@@ -63,12 +63,15 @@ Value* importAffineGrid(AtenCall& call, Builder& build) {
   return affineGrid(build, call.tensor(0), sizes, call.flag(2));
 }
 
+// Dilations, padding and strides, from that argument on.
+Window patchWindow(AtenCall& call, size_t first) {
+  const Ints pads = call.perAxis(first + 1, 2, {0});
+  return {call.perAxis(first + 2, 2, {1}), call.perAxis(first, 2, {1}), {pads[0], pads[1], pads[0], pads[1]}};
+}
+
 // (x, kernel, dilations, padding, strides) -> [batch, channels * kernel, windows]
 Value* importPatches(AtenCall& call, Builder& build) {
-  const Ints pads = call.perAxis(3, 2, {0});
-  const Pooling pooling = Pooling::of(Pooling{
-      call.perAxis(1, 2, {}), {call.perAxis(4, 2, {1}), call.perAxis(2, 2, {1}), {pads[0], pads[1], pads[0], pads[1]}}}
-                                          .attributes());
+  const Pooling pooling = Pooling::of(Pooling{call.perAxis(1, 2, {}), patchWindow(call, 2)}.attributes());
   Value* x = call.tensor(0);
   require(x->type.rank() == 4, "a batch of images is needed, not ", describe(x->type));
   Value* windows = x;
@@ -76,6 +79,39 @@ Value* importPatches(AtenCall& call, Builder& build) {
     windows = takeWindows(build, windows, pooling, axis, placeWindows(build, x, pooling, axis), 0);
   windows = build.transpose(windows, {0, 1, 2, 4, 3, 5});
   return build.reshape(windows, {build.dim(x, 0), compose::countOf(build, windows, 1, 4), -1});
+}
+
+// (patches, sizes, kernel, dilations, padding, strides)
+Value* importFold(AtenCall& call, Builder& build) {
+  Values sizes;
+  Values kernel;
+  for (const Operand& size : call.sizes(1)) sizes.push_back(build.scalar(Element::I64, size));
+  for (const int64_t size : call.perAxis(2, 2, {})) kernel.push_back(build.scalar(Element::I64, size));
+  require(call.tensor(0)->type.rank() == 3 && sizes.size() == 2, "a batch of patches and two sizes are needed");
+  return foldPatches(build, call.tensor(0), sizes, kernel, patchWindow(call, 3));
+}
+
+// (x, regions[R, 5], scale, height, width, samples, aligned)
+Value* importRoiAlign(AtenCall& call, Builder& build) {
+  Value* regions = call.tensor(1);
+  Value* images = build.cast(build.gather(regions, 0, 1), Element::I64);
+  return build.apply(op::RoiAlign, {call.tensor(0), build.slice(regions, 1, 1, kEnd), images},
+                     {{"size", Ints{call.integer(3), call.integer(4)}},
+                      {"scale", AttributeValue(call.real(2))},
+                      {"samples", std::max<int64_t>(call.integer(5), 0)},
+                      {"aligned", call.flag(6)},
+                      {"max", false}});
+}
+
+// (x, weight, offsets, mask, bias, two strides, two pads, two dilations, groups, offset groups, uses the mask)
+Value* importDeformableConv(AtenCall& call, Builder& build) {
+  const auto pair = [&](size_t first) { return Ints{call.integer(first), call.integer(first + 1)}; };
+  const Ints pads = pair(7);
+  call.ignore(3);
+  const Deformation deformation{call.tensor(2), call.flag(13) ? call.tensor(3) : nullptr, call.integer(12)};
+  require(call.tensor(0)->type.rank() == 4, "a batch of images is needed, not ", describe(call.tensor(0)->type));
+  return deformableConv(build, call.tensor(0), call.tensor(1), call.tensor(4), deformation,
+                        {pair(5), pair(9), {pads[0], pads[1], pads[0], pads[1]}}, call.integer(11));
 }
 
 }  // namespace
@@ -93,6 +129,9 @@ OpRows resizeOps() {
       {"grid_sampler", importGridSample},
       {"affine_grid_generator", importAffineGrid},
       {"im2col", importPatches},
+      {"col2im", importFold},
+      {"torchvision::roi_align", importRoiAlign},
+      {"torchvision::deform_conv2d", importDeformableConv},
   };
 }
 
