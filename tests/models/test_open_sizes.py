@@ -5,7 +5,6 @@ import pytest
 from harness import check, convert, floats, integers, model, refusal
 
 NUMBERS = {"one": [1], "two": [2], "three": [3], "zero": [0], "end": [2**62]}
-LARGE = (3, 5_600_001)
 
 
 @pytest.mark.parametrize(
@@ -49,15 +48,18 @@ def test_a_size_of_0(body):
     check(source, [{"x": (2, 3)}, {"x": (2, 0)}, {"x": (2, 1)}])
 
 
-@pytest.mark.parametrize("sizes", ["N, L", "3, 5600001"])
+@pytest.mark.parametrize("sizes", ["N, L", "3, 251"])
 def test_gathers_are_exact_past_2_to_the_24(sizes):
     source = model(
         f"""(float[{sizes}] x, int64[3, 4] i, int64[K, 2] j) => (y, z) {{
-            y = GatherElements<axis = 1>(x, i)  z = GatherND(x, j)
-        }}"""
+            t = Tile(x, repeats)  y = GatherElements<axis = 1>(t, i)  z = GatherND(t, j)
+        }}""",
+        repeats=[1, 22_311],
     )
-    x = np.resize(np.arange(251, dtype=np.float32), LARGE)
-    check(source, {"x": x, "i": integers(3, 4, low=-99, high=99), "j": np.array([[2, -1], [2, -2], [-1, 7], [0, 1]])})
+    check(
+        source,
+        {"x": (3, 251), "i": integers(3, 4, low=-99, high=99), "j": np.array([[2, -1], [2, -2], [-1, 7], [0, 1]])},
+    )
 
 
 def test_gathers_of_open_size_on_any_axes():
