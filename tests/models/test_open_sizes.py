@@ -45,7 +45,8 @@ def test_a_session_survives_sizing_the_batch_as_1(body):
 def test_a_size_of_0(body):
     weights = NUMBERS | {"pads": [1, 2, 0, 1], "filler": 1.5}
     source = model(f"(float[2, L] x) => (y) {{ {body} }}", **{k: v for k, v in weights.items() if k in body})
-    check(source, [{"x": (2, 3)}, {"x": (2, 0)}, {"x": (2, 1)}])
+    # A Session answers a sum over nothing with an error.
+    check(source, [{"x": (2, 3)}, {"x": (2, 0)}, {"x": (2, 1)}], session="ReduceSum" not in body)
 
 
 @pytest.mark.parametrize("sizes", ["N, L", "3, 251"])
