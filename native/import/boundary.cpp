@@ -49,7 +49,7 @@ void checkName(std::string_view option, std::string_view name, std::string_view 
 }  // namespace
 
 Boundary::Boundary(const Options& options)
-    : inputs_(withoutRepeats(options.inputs)), outputs_(withoutRepeats(options.outputs)) {
+    : options_(options), inputs_(withoutRepeats(options.inputs)), outputs_(withoutRepeats(options.outputs)) {
   for (const std::string_view option : options.inputShape) {
     const size_t colon = option.rfind(':');
     if (colon == std::string_view::npos || colon == 0) failShape(option);
@@ -81,6 +81,8 @@ Type Boundary::inputType(std::string_view input, const Type& declared) const {
   for (Dim& dim : *type.shape) {
     if (!dim.isStatic() || dim.value() < 0) dim = Dim::unknown();
   }
+  const int64_t batch = options_.batch > 0 ? options_.batch : options_.saveStaticModel ? 1 : 0;
+  if (batch > 0 && !type.shape->empty() && !type.shape->front().isStatic()) type.shape->front() = Dim(batch);
   return type;
 }
 

@@ -20,6 +20,8 @@ class Boundary {
   // The options must outlive it.
   explicit Boundary(const Options& options);
 
+  const Options& options() const { return options_; }
+
   // Without repeats; empty when the option is not given.
   const std::vector<std::string_view>& cutInputs() const { return inputs_; }
   const std::vector<std::string_view>& cutOutputs() const { return outputs_; }
@@ -33,6 +35,7 @@ class Boundary {
   Type inputType(std::string_view input, const Type& declared) const;
 
  private:
+  const Options& options_;
   std::vector<std::string_view> inputs_;
   std::vector<std::string_view> outputs_;
   std::map<std::string_view, Ints> shapes_;  // -1 is open.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/mnn/record.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
@@ -67,14 +68,16 @@ uoffset_t TableBuilder::buildTable(const reflection::Object& table, std::vector<
       slots.push_back(std::visit([&](const auto& value) { return prepare(field, value); }, *entry.value));
       continue;
     }
+    const bool isList = field.type()->base_type() == reflection::Vector;
     const reflection::Object* nested = schema_.tableOf(field);
-    if (nested == nullptr) failOnKind(field);
+    if (nested == nullptr && !isList) failOnKind(field);
     const std::string_view prefix = entry.path.substr(0, dot + 1);
     std::vector<Entry> inner;
     for (Entry& other : entries) {
       if (other.path.starts_with(prefix)) inner.push_back({other.path.substr(dot + 1), std::exchange(other.value, {})});
     }
-    slots.push_back({&field, Slot::Kind::Offset, buildTable(*nested, std::move(inner))});
+    slots.push_back(
+        {&field, Slot::Kind::Offset, isList ? buildList(field, inner) : buildTable(*nested, std::move(inner))});
   }
 
   // In the schema's order, so that equal tables share a vtable however their fields were listed.
@@ -83,6 +86,24 @@ uoffset_t TableBuilder::buildTable(const reflection::Object& table, std::vector<
   for (const Slot& slot : slots) write(slot);
   ++tablesBuilt_;
   return builder_.EndTable(start);
+}
+
+// Of texts or tables. Each path starts with its item's number, and they come in order.
+uoffset_t TableBuilder::buildList(const reflection::Field& field, std::span<const Entry> entries) {
+  std::vector<flatbuffers::Offset<void>> items;
+  for (auto entry = entries.begin(); entry != entries.end();) {
+    if (field.type()->element() == reflection::String) {
+      items.push_back(builder_.CreateString(std::get<std::string_view>(*entry++->value)).Union());
+      continue;
+    }
+    const std::string prefix = cat(items.size(), ".");
+    std::vector<Entry> inner;
+    for (; entry != entries.end() && entry->path.starts_with(prefix); ++entry)
+      inner.push_back({entry->path.substr(prefix.size()), entry->value});
+    if (inner.empty()) failOnKind(field);
+    items.emplace_back(buildTable(net_schema::tableOf(field), std::move(inner)));
+  }
+  return builder_.CreateVector(items).o;
 }
 
 TableBuilder::Slot TableBuilder::prepare(const reflection::Field& field, int64_t number) {

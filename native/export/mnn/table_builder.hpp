@@ -40,6 +40,7 @@ class TableBuilder {
   };
 
   flatbuffers::uoffset_t buildTable(const reflection::Object& table, std::vector<Entry> entries);
+  flatbuffers::uoffset_t buildList(const reflection::Field& field, std::span<const Entry> entries);
   Slot prepare(const reflection::Field& field, int64_t number);
   Slot prepare(const reflection::Field& field, float number);
   Slot prepare(const reflection::Field& field, std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/caffe/custom_layer.hpp"
 #include "import/caffe/table.hpp"
 #include "support/limits.hpp"
 
@@ -83,15 +84,18 @@ Constants NetImporter::blobsOf(const NetLayer& layer) const {
 }
 
 Values NetImporter::buildLayer(const NetLayer& layer) {
-  const LayerRow& row = rowFor(layer.type);
   Values bottoms;
   for (const std::string_view name : layer.bottoms) bottoms.push_back(values_.at(name));
   Layer view(*layer.message, bottoms, layer.tops.size(), blobsOf(layer), build_);
   Values tops;
   try {
-    tops = row.import(view, build_);
+    tops = rowFor(layer.type).import(view, build_);
   } catch (const Layer::MissingWeights&) {
     weights_.failToFind(layer.name);
+  } catch (const Failure& failure) {
+    // An unknown type, or a Python layer with unknown code.
+    if (failure.diagnostics.front().code != Code::UnsupportedOp || !boundary_.options().allowCustomOp) throw;
+    return keepCustomLayer(layer, bottoms, blobsOf(layer), build_);
   }
   view.requireAllUsed();
   require(tops.size() >= layer.tops.size(), "the layer gives ", tops.size(), " tops, not ", layer.tops.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/caffe/caffe.hpp"
+#include "import/custom_op.hpp"
 
 namespace tomnn::caffe {
 
@@ -24,7 +25,7 @@ const LayerRow& rowFor(std::string_view type) {
   if (row != layerRows().end()) return *row;
   const bool isForTraining = type.ends_with("Loss") || type.ends_with("LOSS") || type == "Accuracy" ||
                              type == "ACCURACY" || type == "DetectionEvaluate";
-  if (!isForTraining) fail(Code::UnsupportedOp, "the layer is not supported");
+  if (!isForTraining) fail(Code::UnsupportedOp, "the layer is not supported", kCustomOpHint);
   fail(Code::UnsupportedOp, "the layer is for training, and MNN's runtime only infers",
        "Use the network's deploy.prototxt.");
 }

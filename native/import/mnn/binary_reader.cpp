@@ -1,9 +1,11 @@
 #include <bit>
 
+#include "import/mnn/net_editor.hpp"
 #include "import/mnn/readers.hpp"
 #include "import/paged_file.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
+#include "vfs/memory.hpp"
 
 namespace tomnn::mnn_file {
 namespace {
@@ -18,7 +20,7 @@ class BinaryReader {
  public:
   explicit BinaryReader(const std::shared_ptr<const File>& file) : file_(file, "MNN") {}
 
-  Record readRoot() { return readTable(net_schema::net(), follow(0), 1); }
+  Record readRoot(const reflection::Object& table, uint64_t start) { return readTable(table, follow(start), 1); }
 
  private:
   struct Extent {
@@ -137,6 +139,18 @@ class BinaryReader {
 
 }  // namespace
 
-Record readBinary(const std::shared_ptr<const File>& file) { return BinaryReader(file).readRoot(); }
+Record readBinary(const std::shared_ptr<const File>& file) { return BinaryReader(file).readRoot(net_schema::net(), 0); }
+
+Record readMerged(const Constant& bytes) {
+  const reflection::Object& root = tableNamed("Optimizer.Merge");
+  std::vector<FileRange> ranges;
+  bytes.collectReads(0, bytes.count(), ranges);
+  if (!ranges.empty()) return BinaryReader(ranges.front().file).readRoot(root, ranges.front().offset);
+  std::vector<std::byte> copy(static_cast<size_t>(bytes.count()));
+  bytes.read(0, bytes.count(), copy.data());
+  MemoryFileSystem memory;
+  memory.add("info", std::move(copy));
+  return BinaryReader(memory.open("info")).readRoot(root, 0);
+}
 
 }  // namespace tomnn::mnn_file

@@ -4,6 +4,7 @@
 
 #include "import/mnn/checks.hpp"
 #include "import/mnn/main_graph.hpp"
+#include "import/mnn/merged_session.hpp"
 #include "import/mnn/readers.hpp"
 #include "support/text.hpp"
 
@@ -30,12 +31,18 @@ ImportedModel importRecord(Record root, const ImportProgress& progress) {
   ImportedModel model;
   model.net = std::make_shared<StoredNet>(StoredNet{std::move(root)});
   StoredNet& net = *model.net;
+  const bool wasMerged = unpackSessions(net.root);
   model.blockers = findFaults(net.root);
   const std::vector<const Record*> ops = allOps(net.root);
   for (const Record* op : ops) ++model.sourceOps[std::string(op->member("type"))];
   net.refersToWeights = std::ranges::any_of(ops, [](const Record* op) { return externalParameterOf(*op) != nullptr; });
   model.graph = std::make_unique<Graph>();
   if (model.blockers.empty()) net.mayBeRewritten = importMainGraph(net.root, *model.graph);
+  if (wasMerged) {
+    model.graph->remark({.code = Code::MergedSession,
+                         .message = "The source's merged op was unpacked, without its backend settings.",
+                         .severity = Severity::Note});
+  }
   if (progress) progress(std::ssize(ops), std::ssize(ops));
   return model;
 }

@@ -10,6 +10,8 @@ namespace tomnn::mnn_file {
 
 // Long vectors stay in the file.
 Record readBinary(const std::shared_ptr<const File>& file);
+// The Merge table that a merged op's `info` holds.
+Record readMerged(const Constant& bytes);
 // An error gives the line and the column.
 Record readJson(const File& file);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "import/custom_op.hpp"
+#include "import/onnx/custom_ops.hpp"
 #include "import/onnx/implied_ranks.hpp"
 #include "import/onnx/registry.hpp"
 #include "import/onnx/tensors.hpp"
@@ -146,9 +148,11 @@ void GraphImporter::listUnknownOps(const NodeProto& refused, const Frame& frame)
     for (const AttributeProto& attribute : at.node->attributes) search(attribute.graph, at.opsets, at.prefix);
     if (const FunctionProto* function = functionFor(*at.node)) {
       search(&function->body, &function->opsets, cat(at.node->name, "/"));
-    } else if (findOp(at.node->domain, at.node->opType, opsetOf(*at.node, *at.opsets)) == nullptr) {
+    } else if (!options_.allowCustomOp &&
+               findOp(at.node->domain, at.node->opType, opsetOf(*at.node, *at.opsets)) == nullptr) {
       const SourceNode source = sourceOf(*at.node, *at.opsets, at.prefix);
-      block({Code::UnsupportedOp, whyUnsupported(at.node->domain, at.node->opType), {}, source.name, source.op});
+      block({Code::UnsupportedOp, whyUnsupported(at.node->domain, at.node->opType), kCustomOpHint, source.name,
+             source.op});
     }
   }
 }
@@ -163,14 +167,15 @@ Items GraphImporter::call(const FunctionProto& function, NodeState& state) {
   return importScope(scope, arguments);
 }
 
-void GraphImporter::buildNode(NodeState& state) {
+void GraphImporter::buildNode(Scope& scope, NodeState& state) {
   const NodeProto& proto = state.proto;
   if (const FunctionProto* function = functionFor(proto)) {
     state.outputs = call(*function, state);
     return;
   }
   const OpRow* row = findOp(proto.domain, proto.opType, state.opset);
-  if (row == nullptr) fail(Code::UnsupportedOp, whyUnsupported(proto.domain, proto.opType));
+  if (row == nullptr && options_.allowCustomOp) return keepCustomOp(state, scope, options_);
+  if (row == nullptr) fail(Code::UnsupportedOp, whyUnsupported(proto.domain, proto.opType), kCustomOpHint);
   applyImpliedRanks(state, build_);
   OnnxNode node(state);
   const Values values =
@@ -218,7 +223,7 @@ void GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
       if (state.inputs.size() < proto.inputCount) state.inputs.push_back(item);
     }
     const size_t firstNewValue = graph.valueIdLimit();
-    buildNode(state);
+    buildNode(scope, state);
     for (Item& output : state.outputs) output.isGuessed = guesses_ != guessesBefore;
     bindOutputs(scope, state, firstNewValue);
   } catch (Failure& failure) {

@@ -44,8 +44,8 @@ struct Scope {
 // after it can be checked too.
 class GraphImporter {
  public:
-  GraphImporter(const ModelProto& model, ModelFiles& files, Graph& graph)
-      : model_(model), files_(files), build_(graph, Builder::Folding::Small) {}
+  GraphImporter(const ModelProto& model, ModelFiles& files, const Options& options, Graph& graph)
+      : model_(model), files_(files), options_(options), build_(graph, Builder::Folding::Small) {}
 
   // Builds the scheduled nodes of a scope whose inputs are bound, and returns what `results` stand for.
   Items importNodes(Scope& scope, const std::vector<uint32_t>& order, const Names& results,
@@ -63,7 +63,7 @@ class GraphImporter {
  private:
   Items importScope(Scope& scope, const Items& arguments);
   void importNode(Scope& scope, const NodeProto& proto);
-  void buildNode(NodeState& state);
+  void buildNode(Scope& scope, NodeState& state);
   Items call(const FunctionProto& function, NodeState& state);
   void bindOutputs(Scope& scope, NodeState& state, size_t firstNewValue);
   const Item& resolve(Scope& scope, std::string_view name);
@@ -72,6 +72,7 @@ class GraphImporter {
 
   const ModelProto& model_;
   ModelFiles& files_;
+  const Options& options_;
   Builder build_;
   std::vector<Diagnostic> blockers_;
   std::set<std::string> reported_;

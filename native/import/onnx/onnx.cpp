@@ -27,7 +27,7 @@ class MainGraph {
   MainGraph(const ModelProto& model, ModelFiles& files, const Boundary& boundary, Graph& graph)
       : frame_{model.opsets},
         scope_(*model.graph, frame_, nullptr),
-        importer_(model, files, graph),
+        importer_(model, files, boundary.options(), graph),
         boundary_(boundary),
         graph_(graph) {}
 

@@ -135,6 +135,7 @@ Items Evaluator::importOp(Scope& scope, uint32_t node) {
   TfNode view(*this, scope, node);
   if (model.functions.contains(def.op)) return view.call(def.op, view.items());
   const OpRow* row = findOp(def.op);
+  if (row == nullptr && options_.allowCustomOp && def.op != kMissingOp) return keepCustomOp(scope, node, view);
   if (row == nullptr) refuseOp(def);
   if (!row->passesFaults) {
     if (const Item fault = faults.add({}, view.items()); fault.fault != 0) return {fault};

@@ -8,6 +8,8 @@
 
 namespace tomnn::tensorflow {
 
+class TfNode;
+
 struct Program {
   explicit Program(const FunctionDef& function) : body(function) {}
 
@@ -33,8 +35,12 @@ struct Scope {
 
 class Evaluator {
  public:
-  Evaluator(const Model& model, Variables& variables, Graph& graph, ImportProgress progress)
-      : model(model), variables(variables), build(graph, Builder::Folding::Small), progress_(std::move(progress)) {}
+  Evaluator(const Model& model, Variables& variables, const Options& options, Graph& graph, ImportProgress progress)
+      : model(model),
+        variables(variables),
+        build(graph, Builder::Folding::Small),
+        options_(options),
+        progress_(std::move(progress)) {}
 
   const Model& model;
   Variables& variables;
@@ -62,6 +68,10 @@ class Evaluator {
   Items importMerge(Scope& scope, uint32_t merge);
   Items importExit(Scope& scope, uint32_t exit);
 
+  // custom_ops.cpp
+  Items keepCustomOp(const Scope& scope, uint32_t node, const TfNode& view);
+
+  const Options& options_;
   ImportProgress progress_;
   std::map<std::string_view, Program> functions_;
   int depth_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/tensorflow/table.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 
@@ -124,12 +125,23 @@ class Parser {
       if (reader.field() == 3) node.inputs.push_back(reader.text());
       if (reader.field() != 5) continue;
       AttrValue attribute{.name = textAt(reader.message(), 1)};
+      // They are all that tells the shapes of a custom op.
+      if (attribute.name == "_output_shapes" && findOp(node.op) == nullptr) readOutputShapes(reader.message(), node);
       if (attribute.name.starts_with('_')) continue;
       forEachAt(reader.message(), 2, [&](Reader value) { readValue(value, attribute); });
       node.attributes.push_back(std::move(attribute));
     }
     require(!node.name.empty() && !node.op.empty(), "the node '", node.name, "' lacks a name or an op");
     return node;
+  }
+
+  // Each becomes an attribute of its own.
+  static void readOutputShapes(Reader attribute, NodeDef& node) {
+    const auto readShape = [&](Reader shape) {
+      node.attributes.push_back({.name = "_output_shapes", .kind = Kind::Shape, .shape = parseShape(shape)});
+    };
+    forEachAt(attribute, 2,
+              [&](Reader value) { forEachAt(value, 1, [&](Reader list) { forEachAt(list, 7, readShape); }); });
   }
 
   void readValue(Reader reader, AttrValue& value) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "import/custom_op.hpp"
 #include "import/tensorflow/body.hpp"
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensorflow.hpp"
@@ -47,7 +48,7 @@ void refuseOp(const NodeDef& node) {
          "Name the outputs with --outputs.");
   }
   fail(Code::UnsupportedOp, "the op is not supported",
-       node.op.starts_with("Xla") ? "Export the model without native XLA serialisation." : "");
+       node.op.starts_with("Xla") ? "Export the model without native XLA serialisation." : kCustomOpHint);
 }
 
 std::string opsTable() {

@@ -37,7 +37,8 @@ class MainGraph {
       inputs.push_back(placeholder);
       declarations.push_back(body[placeholder.tensor.node].def);
     }
-    evaluator_.emplace(model_, variables_.emplace(model_, files, body, structure), graph_, progress);
+    evaluator_.emplace(model_, variables_.emplace(model_, files, body, structure), boundary_.options(), graph_,
+                       progress);
     scope_.emplace(Scope{body, structure});
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i].isOptional && !structure.isNeeded(inputs[i].tensor.node)) continue;

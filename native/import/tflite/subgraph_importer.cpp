@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/custom_op.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/composite/parts.hpp"
 #include "ops/inference.hpp"
@@ -26,13 +27,13 @@ bool isCertain(Code code) {
 }
 
 [[noreturn]] void failUnsupported(const OpCode& code) {
-  if (!code.isCustom) fail(Code::UnsupportedOp, cat("the op ", code.name, " is not supported"));
+  if (!code.isCustom) fail(Code::UnsupportedOp, cat("the op ", code.name, " is not supported"), kCustomOpHint);
   if (code.name.starts_with("Flex")) {
     fail(Code::UnsupportedOp, cat("the op ", code.name, " is a Flex op, which runs in TensorFlow itself"),
          "Convert the SavedModel that this file was made from.");
   }
   fail(Code::UnsupportedOp, cat("the custom op ", code.name, " is not supported"),
-       code.name.starts_with("edgetpu") ? "Convert the model as it was before the Edge TPU compiler." : "");
+       code.name.starts_with("edgetpu") ? "Convert the model as it was before the Edge TPU compiler." : kCustomOpHint);
 }
 
 // Whether moving the op's inputs gives only values that `result` can hold.
@@ -179,6 +180,16 @@ void SubgraphImporter::importOperator(Scope& scope, const Operator& op) {
 
 void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
   const OpRow* row = findOp(*op.code);
+  if (row == nullptr && options_.allowCustomOp) {
+    const Values results = keepCustomOp(scope, op);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const TensorInfo& tensor = scope.graph.tensors[op.outputs[i]];
+      Value* value = roundedAs(build, results[i], tensor);
+      value->name = tensor.name;
+      if (!scope.items[op.outputs[i]].isSet()) scope.items[op.outputs[i]] = {value};
+    }
+    return;
+  }
   if (row == nullptr) failUnsupported(*op.code);
   if (op.options.type() != "CompositeOptions" && op.options.hasUnknownField())
     fail(Code::UnsupportedAttribute, "the op sets an option that is newer than this converter");

@@ -34,7 +34,8 @@ struct Scope {
 
 class SubgraphImporter {
  public:
-  SubgraphImporter(Model& source, Graph& graph) : model(source), build(graph, Builder::Folding::Small), state(build) {}
+  SubgraphImporter(Model& source, const Options& options, Graph& graph)
+      : model(source), build(graph, Builder::Folding::Small), state(build), options_(options) {}
 
   // The operators that `results` need, and those that set variables, in an order to build them in.
   static std::vector<uint32_t> schedule(const Subgraph& graph, const Ints& results, const std::vector<bool>& isGiven);
@@ -56,6 +57,10 @@ class SubgraphImporter {
   void buildOperator(Scope& scope, const Operator& op);
   void guessResults(Scope& scope, const Operator& op);
 
+  // custom_ops.cpp
+  Values keepCustomOp(Scope& scope, const Operator& op);
+
+  const Options& options_;
   std::map<const Operator*, uint32_t> sources_;
   int depth_ = 0;
   int64_t built_ = 0;

@@ -33,7 +33,7 @@ void requirePassable(const TensorInfo& tensor) {
 class MainGraph {
  public:
   MainGraph(Model& model, const Boundary& boundary, Graph& graph)
-      : importer_(model, graph), scope_(*model.main), boundary_(boundary), graph_(graph) {}
+      : importer_(model, boundary.options(), graph), scope_(*model.main), boundary_(boundary), graph_(graph) {}
 
   std::vector<Diagnostic> build(const Ints& results, const std::vector<std::string>& names,
                                 const ImportProgress& progress) {

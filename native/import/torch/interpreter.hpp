@@ -23,6 +23,7 @@ class Interpreter {
   Object run(Objects arguments);
 
   bool stopsAtFirstBlocker = false;
+  bool keepsCustomOps = false;
   // Sees each tensor that an op of the main region gives, under its unique name, and may replace it.
   std::function<void(const std::string& name, Object& tensor)> onTensor;
 

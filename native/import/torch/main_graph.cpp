@@ -46,6 +46,7 @@ class MainGraph {
     tensors_.addInput = [&](const std::string& name, const Type& type) { return addInput(name, type); };
     const bool cuts = boundary_.cuts() && !isProbe;
     interpreter_.stopsAtFirstBlocker = isProbe;
+    interpreter_.keepsCustomOps = boundary_.options().allowCustomOp;
     if (cuts) interpreter_.onTensor = [&](const std::string& name, Object& tensor) { cutAt(name, tensor); };
     const Object returned = interpreter_.run(bindInputs(inputs));
     result.model.blockers = std::move(interpreter_.blockers);

@@ -1,3 +1,4 @@
+#include "import/torch/custom_ops.hpp"
 #include "import/torch/interpreter.hpp"
 #include "import/torch/regions.hpp"
 #include "ops/inference.hpp"
@@ -54,7 +55,9 @@ void Interpreter::assign(const Expression& target, const Object& value, Frame& f
     setAttribute(evaluate(target.parts[0], frame), target.name, value);
   } else {
     const bool isOpaque = value.is(Kind::Blocked) || value.is(Kind::Lost) || value.is(Kind::Placeholder);
-    const Objects items = isOpaque ? Objects(target.parts.size(), value) : itemsOf(value);
+    const Objects items = isOpaque                 ? Objects(target.parts.size(), value)
+                          : value.is(Kind::Tensor) ? unpackCustomResults(value, target.parts.size(), tensors_)
+                                                   : itemsOf(value);
     require(items.size() == target.parts.size(), items.size(), " values are unpacked into ", target.parts.size());
     for (size_t i = 0; i < items.size(); ++i) assign(target.parts[i], items[i], frame);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "import/custom_op.hpp"
 #include "import/torch/torch.hpp"
 
 namespace tomnn::torch {
@@ -45,7 +46,7 @@ std::string pureForm(std::string_view name) {
   if (name.starts_with("prepacked::")) {
     fail(Code::UnsupportedOp, "the op is not supported", "Save the model without optimize_for_mobile.");
   }
-  fail(Code::UnsupportedOp, "the op is not supported");
+  fail(Code::UnsupportedOp, "the op is not supported", kCustomOpHint);
 }
 
 // Python's arithmetic shares its names with that on tensors.

@@ -1,0 +1,55 @@
+#include "import/mnn/net_editor.hpp"
+
+#include "mnn_bfbs_generated.h"
+#include "support/diagnostic.hpp"
+#include "support/text.hpp"
+
+namespace tomnn::mnn_file {
+
+NetEditor::NetEditor(Record& root)
+    : root_(root),
+      names_(root.texts("tensorName").begin(), root.texts("tensorName").end()),
+      taken_(names_.begin(), names_.end()) {}
+
+int64_t NetEditor::addTensor(std::string_view name) {
+  std::string unique(name);
+  while (!taken_.insert(unique).second) unique += cat("_", names_.size());
+  names_.push_back(std::move(unique));
+  return tensorCount() - 1;
+}
+
+void NetEditor::append(std::string_view type, std::string_view name, int64_t input, int64_t output) {
+  Record& op = ops_.emplace_back(tableNamed("Op"));
+  setMember(op, "type", type);
+  setMember(op, "defaultDimentionFormat", "NCHW");
+  op.set("name", std::string(name));
+  op.setInts("inputIndexes", {input});
+  op.setInts("outputIndexes", {output});
+}
+
+Record& NetEditor::addParameters(std::string_view table) {
+  Record& op = ops_.back();
+  setMember(op, "main_type", table);
+  op.set("main", Records{Record(tableNamed(table))});
+  return *op.child("main");
+}
+
+void NetEditor::finish() {
+  if (root_.integer("tensorNumber") != 0) root_.set("tensorNumber", tensorCount());
+  root_.set("oplists", std::move(ops_));
+  root_.set("tensorName", std::move(names_));
+}
+
+const reflection::Object& tableNamed(std::string_view name) {
+  return *reflection::GetSchema(::mnn::NetBinarySchema::data())->objects()->LookupByKey(cat("mnn.", name).c_str());
+}
+
+void setMember(Record& record, const char* field, std::string_view member) {
+  for (const reflection::EnumVal* known :
+       *net_schema::enumerationOf(*record.table().fields()->LookupByKey(field))->values()) {
+    if (known->name()->string_view() == member) return record.set(field, known->value());
+  }
+  fail(Code::Internal, cat("'", field, "' has no member ", member));
+}
+
+}  // namespace tomnn::mnn_file
