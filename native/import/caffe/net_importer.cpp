@@ -4,14 +4,13 @@
 
 #include "import/caffe/custom_layer.hpp"
 #include "import/caffe/table.hpp"
+#include "import/stand_in.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::caffe {
 namespace {
 
 constexpr size_t kProgressStep = 1024;
-
-const OpDef kGuess{"Guess"};
 
 // These hold whatever the layer's bottoms are, so they are no artefact of a guess.
 bool isCertain(Code code) {
@@ -117,7 +116,9 @@ void NetImporter::importLayer(const NetLayer& layer) {
       if (!isGuessed || isCertain(diagnostic.code)) block(std::move(diagnostic));
     }
     isGuessed = true;
-    while (tops.size() < layer.tops.size()) tops.push_back(build_.createTyped(kGuess, {}, {}, {anyImage()}).result());
+    Values bottoms;
+    for (const std::string_view name : layer.bottoms) bottoms.push_back(values_.at(name));
+    for (const std::string_view name : layer.tops) tops.push_back(standIn(build_, bottoms, anyImage(), name));
   }
   for (size_t i = 0; i < layer.tops.size(); ++i) {
     // A cut may stand in for one of several tops.

@@ -7,6 +7,7 @@
 #include "import/onnx/implied_ranks.hpp"
 #include "import/onnx/registry.hpp"
 #include "import/onnx/tensors.hpp"
+#include "import/stand_in.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::onnx {
@@ -15,8 +16,6 @@ namespace {
 // Of bodies and functions, counted each time that they are built.
 constexpr int64_t kMostExpandedNodes = 1'000'000;
 constexpr size_t kProgressStep = 1024;
-
-const OpDef kGuess{"Guess"};
 
 int64_t opsetOf(const NodeProto& proto, const Opsets& opsets) {
   const auto found = opsets.find(proto.domain);
@@ -104,7 +103,7 @@ const Item& GraphImporter::resolve(Scope& scope, std::string_view name) {
   return scope.items[name] = {value, dataTypeNumbered(initializer->second->dataType)};
 }
 
-Item GraphImporter::guess(Scope& scope, std::string_view name) {
+Item GraphImporter::guess(Scope& scope, std::string_view name, const Items& reads) {
   ++guesses_;
   Type type;
   try {
@@ -112,7 +111,9 @@ Item GraphImporter::guess(Scope& scope, std::string_view name) {
   } catch (const Failure&) {
     type = {};  // Any type will do for one that the graph cannot hold.
   }
-  Item item = Item::of(build_.createTyped(kGuess, {}, {}, {type}).result());
+  Values tensors;
+  for (const Item& read : reads) tensors.push_back(read.tensor);
+  Item item = Item::of(standIn(build_, tensors, type, scope.frame.prefix.empty() ? name : ""));
   item.isGuessed = true;
   return item;
 }
@@ -233,8 +234,9 @@ void GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
       if (guesses_ == guessesBefore || isCertain(diagnostic.code)) block(std::move(diagnostic));
     }
     listUnknownOps(proto, scope.frame);
+    build_.origins = origins;
     for (const std::string_view name : proto.outputs) {
-      if (scope.dataflow.needs(name)) scope.items[name] = guess(scope, name);
+      if (scope.dataflow.needs(name)) scope.items[name] = guess(scope, name, state.inputs);
     }
   }
 }

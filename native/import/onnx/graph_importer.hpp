@@ -53,7 +53,7 @@ class GraphImporter {
   Items importBody(const GraphProto& body, Scope& outer, const Items& arguments);
 
   // A stand-in, of the declared type if there is one.
-  Item guess(Scope& scope, std::string_view name);
+  Item guess(Scope& scope, std::string_view name, const Items& reads = {});
   void block(Diagnostic diagnostic);
 
   Builder& builder() { return build_; }

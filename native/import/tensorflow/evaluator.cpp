@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "import/stand_in.hpp"
 #include "import/tensorflow/table.hpp"
 #include "support/limits.hpp"
 
@@ -111,6 +112,16 @@ void Evaluator::importNode(Scope& scope, uint32_t node) {
     graph.locate(failure.diagnostics, origins);
     if (isExhausted_ || static_cast<int64_t>(graph.nodeIdLimit()) >= limits::kNodes) throw;
     outputs = {faults.add(std::move(failure.diagnostics), itemsOf(scope, waitsFor(scope, node)))};
+  }
+  if (outputs.size() == 1 && outputs[0].fault != 0) {
+    Values reads;
+    for (const Ref& input : scope.body[node].inputs) {
+      const Items* items = scope.find(input.node);
+      if (items == nullptr || items->empty()) continue;
+      const Item& item = (*items)[input.output < items->size() ? input.output : 0];
+      reads.push_back(item.fault != 0 ? item.standIn : item.tensor);
+    }
+    outputs[0].standIn = standIn(build, reads, {}, scope.prefix + def.name);
   }
   build.origins = outerOrigins;
   for (uint32_t i = 0; i < outputs.size(); ++i) {

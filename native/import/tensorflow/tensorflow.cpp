@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "import/boundary.hpp"
+#include "import/stand_in.hpp"
 #include "import/tensorflow/ends.hpp"
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/tensors.hpp"
@@ -185,6 +186,7 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   Items items = main.build(files, interface.inputs, cutTypes, outputs, progress);
   if (interface.endsInSinks) std::tie(outputs, items) = main.spreadSinks(outputs);
   imported.blockers = main.setOutputs(outputs, std::move(items));
+  if (imported.blockers.empty()) eraseStandIns(*imported.graph);
   imported.sourceOps = countOps(model, main.body());
   return imported;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/custom_op.hpp"
+#include "import/stand_in.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/composite/parts.hpp"
 #include "ops/inference.hpp"
@@ -14,8 +15,6 @@ namespace {
 // Of operators and their subgraphs' tensors, counted each time that they are built.
 constexpr int64_t kMostBuilt = 4'000'000;
 constexpr size_t kProgressStep = 1024;
-
-const OpDef kGuess{"Guess"};
 
 bool isStored(const TensorInfo& tensor) {
   return tensor.data.count > 0 || tensor.sparsity.isPresent() || std::ranges::count(tensor.dims, 0) > 0;
@@ -220,6 +219,8 @@ void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
 
 void SubgraphImporter::guessResults(Scope& scope, const Operator& op) {
   ++guesses_;
+  Values reads;
+  for (const int64_t index : op.inputs) reads.push_back(index >= 0 ? scope.items[index].value : nullptr);
   for (const int64_t index : op.outputs) {
     Type type;
     try {
@@ -227,7 +228,7 @@ void SubgraphImporter::guessResults(Scope& scope, const Operator& op) {
     } catch (const Failure&) {
       type = {};
     }
-    Value* guess = build.createTyped(kGuess, {}, {}, {type}).result();
+    Value* guess = standIn(build, reads, type, scope.graph.tensors[index].name);
     scope.items[index] = {guess, scope.graph.tensors[index].isComplex() ? guess : nullptr};
   }
 }
