@@ -12,6 +12,7 @@ class NetEditor {
   explicit NetEditor(Record& root);
 
   int64_t tensorCount() const { return std::ssize(names_); }
+  std::string nameOf(int64_t tensor) const { return names_[tensor]; }
   // Returns its index. A name that is taken gets a number.
   int64_t addTensor(std::string_view name);
 

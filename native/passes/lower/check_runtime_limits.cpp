@@ -79,7 +79,7 @@ bool checkRuntimeLimits(Node& node, Rewriter& rewriter) {
     for (const Value* argument : node.parent()->arguments()) checkShape(argument->type);
   }
   if (node.is(op::Constant)) checkConstant(*node.result(), rewriter.graph());
-  if (node.op->has(kRandom)) {
+  if (node.op->has(kRandom) && !node.op->isMnn()) {
     rewriter.remark(Severity::Warning, Code::RuntimeLimit,
                     "The model draws random numbers. The runtime's differ from the source framework's, and are the "
                     "same on every run.");
