@@ -1,4 +1,5 @@
 // Writes the small ONNX models of the sample and the JavaScript tests. Field numbers are those of onnx.proto.
+import { field } from './protobuf-writer.mjs';
 
 /**
  * @typedef {{ name: string, shape: (number | string)[] }} Port A float32 input or output.
@@ -12,25 +13,6 @@ const INTS = 7;
 const EXTERNAL = 1;
 const IR_VERSION = 8;
 const OPSET = 17;
-
-/** @param {number} value */
-function varint(value) {
-  const bytes = [];
-  let rest = BigInt.asUintN(64, BigInt(value));
-  for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);
-  return Buffer.from([...bytes, Number(rest)]);
-}
-
-/**
- * @param {number} number
- * @param {number | string | Uint8Array | Uint8Array[]} value An array holds the fields of a nested message.
- * @returns {Buffer}
- */
-function field(number, value) {
-  if (typeof value === 'number') return Buffer.concat([varint(number << 3), varint(value)]);
-  const payload = Array.isArray(value) ? Buffer.concat(value) : typeof value === 'string' ? Buffer.from(value) : value;
-  return Buffer.concat([varint((number << 3) | 2), varint(payload.length), payload]);
-}
 
 /** @param {Port} port */
 function portFields({ name, shape }) {

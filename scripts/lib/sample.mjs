@@ -1,43 +1,36 @@
-// The model that the page offers: a small image classifier with untrained weights.
-import { onnxModel, seededValues } from './onnx-writer.mjs';
+// The models that the page offers. All are ours, and untrained.
+import fs from 'node:fs';
+import path from 'node:path';
+import { caffeClassifier, onnxClassifier, tensorFlowClassifier } from './classifier.mjs';
+import { root } from './process.mjs';
 
-const CHANNELS = [16, 32, 64, 128];
-const CLASSES = 10;
+export { onnxClassifier as sampleModel };
 
-export function sampleModel() {
-  /** @type {import('./onnx-writer.mjs').Node[]} */
-  const nodes = [];
-  /** @type {import('./onnx-writer.mjs').Weight[]} */
-  const weights = [];
+/**
+ * @param {string} archive A zip file in tests/fixtures.
+ * @param {string} member
+ */
+async function fixture(archive, member) {
+  // Imported late, since a first build loads this file before it has installed the packages.
+  const { unzipSync } = await import('fflate');
+  const zip = fs.readFileSync(path.join(root, 'tests/fixtures', archive));
+  const content = unzipSync(zip, { filter: ({ name }) => name === member })[member];
+  if (!content) throw new Error(`${archive} has no ${member}`);
+  return Buffer.from(content);
+}
 
-  /** @type {(name: string, shape: number[], low?: number, high?: number) => string} */
-  const weight = (name, shape, low, high) => {
-    const count = shape.reduce((product, size) => product * size);
-    weights.push({ name, shape, values: seededValues(count, weights.length, low, high) });
-    return name;
+/** @param {Buffer} npy An array of bytes in NumPy's format, version 1. */
+const arrayContent = (npy) => npy.subarray(10 + npy.readUInt16LE(8));
+
+/** @returns {Promise<Record<string, Buffer>>} By the names in web/src/samples.ts. */
+export async function sampleFiles() {
+  const caffe = caffeClassifier();
+  return {
+    'classifier.onnx': onnxClassifier(),
+    'classifier.pb': tensorFlowClassifier(),
+    'classifier.prototxt': caffe.definition,
+    'classifier.caffemodel': caffe.weights,
+    'int8-network.tflite': arrayContent(await fixture('tflite/cases.npz', 'int8_network/model.npy')),
+    'convnet.pt': await fixture('torch/cases.zip', 'convnet.pt'),
   };
-  /** @type {(op: string, name: string, inputs: string[], ints?: Record<string, number[]>) => string} */
-  const node = (op, name, inputs, ints = {}) => {
-    nodes.push({ op, inputs, outputs: [name], ints });
-    return name;
-  };
-
-  let features = 'image';
-  let depth = 3;
-  for (const [index, channels] of CHANNELS.entries()) {
-    const filter = weight(`conv${index}.weight`, [channels, depth, 3, 3]);
-    const window = { kernel_shape: [3, 3], pads: [1, 1, 1, 1], strides: [2, 2] };
-    const convolved = node('Conv', `conv${index}`, [features, filter], window);
-    const statistics = ['scale', 'bias', 'mean', 'variance'].map((part) =>
-      weight(`norm${index}.${part}`, [channels], 0.5, 1.5),
-    );
-    features = node('Relu', `relu${index}`, [node('BatchNormalization', `norm${index}`, [convolved, ...statistics])]);
-    depth = channels;
-  }
-  const pooled = node('Flatten', 'flatten', [node('GlobalAveragePool', 'pool', [features])]);
-  const head = [weight('head.weight', [depth, CLASSES]), weight('head.bias', [CLASSES])];
-  node('Softmax', 'scores', [node('Gemm', 'head', [pooled, ...head])]);
-
-  const inputs = [{ name: 'image', shape: ['batch', 3, 64, 64] }];
-  return onnxModel({ inputs, outputs: [{ name: 'scores', shape: ['batch', CLASSES] }], nodes, weights });
 }

@@ -2,14 +2,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { announce, root } from './process.mjs';
-import { sampleModel } from './sample.mjs';
+import { sampleFiles } from './sample.mjs';
 
 export const viteConfig = { root: path.join(root, 'web') };
 
 export async function buildWeb() {
   announce('Building the web app');
-  fs.mkdirSync(path.join(root, 'build/samples'), { recursive: true });
-  fs.writeFileSync(path.join(root, 'build/samples/sample-classifier.onnx'), sampleModel());
+  const samples = path.join(root, 'build/public/samples');
+  fs.rmSync(samples, { recursive: true, force: true });
+  fs.mkdirSync(samples, { recursive: true });
+  for (const [name, content] of Object.entries(await sampleFiles()))
+    fs.writeFileSync(path.join(samples, name), content);
   const { build } = await import('vite');
   await build({ ...viteConfig, logLevel: 'warn' });
 }

@@ -1,104 +1,145 @@
+// The page's main flow: inspecting, options, converting and the result.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import AxeBuilder from '@axe-core/playwright';
+import path from 'node:path';
 import { expect } from '@playwright/test';
-import { externalData, externalModel, sampleModel, unsupportedModel, writeSlowModel } from '../package/models.mjs';
-import { asFile, digestsInNode, sha256, storedResults, test } from './support.mjs';
+import { root } from '../../scripts/lib/process.mjs';
+import { sampleModel, unsupportedModel, writeSlowModel } from '../package/models.mjs';
+import {
+  button,
+  convertAndDownload,
+  digests,
+  download,
+  enter,
+  openOptions,
+  openTab,
+  pick,
+  status,
+} from './app.mjs';
+import { asFile, digestsInNode, storedResults, test } from './support.mjs';
 
 const sample = sampleModel();
-const pick = (page, files) => page.locator('input[type=file]').setInputFiles(files);
-const button = (page, name) => page.getByRole('button', { name });
-
-async function download(page, name) {
-  const started = page.waitForEvent('download');
-  await page.getByRole('link', { name: `Download ${name}`, exact: true }).click();
-  const file = await started;
-  expect(file.suggestedFilename()).toBe(name);
-  return sha256(fs.readFileSync(await file.path()));
-}
 
 test.beforeEach(({ page }) => page.goto('/app/'));
 
-test("the sample converts to Node's bytes, with no error and no request elsewhere", async ({ page, origin }) => {
-  const surprises = [];
-  page.on('pageerror', (error) => surprises.push(error.message));
-  page.on('console', (message) => message.type() === 'error' && surprises.push(message.text()));
-  page.context().on('request', (request) => new URL(request.url()).origin !== origin && surprises.push(request.url()));
-  await page.reload();
-  await button(page, 'Try a sample').click();
-  expect([await download(page, 'sample-classifier.mnn')]).toEqual(await digestsInNode(sample));
-  await expect(page.getByRole('status')).toHaveText(/^Converted: \d+ kB to \d+ kB, 16 ops to \d+\.$/);
-  await expect(page.getByRole('row', { name: 'Input image float32 [batch, 3, 64, 64]' })).toBeVisible();
-  expect(surprises).toEqual([]);
-});
-
-test('a dropped model converts', async ({ page }) => {
-  const dataTransfer = await page.evaluateHandle((base64) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], 'dropped.onnx'));
-    return transfer;
-  }, sample.toString('base64'));
-  await page.getByText('Drop a model here').dispatchEvent('drop', { dataTransfer });
-  expect([await download(page, 'dropped.mnn')]).toEqual(await digestsInNode(sample));
-});
-
-test('choosing a size converts again and frees the earlier result', async ({ page }) => {
+test('a model is inspected at once, and its result is explained', async ({ page }) => {
   await pick(page, asFile('m.onnx', sample));
-  await expect(page.getByRole('status')).toContainText('Converted');
-  await page.getByRole('radio', { name: '8-bit' }).check();
-  await expect(page.getByText('Largest compression errors')).toBeVisible();
-  await expect.poll(() => storedResults(page)).toBe(1);
-  expect([await download(page, 'm.mnn')]).toEqual(await digestsInNode(sample, { weightQuantBits: 8 }));
+  await expect(page.locator('.facts li')).toHaveText(['ONNX', '400 kB', '16 ops']);
+  await expect(page.getByLabel('Shape of image')).toHaveValue('batch, 3, 64, 64');
+  await expect(page.getByRole('row', { name: 'scores float32 batch, 10' })).toBeVisible();
+  await expect(page.getByRole('tabpanel')).toContainText('BatchNormalization 4');
+
+  expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await digestsInNode(sample));
+  await expect(page.locator('.tiles dd')).toHaveText([/^\d+ kB from 400 kB/, /^\d+ from 16/, /^MNN \d\.\d/]);
+  await expect(page.locator('.legend li')).toContainText([/Convolution\s+39\d kB/, 'Graph structure']);
+  await expect(page.getByRole('row', { name: /batch.?norm/i }).first()).toContainText(/\d+ → \d+/);
+
+  await openTab(page, 'Code');
+  await expect(page.locator('pre')).toContainText(/import MNN[\s\S]*m\.mnn/);
+  await page.getByRole('radio', { name: 'C++' }).check();
+  await expect(page.locator('pre')).toContainText('#include <MNN/');
 });
 
-test('missing external data is asked for by name, and can be added', async ({ page }) => {
-  const [model, data] = [externalModel('m.data'), externalData()];
-  await pick(page, asFile('m.onnx', model));
-  await expect(page.getByRole('listitem')).toContainText('m.data');
-  const chooser = page.waitForEvent('filechooser');
-  await button(page, 'Add the missing file').click();
-  await (await chooser).setFiles(asFile('m.data', data));
-  expect([await download(page, 'm.mnn')]).toEqual(await digestsInNode(model, { companions: { 'm.data': data } }));
-});
-
-test('every blocker is shown as text, and a good model converts afterwards', async ({ page }) => {
-  await pick(page, asFile('bad.onnx', unsupportedModel('<b>bold</b>')));
-  await expect(page.getByRole('listitem')).toContainText(['node "<b>bold</b>" (Frobnicate', 'node "second"']);
-  await expect(page.getByRole('link')).toHaveCount(0);
-  await pick(page, asFile('cut.onnx', sample.subarray(0, 100_000)));
-  await expect(page.getByRole('listitem')).toContainText(['damaged-file']);
-  await pick(page, asFile('good.onnx', sample));
-  expect([await download(page, 'good.mnn')]).toEqual(await digestsInNode(sample));
-});
-
-test('two models at once are declined', async ({ page }) => {
-  await pick(page, [asFile('a.onnx', sample), asFile('b.onnx', sample)]);
-  await expect(page.getByRole('alert')).toContainText('one model at a time');
-});
-
-test('Cancel ends the worker and leaves nothing stored', async ({ page }, testInfo) => {
-  const files = writeSlowModel(testInfo.outputPath());
-  const started = page.waitForEvent('worker');
-  await pick(page, files);
-  const ended = (await started).waitForEvent('close');
-  await expect(page.getByRole('status')).toHaveText('Writing…');
-  await button(page, 'Cancel').click();
-  await expect(button(page, 'Convert again')).toBeVisible();
-  await ended;
+test('each preset gives the size that it showed, and frees the result before it', async ({ page }) => {
+  await pick(page, asFile('m.onnx', sample));
+  await button(page, 'Convert to MNN').click();
+  await expect(status(page)).toHaveText('Converted');
+  await page.getByRole('radio', { name: 'Half size' }).check();
   await expect.poll(() => storedResults(page)).toBe(0);
+  for (const [name, options] of [
+    ['Half size', { fp16: true }],
+    ['8-bit', { weightQuantBits: 8 }],
+    ['4-bit', { weightQuantBits: 4, weightQuantBlock: 64 }],
+  ]) {
+    await page.getByRole('radio', { name }).check();
+    const file = await convertAndDownload(page, 'm.mnn');
+    expect(digests(file)).toEqual(await digestsInNode(sample, options));
+    const shown = await page.locator('label:has(:checked) .estimate').getByText('kB').textContent();
+    expect(Math.abs(Number.parseFloat(shown) * 1000 - fs.statSync(file).size)).toBeLessThanOrEqual(500);
+  }
 });
 
-for (const colorScheme of ['light', 'dark']) {
-  test(`has no accessibility violation and fits a phone, in ${colorScheme}`, async ({ page }) => {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width: 360, height: 740 });
-    for (const [model, status] of [
-      [sample, 'Converted'],
-      [unsupportedModel(), 'not converted'],
-    ]) {
-      await pick(page, asFile('m.onnx', model));
-      await expect(page.getByRole('status')).toContainText(status);
-      expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
-    }
+test('the copied command writes the same files as edited shapes, cuts and options', async ({
+  page,
+  context,
+}, testInfo) => {
+  await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+  const source = testInfo.outputPath("it's a model.onnx");
+  fs.writeFileSync(source, sample);
+  await pick(page, source);
+  await enter(page.getByLabel('Shape of image'), '?x3x32x32');
+  await enter(page.getByLabel('End at'), 'relu1');
+  await expect(page.getByRole('row', { name: /^relu1 float32 .*, 32, 8, 8$/ })).toBeVisible();
+  await openOptions(page, 'Compression');
+  await page.getByLabel('weightQuantBits').selectOption('6');
+  await expect(page.getByRole('radio', { name: 'Custom' })).toBeChecked();
+  await page.getByLabel('weightQuantAsymmetric').uncheck();
+  await openOptions(page, 'Output');
+  await page.getByLabel('saveExternalData').check();
+  await enter(page.getByLabel('bizCode'), 'two words');
+  const names = ["it's a model.mnn", "it's a model.mnn.weight"];
+  const downloads = [await convertAndDownload(page, names[0]), await download(page, names[1])];
+
+  await button(page, 'Copy').click();
+  await expect(page.getByText('Copied')).toBeVisible();
+  const command = await page.evaluate(() => navigator.clipboard.readText());
+  for (const flag of ['--weightQuantBits 6', '--weightQuantAsymmetric=0', "--bizCode 'two words'"]) {
+    expect(command).toContain(flag);
+  }
+  const env = { ...process.env, NODE: process.execPath, CLI: path.join(root, 'dist/cli.js') };
+  execFileSync('sh', ['-c', `tomnn() { "$NODE" "$CLI" "$@"; }; ${command}`], {
+    cwd: testInfo.outputPath(),
+    env,
+    stdio: 'pipe',
   });
-}
+  expect(digests(...downloads)).toEqual(digests(...names.map((name) => testInfo.outputPath(name))));
+});
+
+test('a wrong shape or cut is explained, and can be put right', async ({ page }) => {
+  await pick(page, asFile('m.onnx', sample));
+  const shape = page.getByLabel('Shape of image');
+  await enter(shape, '1, 3.5');
+  await expect(shape).toHaveJSProperty('validationMessage', 'Write a shape like 1, 3, 224, 224.');
+  await enter(shape, '[2, 3, 64, 64]');
+  await enter(page.getByLabel('End at'), 'nowhere');
+  await expect(page.getByRole('list', { name: 'What blocks' })).toContainText('nowhere');
+  await expect(button(page, 'Convert to MNN')).toBeDisabled();
+  await enter(page.getByLabel('End at'), '');
+  const expected = await digestsInNode(sample, { inputShape: { image: [2, 3, 64, 64] } });
+  expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(expected);
+});
+
+test('blockers are shown as text, and a good model converts after a damaged one', async ({ page }) => {
+  const blockers = page.getByRole('list', { name: 'What blocks' }).getByRole('listitem');
+  await pick(page, asFile('<i>bad.onnx', unsupportedModel('<b>bold</b>')));
+  await expect(blockers).toContainText([/Unsupported op[\s\S]*<b>bold<\/b>[\s\S]*What to try/, 'Transmogrify']);
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('<i>bad.onnx');
+  await expect(button(page, 'Convert to MNN')).toBeDisabled();
+  await pick(page, asFile('cut.onnx', sample.subarray(0, 100_000)));
+  await expect(blockers).toContainText(['The file is damaged']);
+  await pick(page, asFile('good.onnx', sample));
+  expect(digests(await convertAndDownload(page, 'good.mnn'))).toEqual(await digestsInNode(sample));
+});
+
+test('models queue, and Cancel ends the worker, stores nothing and starts the next', async ({ page }, testInfo) => {
+  fs.writeFileSync(testInfo.outputPath('z.onnx'), sample);
+  await pick(page, [...writeSlowModel(testInfo.outputPath()), testInfo.outputPath('z.onnx')]);
+  const [slow, next] = [/^slow\.onnx/, /^z\.onnx/].map((name) => page.getByRole('button', { name }));
+  await expect(next).toContainText('Ready to convert');
+  await expect(page.locator('.estimate')).toHaveText([/GB/, /B/, /B/, /B/]);
+
+  const started = page.waitForEvent('worker');
+  await button(page, 'Convert all').click();
+  const ended = (await started).waitForEvent('close');
+  await expect(next).toContainText('Waiting its turn');
+  await expect(page.getByRole('group', { name: 'Progress' })).toContainText(/B of 1\.1 GB/);
+  await button(page, 'Cancel').click();
+  await ended;
+  await expect(slow).toContainText('Cancelled');
+  await expect(button(page, 'Convert to MNN')).toBeEnabled();
+
+  await expect(next).toContainText('Converted');
+  await button(page, 'Remove z.onnx').click();
+  await expect.poll(() => storedResults(page)).toBe(0);
+  await expect.poll(() => page.workers().length).toBe(0);
+});

@@ -7,5 +7,6 @@ export default defineConfig({
   workers: 1,
   timeout: 120_000,
   expect: { timeout: 60_000 },
-  use: { launchOptions: launchOptions() },
+  // Each test is a first visit, on which the service worker would store the whole page.
+  use: { launchOptions: launchOptions(), serviceWorkers: 'block' },
 });

@@ -1,50 +1,39 @@
-// The page: choose a model and a size, then download the result.
+// The page as one element: its frame, its dropped files, and where the keyboard's focus goes.
 import { html, LitElement, nothing } from 'lit';
-import { customElement, query, state } from 'lit/decorators.js';
-import { type Progress, removeAbandonedResults } from 'tomnn';
-import { formatBytes } from '../../wasm/src/wording.js';
-import { Conversion, type ConversionState, type Download } from './conversion.js';
-import { ORIGINAL, PRESETS, type Preset } from './presets.js';
-import { diagnosticsView, reportSummary, reportView } from './report-view.js';
-import { type Selection, selectFiles } from './selection.js';
-import { styles } from './styles.js';
+import { keyed } from 'lit/directives/keyed.js';
+import logo from '../icon.svg';
+import { droppedFiles, givenFiles } from './files/given.js';
+import { Workspace } from './state/workspace.js';
+import { canRunConverter } from './support.js';
+import { chooseLanguage, language, t } from './text/index.js';
+import { icon } from './views/icons.js';
+import { landingView, unsupportedView } from './views/landing.js';
+import { modelListView, noticesView } from './views/model-list.js';
+import { workbenchView } from './views/workbench.js';
 
-const SAMPLE = 'sample-classifier.onnx';
-const STAGES = { import: 'Reading the model', optimize: 'Optimizing', write: 'Writing' };
+// What to press next, most fitting first.
+const NEXT_STEPS = ['[data-next]', '.action .primary:enabled', '.action a', '.action .cancel', '[aria-current=true]'];
 
-function statusOf(state: ConversionState): string {
-  switch (state.is) {
-    case 'running':
-      return `${state.progress ? STAGES[state.progress.stage] : 'Starting'}…`;
-    case 'cancelled':
-      return 'Cancelled.';
-    case 'failed':
-      return 'This model was not converted.';
-    case 'done':
-      return reportSummary(state.report);
-  }
-}
-
-@customElement('tomnn-app')
 export class TomnnApp extends LitElement {
-  static override styles = styles;
-
-  @state() private selection: Selection | undefined;
-  @state() private preset = ORIGINAL;
-  @state() private notice = '';
-  @state() private isDraggedOver = false;
-  @query('input[type=file]') private picker!: HTMLInputElement;
-  readonly #conversion = new Conversion(this);
+  readonly #workspace = new Workspace(() => this.requestUpdate());
+  readonly #isSupported = canRunConverter();
   #listeners: AbortController | undefined;
+  #focused: Element | null = null;
+  /** Each element that a drag crosses reports an entry and a leave. */
+  #dragDepth = 0;
+
+  // The element is the whole page, and is styled by the page's sheets.
+  override createRenderRoot() {
+    return this;
+  }
 
   override connectedCallback(): void {
     super.connectedCallback();
     this.#listeners = new AbortController();
     // On the window, since a file dropped beside the zone would otherwise replace the page.
-    for (const type of ['dragover', 'dragleave', 'drop'] as const) {
+    for (const type of ['dragenter', 'dragover', 'dragleave', 'drop'] as const) {
       window.addEventListener(type, (event) => this.#onDrag(event), { signal: this.#listeners.signal });
     }
-    void removeAbandonedResults();
   }
 
   override disconnectedCallback(): void {
@@ -55,108 +44,61 @@ export class TomnnApp extends LitElement {
   #onDrag(event: DragEvent): void {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
-    this.isDraggedOver = event.type === 'dragover';
-    if (event.type === 'drop') this.#take([...event.dataTransfer.files]);
+    if (event.type === 'dragover' || !this.#isSupported) return;
+    this.#dragDepth = event.type === 'drop' ? 0 : Math.max(0, this.#dragDepth + (event.type === 'dragenter' ? 1 : -1));
+    if (event.type === 'drop') void this.#workspace.take(droppedFiles(event.dataTransfer));
+    this.requestUpdate();
   }
 
-  #onPick(): void {
-    this.#take([...(this.picker.files ?? [])]);
+  #onPick(event: Event): void {
+    const picker = event.target as HTMLInputElement;
+    const files = givenFiles(picker.files ?? []);
     // So that choosing the same file again is a change.
-    this.picker.value = '';
+    picker.value = '';
+    if (files.length > 0) void this.#workspace.take(files);
   }
 
-  async #takeSample(): Promise<void> {
-    try {
-      const response = await fetch(SAMPLE);
-      if (!response.ok) throw new Error(response.statusText);
-      this.#take([new File([await response.blob()], SAMPLE)]);
-    } catch {
-      this.notice = 'The sample could not be loaded. Check the connection.';
-    }
+  #switchLanguage(): void {
+    chooseLanguage(language === 'en' ? 'zh' : 'en');
+    this.requestUpdate();
   }
 
-  #take(files: File[]): void {
-    if (files.length === 0) return;
-    const selected = selectFiles(files, this.#conversion.lacksCompanion ? this.selection : undefined);
-    this.notice = typeof selected === 'string' ? selected : '';
-    if (typeof selected === 'string') return;
-    this.selection = selected;
-    this.#convert();
+  override willUpdate(): void {
+    this.#focused = document.activeElement;
+    for (const model of this.#workspace.models) model.prepare(model === this.#workspace.selected);
   }
 
-  #choose(preset: Preset): void {
-    this.preset = preset;
-    this.#convert();
+  /** When the control in use goes away, as Convert does, the one that takes its place gets the focus. */
+  override updated(): void {
+    if (this.#focused?.isConnected !== false) return;
+    const next = NEXT_STEPS.map((selector) => this.querySelector<HTMLElement>(selector)).find(Boolean);
+    next?.focus({ preventScroll: true });
   }
 
-  #convert(): void {
-    if (this.selection) void this.#conversion.start(this.selection, this.preset.options);
-  }
-
-  override render() {
-    const { state } = this.#conversion;
+  #mainView() {
+    if (!this.#isSupported) return unsupportedView();
+    const workspace = this.#workspace;
+    const { selected } = workspace;
+    const chooseFiles = () => this.querySelector<HTMLInputElement>('#picker')?.click();
     return html`
-      <section class="drop ${this.isDraggedOver ? 'active' : ''}" aria-labelledby="drop-title">
-        <h2 id="drop-title">Drop a model here</h2>
-        <p class="muted">ONNX, TensorFlow, TFLite, Caffe or TorchScript, with any companion files.</p>
-        <div class="row">
-          <button class="primary" @click=${() => this.picker.click()}>Choose files</button>
-          <button @click=${this.#takeSample}>Try a sample</button>
-        </div>
-        <input type="file" multiple hidden @change=${this.#onPick}>
-        ${this.notice ? html`<p role="alert">${this.notice}</p>` : nothing}
-      </section>
-      <fieldset><legend>Size</legend>${PRESETS.map((preset) => this.#presetView(preset))}</fieldset>
-      ${
-        state
-          ? html`<section class="card" aria-labelledby="model-name">
-              <div><h2 id="model-name">${this.selection?.model.name}</h2><p role="status">${statusOf(state)}</p></div>
-              ${this.#stateView(state)}
-            </section>`
-          : nothing
-      }
+      <input id="picker" type="file" multiple hidden @change=${this.#onPick}>
+      ${noticesView(workspace)}
+      ${selected ? modelListView(workspace, chooseFiles) : nothing}
+      ${selected ? keyed(selected, workbenchView(workspace, selected)) : landingView(workspace, chooseFiles)}
     `;
   }
 
-  #presetView(preset: Preset) {
-    return html`<label>
-      <input type="radio" name="size" .checked=${preset === this.preset} @change=${() => this.#choose(preset)}>
-      ${preset.label} <small>${preset.detail}</small>
-    </label>`;
-  }
-
-  #stateView(state: ConversionState) {
-    switch (state.is) {
-      case 'running':
-        return this.#progressView(state.progress);
-      case 'cancelled':
-        return html`<div class="row"><button @click=${this.#convert}>Convert again</button></div>`;
-      case 'failed':
-        return [diagnosticsView(state.diagnostics), this.#conversion.lacksCompanion ? this.#addFileView() : nothing];
-      case 'done':
-        return [this.#downloadsView(state.downloads), reportView(state.report)];
-    }
-  }
-
-  #addFileView() {
-    return html`<div class="row"><button @click=${() => this.picker.click()}>Add the missing file</button></div>`;
-  }
-
-  #progressView(progress: Progress | undefined) {
-    const bytes = progress?.stage === 'write' ? `${formatBytes(progress.done)} of ${formatBytes(progress.total)}` : '';
-    return html`<div class="row">
-      <progress aria-label="Progress" value=${progress?.total ? progress.done / progress.total : nothing}></progress>
-      <span class="muted">${bytes}</span>
-      <button @click=${() => this.#conversion.cancel()}>Cancel</button>
-    </div>`;
-  }
-
-  #downloadsView(downloads: Download[]) {
-    const link = ({ name, url }: Download) =>
-      html`<a href=${url} download=${name} @click=${() => this.#conversion.noteDownload()}>Download ${name}</a>`;
-    return html`<div class="row">
-      ${downloads.map(link)}
-      ${downloads.length > 1 ? html`<span class="muted">Keep both files in one folder.</span>` : nothing}
-    </div>`;
+  override render() {
+    const [otherTag, otherName] = language === 'en' ? ['zh-Hans', '中文'] : ['en', 'English'];
+    return html`
+      <header>
+        <p class="brand"><img src=${logo} alt="" width="30" height="30">tomnn</p>
+        <a class="button quiet" href="docs/" target="_blank">${t.docs}</a>
+        <button class="quiet" lang=${otherTag} @click=${this.#switchLanguage}>${icon('globe')}${otherName}</button>
+      </header>
+      <main>${this.#mainView()}</main>
+      <footer>${this.#workspace.selected ? t.landing.privacy : nothing} ${t.translationNote}</footer>
+      ${this.#dragDepth > 0 ? html`<div class="drop-cover" aria-hidden="true">${t.landing.dropping}</div>` : nothing}
+    `;
   }
 }

@@ -1,0 +1,115 @@
+// How the page finds models and their companions among what it is given.
+import fs from 'node:fs';
+import { expect } from '@playwright/test';
+import { zipSync } from 'fflate';
+import { sampleFiles } from '../../scripts/lib/sample.mjs';
+import { findModels } from '../../web/src/files/pairing.ts';
+import { listZip, readZipEntry } from '../../web/src/files/zip.ts';
+import { parseShape } from '../../web/src/state/options.ts';
+import { externalData, externalModel } from '../package/models.mjs';
+import { button, choose, convertAndDownload, digests, drop, pick } from './app.mjs';
+import { asFile, digestsInNode, test } from './support.mjs';
+
+const samples = await sampleFiles();
+const request = (page) => page.getByRole('region', { name: 'This model needs another file' });
+const [external, data] = [externalModel('weights/m.data'), externalData()];
+const externalDigests = () => digestsInNode(external, { companions: { 'weights/m.data': data } });
+
+test('missing external data is asked for by name, and only that file is taken', async ({ page }) => {
+  await page.goto('/app/');
+  await pick(page, asFile('m.onnx', external));
+  await expect(request(page)).toContainText('weights/m.data');
+  await choose(page, button(page, 'Add the missing file'), asFile('other.data', data));
+  await expect(page.getByRole('alert')).toContainText('The model needs weights/m.data');
+  await choose(page, button(page, 'Add the missing file'), asFile('m.data', data));
+  expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await externalDigests());
+});
+
+for (const [first, second] of [
+  ['net.caffemodel', 'deploy.prototxt'],
+  ['deploy.prototxt', 'net.caffemodel'],
+]) {
+  test(`${second}, dropped later, completes ${first}`, async ({ page }, testInfo) => {
+    const files = {
+      'net.caffemodel': samples['classifier.caffemodel'],
+      'deploy.prototxt': samples['classifier.prototxt'],
+    };
+    for (const [name, content] of Object.entries(files)) fs.writeFileSync(testInfo.outputPath(name), content);
+    await page.goto('/app/');
+    await drop(page, [testInfo.outputPath(first)]);
+    await expect(request(page)).toContainText(`${first.split('.')[0]}.${second.split('.')[1]}`);
+    await drop(page, [testInfo.outputPath(second)]);
+    const expected = await digestsInNode(files['net.caffemodel'], { companions: files, prototxt: 'deploy.prototxt' });
+    expect(digests(await convertAndDownload(page, 'net.mnn'))).toEqual(expected);
+  });
+}
+
+test('a zip is taken as a folder, and a damaged one is named', async ({ page }) => {
+  const zip = zipSync({ 'a/m.onnx': [external, { level: 0 }], 'a/weights/m.data': data, '__MACOSX/a/._m.onnx': data });
+  await page.goto('/app/');
+  await pick(page, asFile('cut.zip', zip.subarray(0, 2000)));
+  await expect(page.getByRole('alert')).toContainText('cut.zip could not be unpacked');
+  await pick(page, [asFile('notes.txt', 'text'), asFile('photo.jpg', 'picture')]);
+  await expect(page.getByRole('alert')).toContainText('No model was found');
+  await pick(page, asFile('whole.zip', zip));
+  expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await externalDigests());
+  await expect(page.getByRole('navigation').getByRole('listitem')).toHaveCount(1);
+  await pick(page, asFile('torch.zip', samples['convnet.pt']));
+  await expect(page.locator('.facts')).toContainText('TorchScript');
+});
+
+test('a zip entry whose checksum or size is wrong is refused', async () => {
+  const zip = new Blob([zipSync({ data })]);
+  const [entry] = await listZip(zip);
+  expect(Buffer.from(await (await readZipEntry(zip, entry)).arrayBuffer()).equals(data)).toBe(true);
+  for (const change of [{ crc: entry.crc ^ 1 }, { size: 100 }, { headerOffset: 1 }, { isEncrypted: true }]) {
+    await expect(readZipEntry(zip, { ...entry, ...change })).rejects.toThrow();
+  }
+});
+
+test('models are told from their companions', () => {
+  const found = (paths) =>
+    findModels(paths.split(' ').map((path) => ({ path, file: new File([], path.split('/').at(-1)) }))).map(
+      ({ name, companions, prototxt }) => [
+        name,
+        prototxt ? `--prototxt ${prototxt}` : Object.keys(companions).join(' '),
+      ],
+    );
+  expect(found('unnamed')).toEqual([['unnamed', '']]);
+  expect(found('a/m.onnx a/w b/m.onnx b/w2')).toEqual([
+    ['m.onnx', 'w'],
+    ['m.onnx', 'w2'],
+  ]);
+  expect(found('m/saved_model.pb m/fingerprint.pb m/variables/v m/.DS_Store')).toEqual([
+    ['m', 'fingerprint.pb variables/v'],
+  ]);
+  expect(found('x.zip/a/saved_model.pb x.zip/b/saved_model.pb')).toEqual([
+    ['a', ''],
+    ['b', ''],
+  ]);
+  expect(found('graph.pb labels.pbtxt')).toEqual([['graph.pb', 'labels.pbtxt']]);
+  expect(found('m.onnx set/input_0.pb')).toEqual([['m.onnx', 'set/input_0.pb']]);
+  expect(found('w.caffemodel solver.prototxt train.prototxt deploy.prototxt')).toEqual([
+    ['w.caffemodel', '--prototxt deploy.prototxt'],
+  ]);
+  expect(found('a.caffemodel a.prototxt b.caffemodel')).toEqual([
+    ['a.caffemodel', 'a.prototxt'],
+    ['b.caffemodel', 'a.prototxt'],
+  ]);
+  expect(found('README.md model.safetensors')).toEqual([['model.safetensors', 'README.md']]);
+});
+
+test('a shape is read as people write it, or not at all', () => {
+  for (const text of [
+    '?x3x8',
+    'Nx3x8',
+    '-1 3 8',
+    '[max_batch, 3, 8]',
+    '(None, 3, 8)',
+    '2*batch，3，8',
+    ' ? × 3 × 8 ',
+  ]) {
+    expect(parseShape(text), text).toEqual([null, 3, 8]);
+  }
+  for (const text of ['', '1*3*8', '1,,3', '1, 3.5', '-2, 3', '1;3']) expect(parseShape(text), text).toBeUndefined();
+});

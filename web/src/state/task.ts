@@ -1,0 +1,91 @@
+// One call to the converter, as a state that the page can show.
+import { ConversionError, type Diagnostic, type Progress } from 'tomnn';
+
+export type TaskState<T> =
+  | { is: 'idle' | 'waiting' | 'cancelled' }
+  | { is: 'running'; progress?: Progress }
+  | { is: 'failed'; diagnostics: Diagnostic[] }
+  | { is: 'done'; value: T };
+
+export interface Controls {
+  signal: AbortSignal;
+  onProgress: (progress: Progress) => void;
+}
+
+/** Runs its work one piece at a time, so that many models need no more memory than one. */
+export class Queue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  add<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#last.then(work);
+    this.#last = turn.catch(() => {});
+    return turn;
+  }
+}
+
+export class Task<T> {
+  state: TaskState<T> = { is: 'idle' };
+  #running: AbortController | undefined;
+
+  /** `free` is given each value that the task no longer holds. */
+  constructor(
+    private readonly onChange: () => void,
+    private readonly queue = new Queue(),
+    private readonly free?: (value: T) => void,
+  ) {}
+
+  get value(): T | undefined {
+    return this.state.is === 'done' ? this.state.value : undefined;
+  }
+
+  get diagnostics(): Diagnostic[] {
+    return this.state.is === 'failed' ? this.state.diagnostics : [];
+  }
+
+  get isIdle(): boolean {
+    return this.state.is === 'idle';
+  }
+
+  get isBusy(): boolean {
+    return this.state.is === 'waiting' || this.state.is === 'running';
+  }
+
+  /** Replaces any earlier run. Resolves to undefined if this one fails or is stopped. */
+  async run(work: (controls: Controls) => Promise<T>): Promise<T | undefined> {
+    this.reset();
+    this.#running = new AbortController();
+    const { signal } = this.#running;
+    this.#enter({ is: 'waiting' });
+    try {
+      const value = await this.queue.add(() => {
+        signal.throwIfAborted();
+        this.#enter({ is: 'running' });
+        return work({ signal, onProgress: (progress) => signal.aborted || this.#enter({ is: 'running', progress }) });
+      });
+      if (signal.aborted) this.free?.(value);
+      else this.#enter({ is: 'done', value });
+    } catch (error) {
+      const unexpected: Diagnostic = { code: 'internal', severity: 'error', message: String(error) };
+      const diagnostics = error instanceof ConversionError ? error.diagnostics : [unexpected];
+      if (!signal.aborted) this.#enter({ is: 'failed', diagnostics });
+    }
+    return signal.aborted ? undefined : this.value;
+  }
+
+  cancel(): void {
+    if (!this.isBusy) return;
+    this.#running?.abort();
+    this.#enter({ is: 'cancelled' });
+  }
+
+  reset(): void {
+    this.#running?.abort();
+    if (this.state.is === 'done') this.free?.(this.state.value);
+    this.#enter({ is: 'idle' });
+  }
+
+  #enter(state: TaskState<T>): void {
+    this.state = state;
+    this.onChange();
+  }
+}

@@ -1,0 +1,78 @@
+// The Result tab: what the conversion made of the model.
+import { html, nothing } from 'lit';
+import type { Report } from 'tomnn';
+import { formatBytes, totalOps } from '../../../wasm/src/wording.js';
+import { LONGEST_TEXT, type Model } from '../state/model.js';
+import { t } from '../text/index.js';
+import { bytesChart } from './bytes-chart.js';
+import { checkView } from './check.js';
+import { diagnosticsView } from './diagnostics.js';
+import { fold, formatCount, formatShare, opCounts, placeholder, section, table } from './parts.js';
+
+type Wording = (figure: number) => string;
+
+function tile(name: string, value: string, detail: unknown) {
+  return html`<div><dt>${name}</dt><dd><b>${value}</b> <small>${detail}</small></dd></div>`;
+}
+
+function changeTile(name: string, before: number, after: number, format: Wording, down: Wording, up: Wording) {
+  const percent = before > 0 ? Math.trunc((100 * (after - before)) / before) : 0;
+  const change = percent < 0 ? html` · <em>${down(-percent)}</em>` : percent > 0 ? ` · ${up(percent)}` : nothing;
+  return tile(name, format(after), html`${t.result.from(format(before))}${change}`);
+}
+
+function tilesView(report: Report) {
+  const { size, ops, smaller, larger, fewer, more, runtime, orLater, moduleApi, eitherApi } = t.result;
+  return html`<dl class="tiles">
+    ${changeTile(size, report.sourceBytes, report.modelBytes + report.weightBytes, formatBytes, smaller, larger)}
+    ${changeTile(ops, totalOps(report.sourceOps), totalOps(report.ops), formatCount, fewer, more)}
+    ${tile(runtime, orLater(report.oldestRuntime), report.needsModuleApi ? moduleApi : eitherApi)}
+  </dl>`;
+}
+
+function notesView({ diagnostics, cpuFallbacks }: Report) {
+  const fallbacks = Object.entries({ OpenCL: cpuFallbacks.opencl, Metal: cpuFallbacks.metal })
+    .filter(([, ops]) => ops.length > 0)
+    .map(([backend, ops]) => html`<p class="muted">${t.result.fallbacks(backend)} ${ops.join(', ')}</p>`);
+  if (diagnostics.length + fallbacks.length === 0) return nothing;
+  return section(t.result.notes, [diagnosticsView(diagnostics), fallbacks]);
+}
+
+function dumpView(graph: string | undefined) {
+  if (graph === undefined) return nothing;
+  const note = graph.length < LONGEST_TEXT ? nothing : html`<small>${t.shortened}</small>`;
+  return fold(t.result.graphAfterPass, html`<pre tabindex="0" lang="en">${graph}</pre>${note}`);
+}
+
+function passesView(model: Model, { passes }: Report, dumps: Map<string, string>) {
+  if (passes.length === 0) return nothing;
+  const rows = passes.map(({ name, rewrites, nodesBefore, nodesAfter }) => [
+    html`<code>${name}</code> <small lang="en">${model.passSummaries.value?.get(name)}</small>${dumpView(dumps.get(name))}`,
+    formatCount(rewrites),
+    `${formatCount(nodesBefore)} → ${formatCount(nodesAfter)}`,
+  ]);
+  return section(t.result.passes, table('figures', [t.result.pass, t.result.changes, t.result.nodes], rows));
+}
+
+function weightErrorsView({ compression }: Report) {
+  const rows = (compression?.largestErrors ?? []).map(({ name, relativeError }) => [
+    html`<code>${name}</code>`,
+    formatShare(relativeError),
+  ]);
+  return rows.length > 0
+    ? section(t.result.weightErrors, table('figures', [t.result.layer, t.check.error], rows))
+    : nothing;
+}
+
+export function resultView(model: Model) {
+  if (!model.conversion.value) return placeholder(t.result.none);
+  const { converted, dumps } = model.conversion.value;
+  const { report } = converted;
+  return html`
+    ${tilesView(report)} ${checkView(model)} ${section(t.result.bytes, bytesChart(report))} ${notesView(report)}
+    <div class="pair">
+      ${section(t.result.opsBefore, opCounts(report.sourceOps))} ${section(t.result.opsAfter, opCounts(report.ops))}
+    </div>
+    ${passesView(model, report, dumps)} ${weightErrorsView(report)}
+  `;
+}
