@@ -6,6 +6,7 @@
 #include "export/mnn/net_update.hpp"
 #include "export/mnn/writer.hpp"
 #include "import/import.hpp"
+#include "import/mnn/transformer_options.hpp"
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
 #include "ops/baked_sizes.hpp"
@@ -83,6 +84,7 @@ std::vector<PassReport> optimizeStored(StoredNet& net, Graph& graph, const Optio
 
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report) {
+  if (model.net) mnn_file::applyTransformerOptions(model, options);
   Graph& graph = *model.graph;
   verify(graph, "the importer");
   const FoldingBudget budget(model.sourceBytes);

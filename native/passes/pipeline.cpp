@@ -23,7 +23,7 @@ const std::vector<Step>& schedule() {
       {{"RemoveDeadNodes", "RemoveDropout", "RemoveCopy"}},
       {{"FoldConstants", "SimplifyControlFlow", "RemoveInvalidCast", "RemoveUnusefulOp", "SimplifyArithmetic"}, 4},
       {{"FoldShapeArithmetic", "RemoveDeadNodes", "FuseDupOp", "FoldConstants", "RemoveUnusefulOp",
-        "CancelQuantization", "RecognizeNorms", "RecognizeActivations"}},
+        "CancelQuantization", "RecognizeNorms", "RecognizeActivations", "FuseAttention"}},
       {{"AbsorbPads", "MergeBNToConvolution", "TransformBatchNormal", "LowerRecurrent", "LowerDetection",
         "LowerSampling", "LowerResize", "TransformInnerProduct", "TransformGroupConvolution3D", "TagChannelsLast"}},
       {{"SinkTransposes", "MoveUnaryOpBeforeReshape", "CancelReshapes", "MergeScaleToConvolution", "AbsorbPads"}, 8},

@@ -1,5 +1,6 @@
 // Every pass, under the name that users know it by. Names that MNNConvert has are spelt as it spells them.
 #include "passes/lower/composites.hpp"
+#include "passes/lower/fuse_attention.hpp"
 #include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
 
@@ -46,6 +47,7 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
 
   pass("Transform", "RecognizeNorms", kOptional, recognizeNorms, "Finds LayerNorm and RMSNorm among simpler ops."),
   pass("Transform", "RecognizeActivations", kOptional, recognizeActivations, "Finds GELU, SiLU and HardSwish among simpler ops."),
+  pass("Transform", "FuseAttention", kRequired, fuseAttention, "With --transformerFuse, makes masked self-attention one op."),
   pass("Transform", "TransformInnerProduct", kOptional, matMulToConvolution, "Turns a MatMul with constant weights into a 1x1 convolution with its bias."),
   pass("Transform", "AbsorbPads", kOptional, absorbPads, "Moves a Pad into the convolution or pool that follows."),
   pass("Transform", "SinkTransposes", kOptional, sinkTransposes, "Moves transposes down until they cancel."),
