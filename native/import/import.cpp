@@ -7,10 +7,13 @@
 #include "import/format.hpp"
 #include "import/mnn/mnn.hpp"
 #include "import/onnx/onnx.hpp"
+#include "import/option_files.hpp"
 #include "import/tensorflow/saved_model.hpp"
 #include "import/tensorflow/tensorflow.hpp"
 #include "import/tflite/tflite.hpp"
 #include "import/torch/torch.hpp"
+#include "ops/mnn/record.hpp"
+#include "ops/mnn/versions.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -37,19 +40,52 @@ const Importer& importerOf(std::string_view format) {
   return *found;
 }
 
+// The options that work on a source framework's graph, and that a file of MNN's ops is past.
+void refuseForStoredNet(const Options& options) {
+  const auto refuseIf = [](bool isGiven, std::string_view option) {
+    if (!isGiven) return;
+    fail(Code::InvalidOption, cat(option, " cannot be applied to a model that is already in MNN's format"),
+         "Convert its source with that option.");
+  };
+  refuseIf(!options.inputConfigFile.empty(), "inputConfigFile");
+  refuseIf(options.saveStaticModel, "saveStaticModel");
+  refuseIf(options.groupConvNative, "groupConvNative");
+  refuseIf(options.useOriginRNNImpl, "useOriginRNNImpl");
+}
+
+void fixOpenBatches(ImportedModel& model, int64_t batch) {
+  for (Record& op : model.net->root.records("oplists")) {
+    Record* input = op.child("main");
+    Ints dims = input != nullptr && input->type() == "Input" ? input->ints("dims") : Ints();
+    if (dims.empty() || dims.front() > 0) continue;
+    dims.front() = batch;
+    input->setInts("dims", dims);
+  }
+  for (Value* input : model.graph->main().arguments()) {
+    Dims& dims = input->type.shape.value();
+    if (!dims.empty() && (!dims.front().isStatic() || dims.front() == 0)) dims.front() = batch;
+  }
+}
+
 }  // namespace
 
-ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, const Options& options,
+ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, const Options& givenOptions,
                           const ImportProgress& progress) {
+  targetRuntime(givenOptions.targetVersion);
+  if (givenOptions.batch < 0)
+    fail(Code::InvalidOption, cat("batch is ", givenOptions.batch, ", but must be 0 or more"));
+  const Options options = withConfiguredShapes(hostFiles, givenOptions);
   const auto [path, archive] = tensorflow::findSavedModel(hostFiles, givenPath);
   FileSystem& files = archive != nullptr ? *archive : hostFiles;
   const std::shared_ptr<const File> file = files.open(path);
   if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
   const Format& format = recognizeFormat(*file, options.framework);
+  if (format.flag == "MNN" || format.flag == "JSON") refuseForStoredNet(options);
   ModelFiles modelFiles(files, path, file);
   ImportedModel model = importerOf(format.flag).import(modelFiles, options, progress);
   model.format = format.flag;
   model.sourceBytes = modelFiles.totalBytes();
+  if (model.net && options.batch > 0) fixOpenBatches(model, options.batch);
   return model;
 }
 

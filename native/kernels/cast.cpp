@@ -43,4 +43,13 @@ void floatToInt32(const float* in, int32_t* out, size_t count) {
   });
 }
 
+void flushDenormals(float* values, size_t count) {
+  forEachRun(values, values, count, [](const float* from, float* to) {
+    const FloatLanes x = load(from);
+    // The sign stays, so that a weight of -0 keeps its bits.
+    const FloatLanes zero = fromBits(bitsOf(x) & IntLanes(std::numeric_limits<int32_t>::min()));
+    storeAs(to, xsimd::select(xsimd::abs(x) < FloatLanes(std::numeric_limits<float>::min()), zero, x));
+  });
+}
+
 }  // namespace tomnn::kernels

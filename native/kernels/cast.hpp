@@ -15,5 +15,7 @@ void uint8ToFloat(const uint8_t* in, float* out, size_t count);
 void int32ToFloat(const int32_t* in, float* out, size_t count);
 // Rounds towards zero and saturates; NaN becomes 0.
 void floatToInt32(const float* in, int32_t* out, size_t count);
+// In place: what is nearer to 0 than the smallest normal float becomes 0.
+void flushDenormals(float* values, size_t count);
 
 }  // namespace tomnn::kernels

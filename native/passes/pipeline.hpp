@@ -36,6 +36,8 @@ struct PipelineHooks {
   std::function<void(std::string_view pass)> changed;
   // The graph is as simple as it gets, and still neutral.
   std::function<void()> simplified;
+  // Convolutions have taken in their batch norms and scales, and are yet to be lowered.
+  std::function<void(Rewriter& rewriter)> merged;
 };
 
 // Fails with Code::InvalidOption when `passes` or `skipPasses` names what it cannot.

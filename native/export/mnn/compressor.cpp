@@ -20,7 +20,7 @@ double relativeErrorOf(const kernels::Loss& squares) {
 
 }  // namespace
 
-Compressor::Compressor(const Options& options) : options_(options) {
+Compressor::Compressor(const Options& options, const LayerSettings& settings) : options_(options), choices_(settings) {
   const int bits = options.weightQuantBits;
   if (bits != 0 && (bits < 2 || bits > 8)) {
     fail(Code::InvalidOption, cat("weightQuantBits is ", bits, ", but must be 0, or from 2 to 8"));
@@ -28,6 +28,16 @@ Compressor::Compressor(const Options& options) : options_(options) {
   if (options.weightQuantScaleBit != 16 && options.weightQuantScaleBit != 32) {
     fail(Code::InvalidOption, cat("weightQuantScaleBit is ", options.weightQuantScaleBit, ", but must be 16 or 32"));
   }
+  if (options.benchmarkModel && (makesHalves() || quantizes())) {
+    fail(Code::InvalidOption, "benchmarkModel leaves the weights out, so there are none to compress",
+         "MNN's benchmark tool fills in float weights, and has a switch of its own to time them as int8.");
+  }
+}
+
+WeightChoices Compressor::choicesFor(const Layer& convolution) {
+  const WeightChoices own = choices_.of(convolution);
+  return {options_.fp16 ? 0 : own.bits.value_or(options_.weightQuantBits),
+          own.asymmetric.value_or(options_.weightQuantAsymmetric), own.block.value_or(options_.weightQuantBlock)};
 }
 
 PayloadPtr Compressor::toHalves(const ConstantPtr& weights, const Layer& layer) {
@@ -40,16 +50,17 @@ PayloadPtr Compressor::toHalves(const ConstantPtr& weights, const Layer& layer) 
 }
 
 QuantizedWeights Compressor::quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea,
-                                      const Layer& layer) {
-  const int64_t block = options_.weightQuantBlock;
+                                      const Layer& layer, const WeightChoices& choices) {
+  const int64_t block = choices.block.value();
   const bool inBlocks = block > 0 && block % kBlockMultiple == 0 && channels % block == 0;
   if (block > 0 && !inBlocks) ++layersWithoutBlocks_;
-  const Quantization how{.bits = options_.weightQuantBits,
+  const Quantization how{.bits = static_cast<int>(choices.bits.value()),
                          .groupLength = (inBlocks ? block : channels) * kernelArea,
-                         .asymmetric = options_.weightQuantAsymmetric || options_.hqq,
+                         .asymmetric = choices.asymmetric.value(),
                          .halfScales = options_.weightQuantScaleBit == 16,
-                         .refined = options_.hqq};
-  QuantizedWeights& result = quantized_[Hash().add(weights->identity()).add(how.groupLength).value()];
+                         .refined = options_.hqq && choices.asymmetric.value()};
+  QuantizedWeights& result =
+      quantized_[Hash().add(weights->identity()).add(how.groupLength).add(2 * how.bits + how.asymmetric).value()];
   if (!result.codes) {
     result = quantized(weights, how, addLayer(layer));
     countSaving(*weights, result.codes->byteSize() + result.scales->byteSize());
@@ -58,8 +69,9 @@ QuantizedWeights Compressor::quantize(const ConstantPtr& weights, int64_t channe
 }
 
 std::vector<Diagnostic> Compressor::remarks(const Graph& graph) const {
-  if (!makesHalves() && !quantizes()) return {};
-  std::vector<Diagnostic> remarks{summary()};
+  std::vector<Diagnostic> remarks;
+  if (makesHalves() || quantizes()) remarks.push_back(summary());
+  remarkOnIdleOptions(remarks);
   for (const LayerLoss& layer : layers_) {
     const uint64_t clamped = layer.clampedWeights + layer.clampedScales;
     if (clamped == 0) continue;
@@ -99,15 +111,31 @@ void Compressor::countSaving(const Constant& weights, uint64_t storedBytes) {
   savedBytes_ += weights.byteSize() / (wasHalf ? 2 : 1) - static_cast<int64_t>(storedBytes);
 }
 
+// Scripts pass these together with whatever else, so they are no error.
+void Compressor::remarkOnIdleOptions(std::vector<Diagnostic>& remarks) const {
+  const auto warn = [&](std::string message) {
+    remarks.push_back({.code = Code::Compressed, .message = std::move(message), .severity = Severity::Warning});
+  };
+  const bool tunesCodes = options_.hqq || options_.weightQuantBlock > 0 || options_.weightQuantScaleBit != 32;
+  if (tunesCodes && !quantizes()) {
+    warn("hqq, weightQuantBlock and weightQuantScaleBit have no effect, since no weights are being quantised.");
+  } else if (options_.hqq && !options_.weightQuantAsymmetric) {
+    warn("hqq has no effect on symmetric codes, and weightQuantAsymmetric is off.");
+  }
+}
+
 Diagnostic Compressor::summary() const {
   Diagnostic note{.code = Code::Compressed, .severity = Severity::Note};
   if (layers_.empty()) {
     note.message = "Compression was asked for, but the model has no weights that it applies to.";
     return note;
   }
-  const std::string form = makesHalves() ? "rounded to fp16" : cat("quantised to ", options_.weightQuantBits, " bits");
+  const std::string form = makesHalves()      ? "rounded to fp16"
+                           : choices_.empty() ? cat("quantised to ", options_.weightQuantBits, " bits")
+                                              : "quantised as compressionParamsFile says";
   note.message = cat("Weights are ", form, ", so the results differ from the source model's.");
-  if (makesHalves() && options_.weightQuantBits != 0) note.hint = "fp16 wins over weightQuantBits.";
+  if (makesHalves() && (options_.weightQuantBits != 0 || !choices_.empty()))
+    note.hint = "fp16 wins over weightQuantBits.";
   if (layersWithoutBlocks_ > 0) {
     note.hint = cat("Blocks must be a multiple of ", kBlockMultiple, " that divides the input channels; in ",
                     layersWithoutBlocks_, " of the layers each output channel is one block instead.");

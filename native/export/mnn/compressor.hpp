@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "export/mnn/layer_choices.hpp"
 #include "export/mnn/layer_loss.hpp"
 #include "export/mnn/quantized_weights.hpp"
 #include "ir/graph.hpp"
@@ -16,23 +17,24 @@
 
 namespace tomnn {
 
-// The node that a tensor belongs to, and its name in the file.
-struct Layer {
-  const Node& node;
-  std::string_view name;
-};
-
 class Compressor {
  public:
   // Fails with Code::InvalidOption for widths that the runtime does not read.
-  explicit Compressor(const Options& options);
+  // The settings must outlive it.
+  Compressor(const Options& options, const LayerSettings& settings);
 
+  const Options& options() const { return options_; }
   bool makesHalves() const { return options_.fp16; }
-  bool quantizes() const { return !options_.fp16 && options_.weightQuantBits != 0; }
+  // Whether any layer may be.
+  bool quantizes() const { return !options_.fp16 && (options_.weightQuantBits != 0 || !choices_.empty()); }
+  // With every member set. 0 bits leave the weights as they are.
+  WeightChoices choicesFor(const Layer& convolution);
+  void requireAllSettingsUsed() const { choices_.requireAllMatched(); }
 
   PayloadPtr toHalves(const ConstantPtr& weights, const Layer& layer);
   // The weights are rows, one for each output channel, of `channels` kernels of `kernelArea` weights.
-  QuantizedWeights quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea, const Layer& layer);
+  QuantizedWeights quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea, const Layer& layer,
+                            const WeightChoices& choices);
 
   // Both are complete once every payload is written.
   std::vector<Diagnostic> remarks(const Graph& graph) const;
@@ -42,8 +44,10 @@ class Compressor {
   LayerLoss& addLayer(const Layer& layer);
   void countSaving(const Constant& weights, uint64_t storedBytes);
   Diagnostic summary() const;
+  void remarkOnIdleOptions(std::vector<Diagnostic>& remarks) const;
 
   Options options_;
+  LayerChoices choices_;
   std::deque<LayerLoss> layers_;
   // Weights that several layers share are compressed and counted once.
   std::unordered_map<uint64_t, PayloadPtr> halves_;

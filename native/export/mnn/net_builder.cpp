@@ -6,6 +6,7 @@
 #include "export/mnn/table_builder.hpp"
 #include "export/mnn/tensor_names.hpp"
 #include "mnn_generated.h"
+#include "ops/mnn/versions.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -14,8 +15,6 @@ namespace {
 namespace wire = ::mnn;
 using flatbuffers::Offset;
 using Text = Offset<flatbuffers::String>;
-
-constexpr std::string_view kRuntimeVersion = "3.6.1";
 
 std::string_view dataTypeOf(Element element) {
   switch (element) {
@@ -66,7 +65,7 @@ class NetBuilder {
         places_(graph.valueIdLimit()),
         mostTables_(mostTables) {}
 
-  NetStructure build(std::string_view bizCode) {
+  NetStructure build(NetLabels labels) {
     const Body main = buildBody(graph_.main());
     std::vector<Text> outputNames;
     for (const Value* result : graph_.main().results()) {
@@ -78,8 +77,8 @@ class NetBuilder {
     const auto outputs = vectorOrNothing(outputNames);
     const auto subgraphs = vectorOrNothing(subgraphs_);
     const auto descriptions = vectorOrNothing(descriptions_);
-    const auto extraInfo = buildExtraInfo();
-    const Text label = bizCode.empty() ? Text() : builder_.CreateString(bizCode);
+    const auto extraInfo = buildExtraInfo(labels.authCode);
+    const Text label = textOrNothing(labels.bizCode);
     const int64_t source = schema_.member(schema_.enumeration("NetSource"), graph_.sourceFormat);
 
     wire::NetBuilder net(builder_);
@@ -223,14 +222,15 @@ class NetBuilder {
     return {name, {body.tensors.data(), body.tensors.data() + region.arguments().size()}};
   }
 
-  Offset<wire::ExtraInfo> buildExtraInfo() {
+  Offset<wire::ExtraInfo> buildExtraInfo(std::string_view authCode) {
     Offset<flatbuffers::Vector<int8_t>> metadata;
     if (!graph_.metadata.empty()) {
       const flatbuffers::DetachedBuffer packed = packMetadata(graph_);
       metadata = builder_.CreateVector(reinterpret_cast<const int8_t*>(packed.data()), packed.size());
     }
-    const Text version = builder_.CreateString(kRuntimeVersion);
-    return counted(wire::CreateExtraInfo(builder_, metadata, Text(), version));
+    const Text version = builder_.CreateString(kStockRuntime.text());
+    const Text name = textOrNothing(authCode);
+    return counted(wire::CreateExtraInfo(builder_, metadata, name, version));
   }
 
   int32_t indexOf(const Value& value, const Body& body) const {
@@ -249,6 +249,8 @@ class NetBuilder {
     for (const Value* value : values) indexes.push_back(indexOf(*value, body));
     return vectorOrNothing(indexes);
   }
+
+  Text textOrNothing(std::string_view text) { return text.empty() ? Text() : builder_.CreateString(text); }
 
   template <class T>
   Offset<flatbuffers::Vector<T>> vectorOrNothing(const std::vector<T>& elements) {
@@ -285,9 +287,9 @@ class NetBuilder {
 
 }  // namespace
 
-NetStructure buildNet(const Graph& graph, std::string_view bizCode, WeightStorage& storage, PayloadStream& tail,
+NetStructure buildNet(const Graph& graph, NetLabels labels, WeightStorage& storage, PayloadStream& tail,
                       int64_t mostTables) {
-  return NetBuilder(graph, storage, tail, mostTables).build(bizCode);
+  return NetBuilder(graph, storage, tail, mostTables).build(labels);
 }
 
 }  // namespace tomnn

@@ -17,11 +17,16 @@ struct NetStructure {
   OpCounts ops;
 };
 
+struct NetLabels {
+  std::string_view bizCode = {};
+  std::string_view authCode = {};
+};
+
 // The runtime's verifier refuses a file with more.
 inline constexpr int64_t kMostTables = 1'000'000;
 
 // Fails with Code::LimitExceeded beyond `mostTables`.
-NetStructure buildNet(const Graph& graph, std::string_view bizCode, WeightStorage& storage, PayloadStream& tail,
+NetStructure buildNet(const Graph& graph, NetLabels labels, WeightStorage& storage, PayloadStream& tail,
                       int64_t mostTables = kMostTables);
 
 }  // namespace tomnn

@@ -54,6 +54,9 @@ class Surveyor {
       const uoffset_t inputs = flatbuffers::VectorLength(op->inputIndexes());
       note(cat("inputs=", inputs));
       note(cat("outputs=", flatbuffers::VectorLength(op->outputIndexes())));
+      const wire::Convolution2D* convolution = op->main_as_Convolution2D();
+      if (convolution != nullptr && convolution->quanParameter() != nullptr && convolution->external() != nullptr)
+        note("compressed=external");
       int64_t bytes = visitTable(*reinterpret_cast<const Table*>(op), opTable_);
       for (uoffset_t i = 0; i < inputs; ++i) bytes += std::exchange(unreadConstants[op->inputIndexes()->Get(i)], 0);
       if (op->type() == wire::OpType_Const && flatbuffers::VectorLength(op->outputIndexes()) == 1) {

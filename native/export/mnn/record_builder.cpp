@@ -44,6 +44,7 @@ class RecordBuilder {
     const bool mayStore = storage_.weights != nullptr && net_.root.member("usage") == "INFERENCE" &&
                           std::ranges::none_of(body.records("extraTensorDescribe"),
                                                [](const Record& entry) { return entry.has("quantInfo"); });
+    subgraph_ = &body == &net_.root ? std::string_view() : body.text("name");
     std::vector<Offset<void>> ops;
     for (const Record& op : body.records(opList)) ops.emplace_back(buildOp(op, mayStore));
     return buildTable(body, {opList, builder_.CreateVector(ops).o});
@@ -52,14 +53,47 @@ class RecordBuilder {
   uoffset_t buildOp(const Record& op, bool mayStore) {
     ++opCounts_[std::string(op.member("type"))];
     if (const Node* node = mayStore ? weightedNodeOf(op, net_.weights, scratch_) : nullptr) {
-      const Layer layer{*node, op.text("name")};
+      const Layer layer{*node, op.text("name"), subgraph_};
       const Fields fields =
           node->is(op::Constant) ? storage_.weights->fieldsOfConstant(layer) : storage_.weights->fieldsOfOp(layer);
       return buildTable(op, {"main", tables_.build(op.child("main")->type(), fields).o});
     }
-    const Record* parameter = storage_.external != nullptr ? externalParameterOf(op) : nullptr;
-    return parameter != nullptr ? buildTable(op, {"main", buildTable(withDataMoved(*parameter), {})})
-                                : buildTable(op, {});
+    if (storage_.external == nullptr) return buildTable(op, {});
+    if (const Record* parameter = externalParameterOf(op))
+      return buildTable(op, {"main", buildTable(withDataMoved(*parameter), {})});
+    return mayStore && holdsItsCodes(op) ? buildTable(op, {"main", buildTable(withCodesMoved(*op.child("main")), {})})
+                                         : buildTable(op, {});
+  }
+
+  static const char* scalesFieldOf(const Record& stored) {
+    return stored.member("scaleStorage") == "FP16" ? "alphaFp16" : "alpha";
+  }
+
+  static bool holdsItsCodes(const Record& op) {
+    const Record* table = op.child("main");
+    if (table == nullptr || table->type() != "Convolution2D" || table->has("symmetricQuan") || op.has("externalPath") ||
+        op.ints("inputIndexes").size() != 1) {
+      return false;
+    }
+    const Record* stored = table->child("quanParameter");
+    return stored != nullptr && stored->integer("type") == 1 && stored->numbers("buffer") &&
+           stored->numbers(scalesFieldOf(*stored)) && table->numbers("bias");
+  }
+
+  Record withCodesMoved(Record convolution) const {
+    Record& stored = *convolution.child("quanParameter");
+    std::vector<PayloadPtr> run;
+    Ints offsetAndSizes{0};
+    for (const char* field : {"buffer", scalesFieldOf(stored)}) {
+      run.push_back(bytesOf(stored.numbers(field)));
+      offsetAndSizes.push_back(static_cast<int64_t>(run.back()->byteSize()));
+      stored.remove(field);
+    }
+    offsetAndSizes.front() = static_cast<int64_t>(storage_.external->addRun(run));
+    // The bias stays in the model file, and there are no sparse indexes.
+    offsetAndSizes.insert(offsetAndSizes.end(), {0, 0});
+    convolution.setInts("external", offsetAndSizes);
+    return convolution;
   }
 
   Record withDataMoved(Record parameter) const {
@@ -154,6 +188,7 @@ class RecordBuilder {
   SchemaIndex schema_;
   TableBuilder tables_;
   Graph scratch_;
+  std::string_view subgraph_;  // Whose ops are being built.
   OpCounts opCounts_;
 };
 

@@ -34,6 +34,7 @@ constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follo
   {{2, 5, 0}, {"", "StridedSliceParam.fromType="}, "with ONNX's operands"},
   {{2, 5, 1}, {"", "IDSTQuan.shapeInt32="}, "with 32-bit quantised shapes", "Use larger blocks, or fp16."},
   {{2, 5, 1}, {"", "IDSTQuan.index="}, "with sparse indexes"},
+  {{2, 7, 1}, {"", "compressed=external"}, "with compressed external weights", "Convert without saveExternalData."},
   {{2, 7, 2}, {"", "UnaryOp.tableInt8="}, "with a table of codes"},
   {{2, 8, 0}, {"RasterAndInterpolate RasterDiff Texture"}},
   {{2, 8, 0}, {"", "GridSample.backward= GridSample.paddingMode=CUBE"}, "for rendering"},

@@ -11,26 +11,6 @@ namespace {
 
 constexpr int64_t kHalfWeightsType = 3;
 
-// The data of a parameter table, whichever file it is in.
-class StoredData {
- public:
-  StoredData(const Record& op, const std::shared_ptr<const File>& external) : external_(external) {
-    if (const Record* parameter = externalParameterOf(op)) offsetAndSizes_ = parameter->ints("external");
-  }
-
-  // `part` counts from 1. A part that the .weight file lacks is the field's; null when that is empty too.
-  ConstantPtr read(Element element, size_t part, const Record& table, const char* field) const {
-    if (part >= offsetAndSizes_.size() || offsetAndSizes_[part] == 0) return table.numbers(field);
-    int64_t offset = 0;
-    for (size_t i = 0; i < part; ++i) offset += offsetAndSizes_[i];
-    return fileConstant(element, {offsetAndSizes_[part] / static_cast<int64_t>(sizeOf(element))}, external_, offset);
-  }
-
- private:
-  const std::shared_ptr<const File>& external_;
-  Ints offsetAndSizes_;
-};
-
 // Pairs of bytes as the bit patterns of halves.
 class BytePairs final : public Constant {
  public:
@@ -88,6 +68,17 @@ const Node* convolutionNodeOf(const OpDef& kind, const Record& table, const Stor
 }
 
 }  // namespace
+
+StoredData::StoredData(const Record& op, const std::shared_ptr<const File>& external) : external_(external) {
+  if (const Record* parameter = externalParameterOf(op)) offsetAndSizes_ = parameter->ints("external");
+}
+
+ConstantPtr StoredData::read(Element element, size_t part, const Record& table, const char* field) const {
+  if (part >= offsetAndSizes_.size() || offsetAndSizes_[part] == 0) return table.numbers(field);
+  int64_t offset = 0;
+  for (size_t i = 0; i < part; ++i) offset += offsetAndSizes_[i];
+  return fileConstant(element, {offsetAndSizes_[part] / static_cast<int64_t>(sizeOf(element))}, external_, offset);
+}
 
 const Node* weightedNodeOf(const Record& op, const std::shared_ptr<const File>& external, Graph& scratch) {
   const Record* table = op.child("main");

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "export/mnn/denormals.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -125,7 +126,14 @@ void WeightStorage::addConvolutionWeights(const Layer& layer, Fields& fields) {
   const Field bias{"bias", elementsOf(floatsOf(attributes, "bias"))};
   const bool mayBeExternal = layer.node.operands().size() == 1;
 
-  if (const std::optional<QuantizedWeights> stored = quantize(weights, layer)) {
+  // These are the ops that MNN's benchmark tool fills in again.
+  if (compressor_.options().benchmarkModel && layer.node.op->name != "mnn.DeconvolutionDepthwise" &&
+      !isEncodedAs(*weights, Encoding::Kind::Quantized)) {
+    return;
+  }
+
+  const WeightChoices choices = compressor_.choicesFor(layer);
+  if (const std::optional<QuantizedWeights> stored = quantize(weights, layer, choices)) {
     fields.insert(fields.end(), stored->description.begin(), stored->description.end());
     // The bias stays in the model file, so that layers with different ones can share their weights.
     fields.push_back(bias);
@@ -135,19 +143,21 @@ void WeightStorage::addConvolutionWeights(const Layer& layer, Fields& fields) {
   }
 
   const bool isHalf = isEncodedAs(*weights, Encoding::Kind::Half);
-  if (isHalf || compressor_.makesHalves() || compressor_.quantizes()) {
+  if (isHalf || compressor_.makesHalves() || choices.bits != 0) {
     const PayloadPtr halves = isHalf ? bytesOf(weights->encoding()->codes) : compressor_.toHalves(weights, layer);
     fields.push_back({"quanParameter.type", kHalfWeightsType});
     fields.push_back(bias);
     place({{"quanParameter.buffer", halves}}, mayBeExternal, kCompressedParts, fields);
     return;
   }
-  place({{"weight", elementsOf(weights)}, bias}, mayBeExternal, 2, fields);
+  const ConstantPtr floats = compressor_.options().alignDenormalizedValue ? withoutDenormals(weights) : weights;
+  place({{"weight", elementsOf(floats)}, bias}, mayBeExternal, 2, fields);
 }
 
-std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weights, const Layer& layer) {
+std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weights, const Layer& layer,
+                                                        const WeightChoices& choices) {
   const bool isQuantized = isEncodedAs(*weights, Encoding::Kind::Quantized);
-  if (!isQuantized && !compressor_.quantizes()) return std::nullopt;
+  if (!isQuantized && choices.bits == 0) return std::nullopt;
   const Attributes& attributes = layer.node.attributes;
   const int64_t rows = attributes.integer("common.outputCount");
   const int64_t area = integerOr(attributes, "common.kernelX", 1) * integerOr(attributes, "common.kernelY", 1);
@@ -165,8 +175,8 @@ std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weigh
     if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0)
       return keptQuantized(weights, length);
   }
-  if (!compressor_.quantizes()) return std::nullopt;
-  return compressor_.quantize(weights, rowLength / area, area, layer);
+  if (choices.bits == 0) return std::nullopt;
+  return compressor_.quantize(weights, rowLength / area, area, layer, choices);
 }
 
 void WeightStorage::place(Fields payloads, bool mayBeExternal, size_t parts, Fields& fields) {

@@ -23,7 +23,8 @@ class WeightStorage {
  private:
   void addConvolutionWeights(const Layer& layer, Fields& fields);
   // Empty when the weights are not to be, or cannot be, stored as codes.
-  std::optional<QuantizedWeights> quantize(const ConstantPtr& weights, const Layer& layer);
+  std::optional<QuantizedWeights> quantize(const ConstantPtr& weights, const Layer& layer,
+                                           const WeightChoices& choices);
   // Puts the payloads in the fields of those paths, or else in the .weight file; `external` then lists `parts` sizes.
   void place(Fields payloads, bool mayBeExternal, size_t parts, Fields& fields);
 

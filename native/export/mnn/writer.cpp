@@ -5,6 +5,7 @@
 #include "export/mnn/compressor.hpp"
 #include "export/mnn/gpu_fallbacks.hpp"
 #include "export/mnn/net_builder.hpp"
+#include "export/mnn/net_edits.hpp"
 #include "export/mnn/payload_stream.hpp"
 #include "export/mnn/record_builder.hpp"
 #include "export/mnn/runtime_features.hpp"
@@ -18,6 +19,13 @@ static_assert(std::endian::native == std::endian::little, "payloads are copied f
 
 // The runtime keeps the file's size in an int, and pads it when it allocates.
 constexpr uint64_t kLargestModel = (uint64_t{1} << 31) - (uint64_t{1} << 20);
+
+NetLabels labelsOf(const Options& options) {
+  // As in MNNConvert.
+  constexpr std::string_view kUsualLabel = "MNNTest";
+  if (options.bizCode != Options().bizCode) return {options.bizCode, options.authCode};
+  return {options.benchmarkModel ? kBenchmarkLabel : kUsualLabel, options.authCode};
+}
 
 NetSurvey surveyOf(const NetStructure& structure, const PayloadStream& tail) {
   return surveyNet({structure.bytes.data(), structure.bytes.size()}, tail);
@@ -33,19 +41,24 @@ void describeNet(const OpCounts& ops, const NetSurvey& survey, Report& report) {
 }  // namespace
 
 struct MnnWriter::Plan {
-  Plan(const Graph& source, const Options& options) : graph(source), compressor(options) {}
+  Plan(const Graph& source, const Options& options, LayerSettings given)
+      : graph(source), layers(std::move(given)), compressor(options, layers) {}
 
-  Plan(const Graph& source, const StoredNet* net, const Options& options, bool withWeightFile) : Plan(source, options) {
+  Plan(const Graph& source, const StoredNet* net, const Options& options, const LayerSettings& given,
+       bool withWeightFile)
+      : Plan(source, options, given) {
     WeightStorage storage(compressor, withWeightFile || (net != nullptr && net->weights) ? &weightFile : nullptr);
     structure = net != nullptr ? buildStoredNet(*net, storageFor(*net, storage, withWeightFile), tail)
-                               : buildNet(graph, options.bizCode, storage, tail);
+                               : buildNet(graph, labelsOf(options), storage, tail);
+    compressor.requireAllSettingsUsed();
     structureBytes = structure.bytes.size();
   }
 
   RecordStorage storageFor(const StoredNet& net, WeightStorage& storage, bool withWeightFile) {
-    const bool compresses = compressor.makesHalves() || compressor.quantizes();
-    if (!net.refersToWeights) return {compresses || withWeightFile ? &storage : nullptr};
-    if (compresses && net.weights) return {&storage, &weightFile};
+    const bool compresses = compressor.makesHalves() || compressor.quantizes() || compressor.options().benchmarkModel;
+    if (!net.refersToWeights)
+      return {compresses || withWeightFile ? &storage : nullptr, withWeightFile ? &weightFile : nullptr};
+    if ((compresses || compressor.options().splitBlockQuant) && net.weights) return {&storage, &weightFile};
     if (compresses) {
       fail(Code::MissingExternalData, "the weights cannot be compressed, since the JSON form only refers to them",
            "Convert it to a .mnn file, put the .weight file beside that, and compress that model.");
@@ -59,6 +72,7 @@ struct MnnWriter::Plan {
   }
 
   const Graph& graph;
+  LayerSettings layers;
   Compressor compressor;
   NetStructure structure;
   NetSurvey survey;
@@ -70,22 +84,26 @@ struct MnnWriter::Plan {
   TileBuffers buffers;
 };
 
-MnnWriter::MnnWriter(const Graph& graph, const Options& options) { makePlan(graph, nullptr, options); }
+MnnWriter::MnnWriter(const Graph& graph, const Options& options, const LayerSettings& layers) {
+  makePlan(graph, nullptr, options, layers);
+}
 
-MnnWriter::MnnWriter(const Graph& graph, const StoredNet& net, const Options& options) {
-  makePlan(graph, &net, options);
+MnnWriter::MnnWriter(const Graph& graph, const StoredNet& net, const Options& options, const LayerSettings& layers) {
+  const StoredNet changed = edited(net, options);
+  makePlan(graph, &changed, options, layers);
 }
 
 MnnWriter::MnnWriter(const Graph& graph, std::span<const PayloadPtr> contents)
-    : plan_(std::make_unique<Plan>(graph, Options())) {
+    : plan_(std::make_unique<Plan>(graph, Options(), LayerSettings())) {
   plan_->tail.addRun(contents);
   plan_->structureWritten = true;
 }
 
-void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options& options) {
-  plan_ = std::make_unique<Plan>(graph, net, options, options.saveExternalData);
+void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options& options,
+                         const LayerSettings& layers) {
+  plan_ = std::make_unique<Plan>(graph, net, options, layers, options.saveExternalData);
   if (modelBytes() > kLargestModel && !options.saveExternalData) {
-    plan_ = std::make_unique<Plan>(graph, net, options, true);
+    plan_ = std::make_unique<Plan>(graph, net, options, layers, true);
     plan_->weightFileWasForced = true;
   }
   if (modelBytes() > kLargestModel) {
@@ -136,6 +154,12 @@ std::vector<Diagnostic> MnnWriter::remarks() const {
                        .message = "The weights are in a .weight file, since a .mnn file must stay below 2 GiB.",
                        .hint = "Keep it beside the model, under the model's name with .weight added.",
                        .severity = Severity::Note});
+  }
+  if (plan_->compressor.options().benchmarkModel) {
+    remarks.push_back({.code = Code::NoWeights,
+                       .message = "The convolutions have no weights, so the runtime cannot run this file as it is.",
+                       .hint = "MNN's benchmark tool fills them in, if the bizCode is 'benchmark'.",
+                       .severity = Severity::Warning});
   }
   return remarks;
 }

@@ -11,6 +11,7 @@
 
 #include "export/mnn/payload.hpp"
 #include "ir/graph.hpp"
+#include "ops/mnn/layer_settings.hpp"
 #include "options.generated.hpp"
 #include "report.hpp"
 #include "vfs/file.hpp"
@@ -23,10 +24,10 @@ class MnnWriter {
  public:
   // Plans the files without reading a weight. The graph holds only mnn.* and Constant nodes, its regions use no value
   // from outside, and it outlives the writer.
-  MnnWriter(const Graph& graph, const Options& options);
+  MnnWriter(const Graph& graph, const Options& options, const LayerSettings& layers = {});
   // Writes a model that was read from MNN's own format; `graph` is its view. Without compression its .weight file is
   // copied as it is, since other files may hold offsets into it.
-  MnnWriter(const Graph& graph, const StoredNet& net, const Options& options);
+  MnnWriter(const Graph& graph, const StoredNet& net, const Options& options, const LayerSettings& layers = {});
   // Writes these bytes as the model's file, and nothing else.
   MnnWriter(const Graph& graph, std::span<const PayloadPtr> contents);
   MnnWriter(MnnWriter&&) noexcept;
@@ -52,7 +53,7 @@ class MnnWriter {
 
  private:
   struct Plan;
-  void makePlan(const Graph& graph, const StoredNet* net, const Options& options);
+  void makePlan(const Graph& graph, const StoredNet* net, const Options& options, const LayerSettings& layers);
 
   std::unique_ptr<Plan> plan_;
 };

@@ -48,7 +48,8 @@ bool usesKernel(const Recurrence& recurrence, const Options& options) {
                      recurrence.clip == 0 && !recurrence.coupled;
   const bool quantized =
       (options.weightQuantBits > 0 && !options.fp16) || isQuantized(recurrence.w) || isQuantized(recurrence.r);
-  return plain && !quantized && !loopIsFaster(recurrence) && recurrence.x->type.dim(0) != Dim(0);
+  return plain && (options.useOriginRNNImpl || (!quantized && !loopIsFaster(recurrence))) &&
+         recurrence.x->type.dim(0) != Dim(0);
 }
 
 Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& results) {
@@ -93,8 +94,14 @@ bool lowerRecurrent(Node& node, Rewriter& rewriter) {
   rewriter.at(node);
   Recurrence recurrence = Recurrence::of(*node.op, node.operands(), node.attributes);
   if (recurrence.lengths && runsToTheEnd(recurrence)) recurrence.lengths = nullptr;
-  if (!usesKernel(recurrence, rewriter.options()))
+  if (!usesKernel(recurrence, rewriter.options())) {
+    if (rewriter.options().useOriginRNNImpl) {
+      rewriter.remark(Severity::Note, Code::RuntimeLimit,
+                      "A recurrence is spelt out despite useOriginRNNImpl: the runtime's op has no lengths, peepholes, "
+                      "clip or other activations.");
+    }
     return rewriter.replace(node, expandRecurrence(rewriter, recurrence));
+  }
 
   const bool reversed = recurrence.direction == "reverse";
   if (reversed) recurrence.x = rewriter.reverse(recurrence.x, 0);

@@ -223,7 +223,10 @@ class Selector {
     const Type& type = node.result()->type;
     Values operands = node.operands();
     if (operands[2]->type.count() != 1 && !sameShape(operands[2]->type, type)) {
-      Value* shape = emit(mnn_op::Shape, {operands[1]}, {}, {Element::I32});
+      const Type& second = operands[1]->type;
+      Value* shape = build_.options().saveStaticModel && second.isStatic()
+                         ? build_.constant(intConstant(Element::I32, {second.rank()}, second.staticDims()))
+                         : emit(mnn_op::Shape, {operands[1]}, {}, {Element::I32});
       operands[2] = emit(mnn_op::BroadcastTo, {operands[2], shape}, {}, {type.element});
     }
     return emit(mnn_op::Select, operands, {}, type);

@@ -9,6 +9,13 @@ namespace tomnn {
 
 bool splitGroupedConvolution(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose}) || groupOf(node) == 1 || isDepthwise(node)) return false;
+  if (rewriter.options().groupConvNative) {
+    if (node.is(op::Conv) && node.operand(1)->constant()) return false;
+    rewriter.remark(
+        Severity::Note, Code::RuntimeLimit,
+        "A grouped convolution is split despite groupConvNative: the runtime ignores the groups of one that "
+        "is transposed or has computed weights.");
+  }
   const int64_t groups = groupOf(node);
   const Ints weights = node.operand(1)->type.staticDims();
   const int64_t rows = weights[0] / groups;

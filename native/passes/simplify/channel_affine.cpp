@@ -55,7 +55,14 @@ Value* withChannelAffine(const Node& conv, const ConstantPtr& scale, const Const
   if (shift) bias = bias ? recipe::binary(Binary::Add, bias, shift) : shift;
   Values operands{conv.operand(0), weights};
   if (bias) operands.push_back(build.constant(bias));
-  return build.apply(*conv.op, operands, conv.attributes);
+  Value* result = build.apply(*conv.op, operands, conv.attributes);
+  // Options name a layer by its source node.
+  constexpr size_t kMostOrigins = 8;
+  std::vector<uint32_t>& origins = result->producer()->origins;
+  for (const uint32_t origin : conv.origins) {
+    if (origins.size() < kMostOrigins && std::ranges::find(origins, origin) == origins.end()) origins.push_back(origin);
+  }
+  return result;
 }
 
 }  // namespace tomnn

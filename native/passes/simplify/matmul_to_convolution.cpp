@@ -9,6 +9,9 @@
 namespace tomnn {
 namespace {
 
+// As `optimizePrefer`. Each convolution packs a copy of its weights when it is loaded, and holds them transposed.
+constexpr int kSmallest = 1;
+
 Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Builder& build) {
   const auto convolve = [&](Value* image) { return build.conv(image, weights, bias, Window::plain(2)); };
   const int64_t rank = x->type.rank();
@@ -24,7 +27,9 @@ Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Builder& build) {
 }  // namespace
 
 bool matMulToConvolution(Node& node, Rewriter& rewriter) {
-  if (!node.is(op::MatMul)) return false;
+  const Options& options = rewriter.options();
+  if (!node.is(op::MatMul) || !options.convertMatmulToConv) return false;
+  if (options.optimizePrefer == kSmallest && !node.operand(1)->hasOneUse()) return false;
   Value* x = node.operand(0);
   const ConstantPtr matrix = node.operand(1)->constant();
   if (!matrix || !isFloat(matrix->element()) || matrix->count() == 0 || x->constant() || !x->type.hasRank())

@@ -124,14 +124,13 @@ TEST_F(Compression, KeepsFlatAndTinyGroups) {
   }
 }
 
-TEST_F(Compression, RefinementLowersTheErrorAndIsAlwaysAsymmetric) {
+TEST_F(Compression, RefinementLowersTheError) {
   convolution(randomConstant({32, 64, 1, 1}, 0.1f));
   options.weightQuantBits = 3;
   options.weightQuantBlock = 16;
   write();
   const double plainError = compression->largestErrors.at(0).relativeError;
   options.hqq = true;
-  options.weightQuantAsymmetric = false;
   EXPECT_NE(writeLastOp().main_as_Convolution2D()->quanParameter()->readType(), 0);
   EXPECT_LT(compression->largestErrors.at(0).relativeError, plainError);
 }

@@ -243,10 +243,11 @@ TEST_F(Writer, RefusesTheFirstTableThatTheVerifierWould) {
   for (flatbuffers::uoffset_t limit = 1; limit < 30; ++limit) {
     flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(model.bytes().data()), model.bytes().size(),
                                    {.max_tables = limit});
-    Compressor compressor(options);
+    const LayerSettings layers;
+    Compressor compressor(options, layers);
     WeightStorage storage(compressor, nullptr);
     PayloadStream tail;
-    EXPECT_EQ(failureCodeOf([&] { buildNet(graph, "", storage, tail, limit); }),
+    EXPECT_EQ(failureCodeOf([&] { buildNet(graph, {}, storage, tail, limit); }),
               wire::VerifyNetBuffer(verifier) ? std::nullopt : std::optional(Code::LimitExceeded));
   }
 }
