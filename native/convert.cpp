@@ -7,12 +7,15 @@
 #include "export/mnn/writer.hpp"
 #include "import/import.hpp"
 #include "import/mnn/transformer_options.hpp"
+#include "import/option_files.hpp"
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
 #include "ops/baked_sizes.hpp"
 #include "ops/folding_budget.hpp"
+#include "passes/activation_scales.hpp"
 #include "passes/analysis/fixed_sizes.hpp"
 #include "passes/analysis/module_api.hpp"
+#include "passes/analysis/static_model.hpp"
 #include "passes/pipeline.hpp"
 #include "stages.hpp"
 #include "support/text.hpp"
@@ -83,7 +86,8 @@ std::vector<PassReport> optimizeStored(StoredNet& net, Graph& graph, const Optio
 }
 
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
-void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report) {
+void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report,
+              const LayerSettings& layers = {}) {
   if (model.net) mnn_file::applyTransformerOptions(model, options);
   Graph& graph = *model.graph;
   verify(graph, "the importer");
@@ -99,8 +103,10 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   hooks.simplified = [&] {
     if (const Node* node = firstFixingASize(graph)) remarkOnBakedSizes(graph, node->origins);
   };
+  hooks.merged = [&](Rewriter& rewriter) { applyActivationScales(layers, rewriter); };
   report.passes = model.net ? optimizeStored(*model.net, graph, options, hooks) : runPipeline(graph, options, hooks);
 
+  if (options.saveStaticModel) requireStaticSizes(graph);
   if (!model.net) remarkOnTypes(graph);
   if (const Node* node = firstNeedingModuleApi(graph)) {
     report.needsModuleApi = true;
@@ -169,23 +175,23 @@ std::vector<PassInfo> listPasses() {
 std::string supportedOpsTable(std::string_view format) { return importedOpsTable(format); }
 
 struct Conversion::State {
-  State(ImportedModel imported, Options given, const Observer& observer, OutputForm form)
+  State(FileSystem& files, ImportedModel imported, Options given, const Observer& observer, OutputForm form)
       : options(std::move(given)), model(std::move(imported)) {
     if (form == OutputForm::Json) {
       planJson();
     } else {
-      planMnn(observer);
+      planMnn(layerSettingsFor(model, files, options), observer);
     }
     report.modelBytes = writer->modelBytes();
     report.weightBytes = writer->weightBytes();
     takeWriterRemarks();
   }
 
-  void planMnn(const Observer& observer) {
+  void planMnn(const LayerSettings& layers, const Observer& observer) {
     if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
-    optimize(model, options, observer, report);
-    writer = model.net ? std::make_unique<MnnWriter>(*model.graph, *model.net, options)
-                       : std::make_unique<MnnWriter>(*model.graph, options);
+    optimize(model, options, observer, report, layers);
+    writer = model.net ? std::make_unique<MnnWriter>(*model.graph, *model.net, options, layers)
+                       : std::make_unique<MnnWriter>(*model.graph, options, layers);
     writer->describe(report);
   }
 
@@ -221,7 +227,8 @@ struct Conversion::State {
 
 Conversion::Conversion(FileSystem& files, const std::string& modelPath, const Options& options,
                        const Observer& observer, OutputForm form)
-    : state_(std::make_unique<State>(importChecked(files, modelPath, options, observer), options, observer, form)) {}
+    : state_(std::make_unique<State>(files, importChecked(files, modelPath, options, observer), options, observer,
+                                     form)) {}
 
 Conversion::~Conversion() = default;
 

@@ -17,6 +17,7 @@ struct Step {
 };
 
 constexpr size_t kSimplifyingSteps = 3;
+constexpr size_t kMergingSteps = 5;
 
 const std::vector<Step>& schedule() {
   static const std::vector<Step> kSchedule{
@@ -28,10 +29,27 @@ const std::vector<Step>& schedule() {
         "LowerSampling", "LowerResize", "TransformInnerProduct", "TransformGroupConvolution3D", "TagChannelsLast"}},
       {{"SinkTransposes", "MoveUnaryOpBeforeReshape", "CancelReshapes", "MergeScaleToConvolution", "AbsorbPads"}, 8},
       {{"SelectInt8Kernels"}},
-      {{"LowerPooling", "LowerQuantization", "MoveUnaryOpBeforeReshape", "CancelReshapes", "RemoveUnusefulOp",
-        "TransformGroupConvolution", "LowerConvolution", "LowerIndexing", "LowerTopK", "LowerReductions", "LowerPad",
-        "LowerEncodedConstants", "LowerSlice", "GuardEmptyLoops", "CancelReshapes", "RemoveDeadNodes",
-        "CheckRuntimeLimits", "LowerArithmetic", "RemoveDeadNodes"}},
+      {{"LowerPooling",
+        "LowerQuantization",
+        "MoveUnaryOpBeforeReshape",
+        "CancelReshapes",
+        "RemoveUnusefulOp",
+        "TransformGroupConvolution",
+        "SplitBlockQuantConvolution",
+        "ComposeNewerOps",
+        "LowerConvolution",
+        "LowerIndexing",
+        "LowerTopK",
+        "LowerReductions",
+        "LowerPad",
+        "LowerEncodedConstants",
+        "LowerSlice",
+        "GuardEmptyLoops",
+        "CancelReshapes",
+        "RemoveDeadNodes",
+        "CheckRuntimeLimits",
+        "LowerArithmetic",
+        "RemoveDeadNodes"}},
       {{"SelectOps", "RemoveDeadNodes", "FuseDupOp", "MergeReluToConvolution", "MergeRelu6ToConvolution",
         "MergeReluToBinaryOp", "CloseRegions", "AddTensorFormatConverter", "SelectScale", "RemoveOutputTensorConvert",
         "RemoveDeadNodes", "SeparateMoves", "NameOutputs"}},
@@ -67,6 +85,8 @@ class Pipeline {
       idle = run(passNamed(step.passes[turn % step.passes.size()])) ? 1 : idle + 1;
     }
   }
+
+  Rewriter& rewriter() { return rewriter_; }
 
   std::vector<PassReport> reports;
 
@@ -132,6 +152,7 @@ std::vector<PassReport> runPipeline(Graph& graph, const Options& options, const 
   Pipeline pipeline(graph, options, hooks);
   for (size_t i = 0; i < schedule().size(); ++i) {
     if (i == kSimplifyingSteps && hooks.simplified) hooks.simplified();
+    if (i == kMergingSteps && hooks.merged) hooks.merged(pipeline.rewriter());
     pipeline.run(schedule()[i]);
     if (hooks.progress) hooks.progress(static_cast<int64_t>(i) + 1, std::ssize(schedule()));
   }

@@ -1,6 +1,7 @@
 // Every pass, under the name that users know it by. Names that MNNConvert has are spelt as it spells them.
 #include "passes/lower/composites.hpp"
 #include "passes/lower/fuse_attention.hpp"
+#include "passes/lower/on_request.hpp"
 #include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
 
@@ -73,6 +74,8 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Lower", "LowerPooling", kRequired, lowerPooling, "Lowers the pools."),
   pass("Lower", "SelectInt8Kernels", kOptional, selectInt8Kernels, "Runs the convolutions and sums of a fully quantised model on 8-bit codes."),
   pass("Lower", "LowerQuantization", kRequired, lowerQuantization, "Spells Quantize and Dequantize with float arithmetic."),
+  pass("Lower", "SplitBlockQuantConvolution", kRequired, splitBlockQuant, "Splits a convolution into one for each block of scales, with --splitBlockQuant."),
+  pass("Lower", "ComposeNewerOps", kRequired, composeNewerOps, "Spells the ops that the runtime of --targetVersion lacks with older ones."),
   pass("Lower", "LowerConvolution", kRequired, lowerConvolution, "Chooses the runtime's convolution and padding."),
   pass("Lower", "LowerTopK", kRequired, lowerTopK, "Lowers TopK, with equal elements in order."),
   pass("Lower", "LowerReductions", kRequired, lowerReductions, "Lowers global averages, LayerNorm and integer reductions."),
