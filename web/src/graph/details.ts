@@ -50,7 +50,7 @@ function tensorItem(index: number, word: string, ends: Box[], { scene, strings, 
     html`<button class="small" aria-label="${label}: ${name}" @click=${() => name && cut?.({ tensor: name, as })}>${label}</button>`;
   return html`${name ? html`<code class="name">${name}</code>` : nothing}
     <div class="muted">
-      <code>${typeText(tensor)}</code>
+      <code class="name">${typeText(tensor)}</code>
       ${ends.length > 0 ? word : nothing}
       ${ends.slice(0, MOST_LINKS).map((box) => html`<button class="link" @click=${() => select(box)}>${box.title}</button> `)}
       ${ends.length > MOST_LINKS ? strings.more(ends.length - MOST_LINKS) : nothing}

@@ -152,9 +152,9 @@ export class Painter {
     pen.textAlign = offset < 0 ? 'right' : 'left';
     pen.lineWidth = 3;
     pen.strokeStyle = this.colour('sunken');
-    pen.strokeText(text, x + offset, y + 9);
+    pen.strokeText(text, x + offset, y + 11);
     pen.fillStyle = this.colour('muted');
-    pen.fillText(text, x + offset, y + 9);
+    pen.fillText(text, x + offset, y + 11);
   }
 
   private paintBox(box: Box, left: number, top: number, emphasis: Emphasis) {
