@@ -1,0 +1,48 @@
+// Shows a large model in the graph view, works it, and prints the figures as JSON: graph-view.mjs [NODES]
+// It needs `node scripts/build.mjs web`.
+import { chromium } from '@playwright/test';
+import { findChromium, launchOptions, NO_CHROMIUM } from '../../scripts/lib/browser.mjs';
+import { residualModel, showGraph } from '../browser/graphs.mjs';
+import { startServer } from '../browser/server.mjs';
+
+const nextFrames = (page) =>
+  page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+
+async function work(page) {
+  await page.getByRole('application').focus();
+  for (const key of ['0', '+', '+', '+', 'End', 'ArrowUp', 'PageUp', '-', '-', '-', '-', 'Home']) {
+    await page.keyboard.press(key);
+    await nextFrames(page);
+  }
+  await page.getByRole('searchbox').pressSequentially('relu_99');
+  await page.mouse.move(300, 300);
+  await page.mouse.down();
+  await page.mouse.move(400, 100, { steps: 10 });
+  await page.mouse.up();
+  await nextFrames(page);
+}
+
+async function measure(nodes) {
+  const browser = await chromium.launch(launchOptions());
+  const server = await startServer();
+  try {
+    const page = await browser.newPage({ baseURL: server.origin });
+    await page.goto('/');
+    await page.evaluate(() => {
+      window.longTasks = [];
+      new PerformanceObserver((list) => longTasks.push(...list.getEntries())).observe({ type: 'longtask' });
+    });
+    const shown = await showGraph(page, residualModel(nodes));
+    await work(page);
+    // Chromium reports no task under 50 ms, so null means less than that.
+    const longestTaskMs = await page.evaluate(() => Math.max(0, ...longTasks.map(({ duration }) => duration)) || null);
+    return { ...shown, longestTaskMs };
+  } finally {
+    server.close();
+    await browser.close();
+  }
+}
+
+console.log(
+  JSON.stringify(findChromium() ? await measure(Number(process.argv[2] ?? 10_000)) : { skipped: NO_CHROMIUM }),
+);
