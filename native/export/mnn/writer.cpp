@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "export/merged_session.hpp"
 #include "export/mnn/compressor.hpp"
 #include "export/mnn/gpu_fallbacks.hpp"
 #include "export/mnn/net_builder.hpp"
@@ -81,6 +82,7 @@ struct MnnWriter::Plan {
   PayloadStream tail;
   PayloadStream weightFile;
   bool weightFileWasForced = false;
+  bool isMerged = false;
   TileBuffers buffers;
 };
 
@@ -113,6 +115,10 @@ void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options
   }
   plan_->survey = surveyOf(plan_->structure, plan_->tail);
   requireRunsOn(targetRuntime(options.targetVersion), plan_->survey);
+  if (!options.mergeSession) return;
+  plan_->structure.bytes = mergedSession(plan_->structure.bytes, plan_->tail.size(), graph, options);
+  plan_->structureBytes = plan_->structure.bytes.size();
+  plan_->isMerged = true;
 }
 
 MnnWriter::MnnWriter(MnnWriter&&) noexcept = default;
@@ -149,6 +155,7 @@ bool MnnWriter::step(Sink& model, Sink& weights) {
 
 std::vector<Diagnostic> MnnWriter::remarks() const {
   std::vector<Diagnostic> remarks = plan_->compressor.remarks(plan_->graph);
+  if (plan_->isMerged) remarks.push_back(mergedSessionWarning());
   if (plan_->weightFileWasForced) {
     remarks.push_back({.code = Code::ExternalData,
                        .message = "The weights are in a .weight file, since a .mnn file must stay below 2 GiB.",

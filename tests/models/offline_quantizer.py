@@ -1,0 +1,49 @@
+"""MNN's offline quantiser, which the Python package holds, and pictures to calibrate with."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+from harness import Converted, integers, run_module
+
+MEAN, SCALE = 127.5, 1 / 127.5
+
+
+def write_pictures(count, size):
+    """Returns them as the model's input."""
+    Path("pictures").mkdir()
+    coarse = integers(count, 4, 4, 3, high=256, dtype=np.uint8)
+    pictures = np.stack([cv2.resize(picture, (size, size)) for picture in coarse])
+    for index, picture in enumerate(pictures):
+        cv2.imwrite(f"pictures/{index}.png", picture)
+    return np.float32((pictures.transpose(0, 3, 1, 2) - MEAN) * SCALE)
+
+
+def quantized(converted, size, **settings):
+    settings |= {"format": "BGR", "mean": [MEAN] * 3, "normal": [SCALE] * 3, "width": size, "height": size}
+    Path("settings.json").write_text(json.dumps({"path": "pictures/", **settings}))
+    target = converted.path.with_suffix(".int8.mnn")
+    # Not the `mnnquant` command, which reports each run over the network.
+    command = [sys.executable, "-c", "import sys, _tools; _tools.mnnquant(sys.argv)"]
+    subprocess.run([*command, converted.path, target, "settings.json"], check=True, capture_output=True)
+    return Converted(target, "")
+
+
+def quantization_error(original, result, pictures):
+    """As a share of how much the answers differ from picture to picture."""
+    feeds = [{"x": picture[None]} for picture in pictures]
+    exact, rounded = (np.array([run["y"] for run in run_module(file, feeds)]) for file in (original, result))
+    return np.linalg.norm(rounded - exact) / np.linalg.norm(exact - exact.mean(0))
+
+
+def int8_convolutions(result):
+    """Whether each has 8-bit weights and scales for its input and its output."""
+    described = {entry.index for entry in result.net.extraTensorDescribe if entry.quantInfo}
+    return {
+        op.name: bool(op.main.quanParameter) and {*op.inputIndexes, *op.outputIndexes} <= described
+        for op in result.ops
+        if op.type.startswith("Convolution")
+    }
