@@ -5,6 +5,7 @@
 #include <array>
 
 #include "import/caffe/net_importer.hpp"
+#include "import/format.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::caffe {
@@ -24,7 +25,12 @@ std::string headOf(const File& file, uint64_t bytes) {
 
 std::string withExtension(const std::string& path, std::string_view extension) {
   const size_t dot = path.find_last_of("./");
-  return cat(dot != std::string::npos && path[dot] == '.' ? path.substr(0, dot) : path, extension);
+  if (dot == std::string::npos || path[dot] != '.') return cat(path, extension);
+  // NET.PROTOTXT goes with NET.CAFFEMODEL.
+  const bool isUpper = std::ranges::all_of(path.substr(dot + 1), [](char c) { return c >= 'A' && c <= 'Z'; });
+  std::string result = path.substr(0, dot);
+  for (const char c : extension) result += isUpper && c != '.' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
 }
 
 struct Pair {
@@ -108,6 +114,8 @@ bool isDefinition(const File& file) {
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
   const Boundary boundary(options);
   const Pair pair = pairFiles(files, options.prototxt);
+  refusePlaceholder(*pair.definition);
+  if (pair.weights) refusePlaceholder(*pair.weights);
   const TextField text = parseDefinition(*pair.definition);
   const Net net(text);
   const Weights weights =
