@@ -31,6 +31,10 @@ function passesPage(passes) {
 
 The optimizer's table, which \`tomnn --listPasses\` also prints. A pass runs when \`--optimizeLevel\` is at least its level; \`--passes\` and \`--skipPasses\` choose among those that can be skipped, and \`--dumpPass\` shows what each one did. Some of MNNConvert's names stand for work that tomnn does elsewhere, and their rows say where.
 
+On the manual's site, the [playground](playground.md#passes) below runs a pass on a graph that you can edit. Its examples are the passes' own tests.
+
+<!-- playground: mode="passes" -->
+
 | Pass | Stage | Level | Can be skipped | What it does |
 |---|---|---|---|---|
 ${passes.map(passRow).join('\n')}
