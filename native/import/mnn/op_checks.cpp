@@ -139,7 +139,7 @@ int64_t checkCodedWeights(const Record& coded, int64_t outputs) {
   if (coded.integer("type") == 4) return bytes;
   expectBetween(coded, {"type"}, 1, 2);
   std::array<uint8_t, 18> header{};
-  coded.numbers("buffer")->read(0, std::min(bytes, std::ssize(header)), header.data());
+  coded.numbers("buffer")->read(0, std::min<int64_t>(bytes, std::ssize(header)), header.data());
   const size_t width = coded.integer("shapeInt32") != 0 ? 4 : 2;
   expect(header[0] >= 1 && header[0] <= 4, "its quantised weights have no valid shape");
   int64_t count = 1;
