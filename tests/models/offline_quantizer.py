@@ -29,14 +29,15 @@ def quantized(converted, size, **settings):
     # Not the `mnnquant` command, which reports each run over the network.
     command = [sys.executable, "-c", "import sys, _tools; _tools.mnnquant(sys.argv)"]
     subprocess.run([*command, converted.path, target, "settings.json"], check=True, capture_output=True)
-    return Converted(target, "")
+    result = Converted(target, "")
+    # The EMA method writes no list of outputs.
+    result.net.outputName = converted.net.outputName
+    return result
 
 
-def quantization_error(original, result, pictures):
-    """As a share of how much the answers differ from picture to picture."""
-    feeds = [{"x": picture[None]} for picture in pictures]
-    exact, rounded = (np.array([run["y"] for run in run_module(file, feeds)]) for file in (original, result))
-    return np.linalg.norm(rounded - exact) / np.linalg.norm(exact - exact.mean(0))
+def answers(converted, pictures):
+    """One row for each picture."""
+    return np.array([run["y"].ravel() for run in run_module(converted, [{"x": picture[None]} for picture in pictures])])
 
 
 def int8_convolutions(result):

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import convert, floats, model, run_module
+from harness import convert, floats, model, relative_error, run_module
 from mnn_files import network, tomnn
-from offline_quantizer import int8_convolutions, quantization_error, quantized, write_pictures
+from offline_quantizer import answers, int8_convolutions, quantized, write_pictures
 
 WIDTH, HEADS, HEAD_SIZE = 32, 2, 16
 LINEARS = {name: floats(WIDTH, WIDTH, seed=name) / 4 for name in "qkvo"}
@@ -43,7 +43,7 @@ def test_the_offline_quantiser_finds_ops_by_name():
     last = [op.name for op in converted.ops if op.type == "Convolution"][-1]
     result = quantized(converted, 16, skip_quant_op_names=[last])
     assert list(int8_convolutions(result).values()) == [True, True, True, False]
-    assert quantization_error(converted, result, pictures) < 0.2
+    assert relative_error(answers(result, pictures), answers(converted, pictures)) < 0.1
 
 
 def language_layer():
