@@ -20,7 +20,8 @@ LINEARS = {name: floats(WIDTH, WIDTH, seed=name) / 4 for name in "qkvo"}
 def test_json_in_the_label_comes_back_from_the_runtime(flags):
     label = json.dumps({"names": {0: 'a "b" \\ é 猫'}, "args": "--fp16=0 -f x", "pad": "x" * 5000}, ensure_ascii=False)
     path = convert(network(), ["--bizCode", label, *flags.split()]).path
-    script = "import sys, MNN; sys.exit(MNN.nn.load_module_from_file(sys.argv[1], [], []).get_info()['bizCode'] != sys.argv[2])"
+    info = "MNN.nn.load_module_from_file(sys.argv[1], [], []).get_info()"
+    script = f"import sys, MNN; assert {info}['bizCode'] == sys.argv[2]"
     subprocess.run([sys.executable, "-c", script, path, label], check=True, capture_output=True)
 
 

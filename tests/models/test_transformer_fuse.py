@@ -34,7 +34,7 @@ def test_attention_becomes_one_op(size):
     runs = [feeds(7, floats(1, 1, 7, 7)), feeds(150, band), feeds(1, floats(1, 1, 1, 1))]
     converted = check(attention(size=size), runs, FUSE, tolerance=1e-3)
     assert "Attention" in converted.op_types and "Softmax" not in converted.op_types
-    assert converted.remarks_on("needs-runtime-feature")
+    assert converted.remarks_on("needs-runtime-feature") and converted.remarks_on("tied-to-sizes")
 
 
 def test_a_mask_of_keys_and_a_scale_on_the_query():

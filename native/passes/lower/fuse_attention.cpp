@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "ops/baked_sizes.hpp"
 #include "passes/match.hpp"
 #include "support/text.hpp"
 
@@ -95,6 +96,7 @@ void fuse(const Attention& found, Rewriter& build) {
   build.remark(Severity::Warning, Code::NeedsRuntimeFeature,
                "The file has Attention ops, which need a runtime built with MNN_SUPPORT_TRANSFORMER_FUSE.",
                "The MNN package for Python is one. For any other runtime, leave out --transformerFuse.");
+  remarkOnBakedSizes(build.graph(), build.origins);
   build.replace(*found.product, build.transpose(build.reshapeKeeping(result, {0, 0, heads, size}), {0, 2, 1, 3}));
 }
 
