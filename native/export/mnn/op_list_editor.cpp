@@ -1,7 +1,6 @@
 #include "export/mnn/op_list_editor.hpp"
 
 #include "ops/recipes/recipes.hpp"
-#include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -12,13 +11,6 @@ const reflection::Field& fieldOf(const Record& table, const char* name) {
 }
 
 }  // namespace
-
-void setMember(Record& table, const char* field, std::string_view member) {
-  for (const reflection::EnumVal* entry : *net_schema::enumerationOf(fieldOf(table, field))->values()) {
-    if (entry->name()->string_view() == member) return table.set(field, entry->value());
-  }
-  fail(Code::Internal, cat("'", field, "' has no member ", member));
-}
 
 OpListEditor::OpListEditor(Record& body)
     : body_(body),

@@ -5,12 +5,9 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "ops/mnn/record.hpp"
+#include "ops/mnn/enum_fields.hpp"
 
 namespace tomnn {
-
-// Sets an enum's field by its member's name.
-void setMember(Record& table, const char* field, std::string_view member);
 
 class OpListEditor {
  public:

@@ -1,7 +1,6 @@
 #include "import/mnn/net_editor.hpp"
 
 #include "mnn_bfbs_generated.h"
-#include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::mnn_file {
@@ -42,14 +41,6 @@ void NetEditor::finish() {
 
 const reflection::Object& tableNamed(std::string_view name) {
   return *reflection::GetSchema(::mnn::NetBinarySchema::data())->objects()->LookupByKey(cat("mnn.", name).c_str());
-}
-
-void setMember(Record& record, const char* field, std::string_view member) {
-  for (const reflection::EnumVal* known :
-       *net_schema::enumerationOf(*record.table().fields()->LookupByKey(field))->values()) {
-    if (known->name()->string_view() == member) return record.set(field, known->value());
-  }
-  fail(Code::Internal, cat("'", field, "' has no member ", member));
 }
 
 }  // namespace tomnn::mnn_file

@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "ops/mnn/record.hpp"
+#include "ops/mnn/enum_fields.hpp"
 
 namespace tomnn::mnn_file {
 
@@ -33,7 +33,5 @@ class NetEditor {
 
 // Such as "Op".
 const reflection::Object& tableNamed(std::string_view name);
-// Sets an enum by its member's name.
-void setMember(Record& record, const char* field, std::string_view member);
 
 }  // namespace tomnn::mnn_file
