@@ -5,7 +5,7 @@ import { zipSync } from 'fflate';
 import { sampleFiles } from '../../scripts/lib/sample.mjs';
 import { findModels } from '../../web/src/files/pairing.ts';
 import { listZip, readZipEntry } from '../../web/src/files/zip.ts';
-import { parseShape } from '../../web/src/state/options.ts';
+import { parseShape } from '../../web/src/state/typed-values.ts';
 import { externalData, externalModel } from '../package/models.mjs';
 import { button, choose, convertAndDownload, digests, drop, pick } from './app.mjs';
 import { asFile, digestsInNode, test } from './support.mjs';

@@ -7,6 +7,7 @@ import { root } from '../../scripts/lib/process.mjs';
 import { sampleModel, unsupportedModel, writeSlowModel } from '../package/models.mjs';
 import {
   button,
+  choose,
   convertAndDownload,
   digests,
   download,
@@ -32,6 +33,7 @@ test('a model is inspected at once, and its result is explained', async ({ page 
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await digestsInNode(sample));
   await expect(page.locator('.tiles dd')).toHaveText([/^\d+ kB from 400 kB/, /^\d+ from 16/, /^MNN \d\.\d/]);
   await expect(page.locator('.legend li')).toContainText([/Convolution\s+39\d kB/, 'Graph structure']);
+  await expect(page.getByRole('region', { name: 'Check' })).toContainText('The check passed');
   await expect(page.getByRole('row', { name: /batch.?norm/i }).first()).toContainText(/\d+ → \d+/);
 
   await openTab(page, 'Code');
@@ -107,6 +109,20 @@ test('a wrong shape or cut is explained, and can be put right', async ({ page })
   await enter(page.getByLabel('End at'), '');
   const expected = await digestsInNode(sample, { inputShape: { image: [2, 3, 64, 64] } });
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(expected);
+});
+
+test('a check against wrong answers fails, and says so beside the download', async ({ page }, testInfo) => {
+  const folder = testInfo.outputPath('answers');
+  fs.mkdirSync(folder);
+  const description = { inputs: [{ name: 'image', shape: [1, 3, 64, 64], value: 0 }], outputs: ['scores'] };
+  fs.writeFileSync(path.join(folder, 'input.json'), JSON.stringify(description));
+  fs.writeFileSync(path.join(folder, 'scores.txt'), '1 '.repeat(10));
+  await pick(page, asFile('m.onnx', sample));
+  await openOptions(page, 'Check');
+  await choose(page, button(page, 'Choose testdir'), folder);
+  await button(page, 'Convert to MNN').click();
+  await expect(status(page)).toHaveText('Converted, but the check failed');
+  await expect(page.getByRole('region', { name: 'Check' }).getByRole('row', { name: /^scores \d+%/ })).toBeVisible();
 });
 
 test('blockers are shown as text, and a good model converts after a damaged one', async ({ page }) => {

@@ -21,7 +21,7 @@ function respond(request, response) {
   if (pathname === '/') return response.setHeader('Content-Type', TYPES['.html']).end(BARE_PAGE);
   const [, mount, ...rest] = pathname.split('/');
   const file = FOLDERS[mount] && path.join(FOLDERS[mount], rest.join('/') || 'index.html');
-  if (!file || !fs.existsSync(file)) return response.writeHead(404).end();
+  if (!file || !fs.existsSync(file)) return response.writeHead(404).end('Not found');
   response
     .setHeader('Content-Type', TYPES[path.extname(file)] ?? 'application/octet-stream')
     .end(fs.readFileSync(file));

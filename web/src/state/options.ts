@@ -2,9 +2,9 @@
 import type { ModelOptions } from 'tomnn';
 import declared from '../../../schema/options.json';
 import type { OptionSpec } from '../../../wasm/src/option-spec.js';
+import type { Shape } from './typed-values.js';
 
 export type { OptionSpec };
-export type Shape = readonly (number | null)[];
 export type OptionValue = boolean | number | string | readonly string[] | Readonly<Record<string, Shape>>;
 /** An undefined value puts an option back to its default. */
 export type OptionChanges = Readonly<Record<string, OptionValue | undefined>>;
@@ -42,25 +42,3 @@ export function fileOptions(options: ModelOptions): ModelOptions {
 }
 
 export const areSame = (a: ModelOptions, b: ModelOptions) => JSON.stringify(a) === JSON.stringify(b);
-
-/** Reads `1x3x?x224` and `[batch, 3, 224, 224]` alike. Undefined if the text is no shape. */
-export function parseShape(text: string): Shape | undefined {
-  const bare = text.trim().replace(/^[[(](.*)[\])]$/, '$1');
-  // A name may hold an x, so that only parts a shape without commas.
-  const separator = /[,，]/.test(bare) || !/[\d?]/.test(bare) ? /[,，]/ : /\s*[x×]\s*|\s+/i;
-  const shape = bare
-    .trim()
-    .split(separator)
-    .map((part) => {
-      const word = part.trim();
-      if (/^\d{1,10}$/.test(word)) return Number(word);
-      return /^(\?|-1|[\p{L}_].*|\d+\s*\*\s*[\p{L}_?].*)$/u.test(word) ? null : undefined;
-    });
-  return shape.every((size) => size !== undefined) ? shape : undefined;
-}
-
-export const parseList = (text: string) =>
-  text
-    .split(/[,，]/)
-    .map((item) => item.trim())
-    .filter((item) => item !== '');

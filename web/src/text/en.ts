@@ -213,6 +213,7 @@ export const en = {
     run: 'Check the result',
     running: 'Comparing the answers…',
     passed: 'The check passed',
+    passedWithLoss: 'The check passed, but the answers have changed',
     failed: 'The check failed',
     'not-checked': 'This model could not be checked',
     against: {
@@ -220,6 +221,7 @@ export const en = {
       answers: 'The file ran on your inputs, in tomnn’s own evaluator, and was compared with your answers.',
     },
     limit: (threshold: string) => `An output may be off by ${threshold} of its largest value.`,
+    byLayers: (threshold: string) => `An output is off by more than ${threshold}, though no single layer is wrong.`,
     output: 'Output',
     error: 'Error',
     differs: 'differs',

@@ -222,6 +222,7 @@ export const zh: typeof en = {
     run: '校验结果',
     running: '正在比较结果…',
     passed: '校验通过',
+    passedWithLoss: '校验通过，但结果有变化',
     failed: '校验未通过',
     'not-checked': '无法校验此模型',
     against: {
@@ -229,6 +230,7 @@ export const zh: typeof en = {
       answers: '生成的文件在 tomnn 自带的求值器中以你的输入运行，并与你提供的结果比较。',
     },
     limit: (threshold) => `每个输出允许的误差为其最大值的 ${threshold}。`,
+    byLayers: (threshold) => `有输出的误差超过 ${threshold}，但每一层单独来看都没有错。`,
     output: '输出',
     error: '误差',
     differs: '不一致',

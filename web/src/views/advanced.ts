@@ -3,8 +3,9 @@ import { html, nothing } from 'lit';
 import { live } from 'lit/directives/live.js';
 import { type GivenFile, pick } from '../files/given.js';
 import type { Model } from '../state/model.js';
-import { ADVANCED_OPTIONS, type OptionSpec, type OptionValue, optionValue, parseList } from '../state/options.js';
+import { ADVANCED_OPTIONS, type OptionSpec, type OptionValue, optionValue } from '../state/options.js';
 import { sizeOf, withSize } from '../state/presets.js';
+import { parseList } from '../state/typed-values.js';
 import { t } from '../text/index.js';
 import { fold, textOf } from './parts.js';
 

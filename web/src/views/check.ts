@@ -17,15 +17,22 @@ function errorTable(heading: string, rows: { name: string; error: number | null 
   return table('figures', [heading, t.check.error], cells);
 }
 
-function findingsView({ against, threshold, outputs, divergence, compression, diagnostics }: CheckReport) {
-  const comparison = html`<p>${t.check.against[against]} ${t.check.limit(formatShare(threshold))}</p>
+/** Compression or a near tie can move an output past the threshold though no layer is wrong. */
+const passesByLayers = ({ verdict, threshold, outputs }: CheckReport) =>
+  verdict === 'passed' && outputs.some(({ error }) => error === null || error > threshold);
+
+function findingsView(report: CheckReport) {
+  const { against, threshold, outputs, divergence, compression, diagnostics } = report;
+  const rule = passesByLayers(report) ? t.check.byLayers : t.check.limit;
+  const comparison = html`<p>${t.check.against[against]} ${rule(formatShare(threshold))}</p>
     ${errorTable(t.check.output, outputs)}`;
   const firstDifference =
     divergence &&
     html`<p>${t.check.divergence} <code>${divergence.tensor}</code> (${divergence.op} ${divergence.node})</p>`;
+  const isLossTold = diagnostics.some(({ code }) => code === 'compressed');
   const loss =
     compression &&
-    html`<p>${t.check.compression(formatShare(compression.error))}</p>
+    html`${isLossTold ? nothing : html`<p>${t.check.compression(formatShare(compression.error))}</p>`}
       ${compression.layers.length > 0 ? fold(t.check.layers, errorTable(t.result.layer, compression.layers)) : nothing}`;
   return [outputs.length > 0 ? comparison : nothing, firstDifference, loss, diagnosticsView(diagnostics)];
 }
@@ -39,6 +46,9 @@ function card(tone: string, mark: unknown, title: string, action: unknown, conte
 
 export function checkView(model: Model) {
   const { state, value: report, isBusy, diagnostics } = model.check;
+  if (report && passesByLayers(report)) {
+    return card('warning', icon('info'), t.check.passedWithLoss, nothing, findingsView(report));
+  }
   if (report) {
     const mark = icon(report.verdict === 'passed' ? 'check' : 'alert');
     return card(TONES[report.verdict], mark, t.check[report.verdict], nothing, findingsView(report));

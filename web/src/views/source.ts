@@ -3,7 +3,7 @@ import { html, nothing } from 'lit';
 import { keyed } from 'lit/directives/keyed.js';
 import type { TensorInfo } from 'tomnn';
 import type { Model } from '../state/model.js';
-import { parseList, parseShape } from '../state/options.js';
+import { parseList, parseShape } from '../state/typed-values.js';
 import { t } from '../text/index.js';
 import { loading, opCounts, section, table, textOf } from './parts.js';
 
