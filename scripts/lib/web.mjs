@@ -1,8 +1,9 @@
-// Builds the web app into build/web, from the package in dist/.
+// Builds the web app, with the playground and the manual beside it, into build/web, from the package in dist/.
 import fs from 'node:fs';
 import path from 'node:path';
 import { announce, root } from './process.mjs';
 import { sampleFiles } from './sample.mjs';
+import { buildSite } from './site.mjs';
 
 export const viteConfig = { root: path.join(root, 'web') };
 
@@ -15,4 +16,5 @@ export async function buildWeb() {
     fs.writeFileSync(path.join(samples, name), content);
   const { build } = await import('vite');
   await build({ ...viteConfig, logLevel: 'warn' });
+  await buildSite();
 }
