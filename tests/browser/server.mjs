@@ -20,7 +20,7 @@ function respond(request, response) {
   response.setHeader('Content-Security-Policy', "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'");
   if (pathname === '/') return response.setHeader('Content-Type', TYPES['.html']).end(BARE_PAGE);
   const [, mount, ...rest] = pathname.split('/');
-  const file = FOLDERS[mount] && path.join(FOLDERS[mount], rest.join('/') || 'index.html');
+  const file = FOLDERS[mount] && path.join(FOLDERS[mount], rest.join('/').replace(/(^|\/)$/, '$1index.html'));
   if (!file || !fs.existsSync(file)) return response.writeHead(404).end('Not found');
   response
     .setHeader('Content-Type', TYPES[path.extname(file)] ?? 'application/octet-stream')

@@ -40,7 +40,7 @@ export const en = {
     noModel: 'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel or .pt file, or choose the model alone.',
     notTheMissingFile: (names: string) => `That is not the missing file. The model needs ${names}.`,
     noSample: 'The sample could not be loaded. Check the connection.',
-    tooManyFiles: 'That is more than 10,000 files. Choose only the model’s own folder.',
+    tooManyFiles: "That is more than 10,000 files. Choose only the model's own folder.",
     unreadable: 'The browser could not read those files. Try choosing them with the button.',
   },
   list: {
@@ -95,7 +95,7 @@ export const en = {
       'unknown-format': 'Not a model that tomnn reads',
       'damaged-file': 'The file is damaged',
       'missing-external-data': 'Weights are missing',
-      'unsafe-path': 'A path leads out of the model’s folder',
+      'unsafe-path': "A path leads out of the model's folder",
       'invalid-graph': 'The graph is not valid',
       'unsupported-op': 'Unsupported op',
       'unsupported-attribute': 'Unsupported attribute',
@@ -168,8 +168,8 @@ export const en = {
     cutHelp: 'Name tensors, with commas between them, or pick them in the graph.',
     cutInputs: 'Start at',
     cutOutputs: 'End at',
-    ownInputs: 'the model’s inputs',
-    ownOutputs: 'the model’s outputs',
+    ownInputs: "the model's inputs",
+    ownOutputs: "the model's outputs",
     ops: 'Ops',
   },
   graph: {
@@ -217,8 +217,8 @@ export const en = {
     failed: 'The check failed',
     'not-checked': 'This model could not be checked',
     against: {
-      source: 'The file and the source ran on the same inputs, in tomnn’s own evaluator.',
-      answers: 'The file ran on your inputs, in tomnn’s own evaluator, and was compared with your answers.',
+      source: "The file and the source ran on the same inputs, in tomnn's own evaluator.",
+      answers: "The file ran on your inputs, in tomnn's own evaluator, and was compared with your answers.",
     },
     limit: (threshold: string) => `An output may be off by ${threshold} of its largest value.`,
     byLayers: (threshold: string) => `An output is off by more than ${threshold}, though no single layer is wrong.`,
@@ -237,7 +237,7 @@ export const en = {
     language: 'Language',
     about: {
       driver: 'A short program that loads the .mnn file and runs it.',
-      emit: 'The whole graph as a program on MNN’s Express API.',
+      emit: "The whole graph as a program on MNN's Express API.",
     },
     loading: 'Writing the code…',
     save: 'Download',
