@@ -16,6 +16,7 @@ from code_cases import (
     NOT_UTF8,
     check_program,
     cnn,
+    custom,
     execute,
     hostile,
     loop_in_branch,
@@ -23,7 +24,7 @@ from code_cases import (
     transformer,
     with_bytes_in_names,
 )
-from harness import convert, floats, integers, model, run_module
+from harness import convert, floats, integers, model, refusal, run_module
 from harness.converter import COMMAND
 from harness.models import complete_feeds
 
@@ -120,7 +121,7 @@ def test_runtime_options_reach_the_programs():
     (config,) = (
         node.value
         for node in ast.walk(tree)
-        if isinstance(node, ast.Assign) and "config" == ast.unparse(node.targets[0])
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "config"
     )
     assert ast.literal_eval(config) == {"backend": "AUTO", "numThread": 3, "precision": 1, "power": 2, "memory": 1}
     assert "set_global_executor_config(4, 1, 3)" in (folder / "model_graph.py").read_text()
@@ -157,6 +158,25 @@ def test_files_are_named_after_the_model(name, stem):
     assert {path.name for path in Path().iterdir()} == {"source.onnx", *written}
     for role in ("graph", "driver"):
         check_program([sys.executable, f"{stem}_{role}.py"], Path(), source, feeds)
+
+
+def test_each_kind_of_custom_op_has_one_stub_to_fill_in():
+    folder = generate(custom(), "--emit python --allowCustomOp")
+    text = (folder / "model_graph.py").read_text()
+    assert text.count("# TODO") == 2
+    assert "NotImplementedError: the custom op Stretch" in execute(GRAPH, folder).stderr
+    assert """{"axes": [1, 0], "factor": 2.5, "mode": "say \\"hi\\"", """ in text
+
+    for body in ("[inputs[0] * attributes['factor']]", "[inputs[0] * 3.0, inputs[0]]"):
+        text = text.replace("raise NotImplementedError", f"return {body}  #", 1)
+    (folder / "model_graph.py").write_text(text)
+    x = floats(2, 3)
+    np.testing.assert_allclose(outputs_of(GRAPH, folder, [x])[0], -5 * x, rtol=1e-5)
+
+
+def test_a_merged_session_is_emitted_as_its_graph():
+    source, feeds = cnn()
+    check_program(GRAPH, generate(source, "--emit python --mergeSession"), source, feeds)
 
 
 @pytest.mark.parametrize("name", ["cnn", "loop_in_branch"])
@@ -208,3 +228,10 @@ def test_a_loop_in_the_style_of_tensorflow_without_its_dead_nodes():
     assert "cos" not in ast.unparse(forward_of(folder))
     for program in (GRAPH, DRIVER):
         assert outputs_of(program, folder, [np.array(3.0), np.array(20.0)]) == [24]
+
+
+def test_an_op_that_express_cannot_run_is_refused_by_name():
+    array = {**_op("TensorArray", [0], 1, "TensorArray"), "name": "steps", "outputIndexes": [1, 2]}
+    net = {"oplists": [_input(0), array], "tensorName": ["size", "handle", "flow"], "outputName": ["flow"]}
+    Path("net.json").write_text(json.dumps(net))
+    assert '"steps" (TensorArray)' in refusal(Path("net.json").resolve(), "unsupported-op", "--emit python")

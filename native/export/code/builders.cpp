@@ -56,8 +56,10 @@ constexpr auto kBuilders = std::to_array<Builder>({
     {"ReLU6", {"F.relu6($0, $minValue, $maxValue)", "_Relu6($0, $minValue, $maxValue)"}},
     {"Reshape", {"F.reshape($0, $dims)", "_Reshape($0, INTS$dims)"}},
     {"Select", {"F.select($0, $1, $2)", "_Select($0, $1, $2)"}},
+    {"Sigmoid", {"F.sigmoid($0)", "_Sigmoid($0)"}},
     {"Softmax", {"F.softmax($0, $axis)", "_Softmax($0, $axis)"}},
     {"Squeeze", {"F.squeeze($0, $squeezeDims)", "_Squeeze($0, $squeezeDims)"}},
+    {"TanH", {"F.tanh($0)", "_Tanh($0)"}},
     {"Tile", {"F.tile($0, $1)", "_Tile($0, $1)"}},
     {"Unsqueeze", {"F.unsqueeze($0, $squeezeDims)", "_Unsqueeze($0, $squeezeDims)"}},
 });

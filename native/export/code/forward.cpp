@@ -101,7 +101,10 @@ class ForwardWriter {
     if (tableType == "IfParam") return writeBranches(step, *table);
     if (tableType == "WhileParam")
       return table->text("cond_graph").empty() ? writeCountedLoop(step, *table) : writeTestedLoop(step, *table);
-    if (type == "MoE") fail(Code::UnsupportedOp, "Express cannot run this op", "Use --driver.");
+    if (type == "MoE" || type.starts_with("TensorArray") || tableType == "LoopParam") {
+      fail(Code::UnsupportedOp, "Express cannot run this op by itself",
+           "Use --driver, or convert the model's source, which then has no such op.");
+    }
     if (type == "Identity" && step.operands.size() == step.results.size()) {
       for (size_t i = 0; i < step.results.size(); ++i) step.scope.define(step.results[i], step.operands[i]);
     } else {
