@@ -1,9 +1,20 @@
 #include "ir/call.hpp"
 
+#include <algorithm>
+
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
+namespace {
+
+// Shape rules and lowering can then multiply two sizes, and use the largest 32-bit number for "to the end".
+void checkSizes(const Type& type) {
+  if (type.shape && std::ranges::any_of(*type.shape, [](const Dim& dim) { return dim.isStatic() && dim.value() > INT32_MAX; }))
+    fail(Code::LimitExceeded, cat("a tensor of ", describe(type), " has more elements than the runtime can index"));
+}
+
+}  // namespace
 
 BoundCall::BoundCall(const Node& node) : node_(node) {
   constants_.reserve(node.operands().size());
@@ -24,6 +35,7 @@ Types inferTypes(const Node& node) {
   if (count < node.op->minOperands || (node.op->maxOperands != OpDef::kMany && count > node.op->maxOperands)) {
     fail(Code::InvalidGraph, cat(node.op->name, " cannot take ", count, " operands"));
   }
+  for (const Value* operand : node.operands()) checkSizes(operand->type);
   Types types = node.op->infer(BoundCall(node).call());
   for (Type& type : types) {
     if (!type.shape) {
@@ -31,6 +43,7 @@ Types inferTypes(const Node& node) {
       continue;
     }
     if (type.rank() > limits::kRank) fail(Code::LimitExceeded, cat("a rank of ", type.rank(), " is not supported"));
+    checkSizes(type);
     for (const Dim& dim : type.dims()) {
       if (dim.isStatic() && dim.value() < 0) fail(Code::InvalidGraph, "the result would have a negative size");
     }

@@ -48,7 +48,8 @@ Types inferLayerNorm(const Call& call) {
   require(axes >= 1 && (!x.hasRank() || axes <= x.rank()), "cannot normalise ", axes, " axes of ", describe(x));
   for (size_t i = 1; i < call.arity(); ++i) {
     requireFloat(call, i);
-    broadcast(x.shape, call.type(i).shape);
+    require(compatible(x, {x.element, broadcast(x.shape, call.type(i).shape)}), "a scale or a bias of ",
+            describe(call.type(i)), " is larger than ", describe(x));
   }
   return inferLikeFloatOperand(call);
 }
