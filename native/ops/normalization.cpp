@@ -4,6 +4,7 @@
 #include "ops/evaluation.hpp"
 #include "ops/expansions.hpp"
 #include "ops/inference.hpp"
+#include "support/limits.hpp"
 
 namespace tomnn {
 
@@ -45,7 +46,8 @@ Values expandSoftmax(Builder& build, const Values& operands, const Attributes& a
 Types inferLayerNorm(const Call& call) {
   const Type& x = call.type(0);
   const int64_t axes = call.attributes.integer("axes");
-  require(axes >= 1 && (!x.hasRank() || axes <= x.rank()), "cannot normalise ", axes, " axes of ", describe(x));
+  require(axes >= 1 && axes <= (x.hasRank() ? x.rank() : limits::kRank), "cannot normalise ", axes, " axes of ",
+          describe(x));
   for (size_t i = 1; i < call.arity(); ++i) {
     requireFloat(call, i);
     require(compatible(x, {x.element, broadcast(x.shape, call.type(i).shape)}), "a scale or a bias of ",

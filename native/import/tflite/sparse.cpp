@@ -64,10 +64,11 @@ std::vector<Level> levelsOf(const TensorInfo& tensor, const Model& model) {
   return levels;
 }
 
-// Where the nodes of the next level start in the dense tensor.
-Ints descend(const Ints& starts, const Level& level, std::string_view name) {
+// Where the nodes of the next level start in the dense tensor. A sound tensor has at most `most` of them.
+Ints descend(const Ints& starts, const Level& level, int64_t most, std::string_view name) {
   Ints next;
   if (!level.isSparse) {
+    requireSound(std::ssize(starts) * level.size <= most, name);
     for (const int64_t start : starts) {
       for (int64_t position = 0; position < level.size; ++position) next.push_back(start + position * level.stride);
     }
@@ -80,6 +81,7 @@ Ints descend(const Ints& starts, const Level& level, std::string_view name) {
     const int64_t first = segments[node];
     const int64_t end = segments[node + 1];
     requireSound(first >= 0 && first <= end && end <= std::ssize(positions) && end - first <= level.size, name);
+    requireSound(std::ssize(next) + end - first <= most, name);
     for (int64_t i = first; i < end; ++i) {
       requireSound(positions[i] >= 0 && positions[i] < level.size, name);
       next.push_back(starts[node] + positions[i] * level.stride);
@@ -99,10 +101,12 @@ ConstantPtr densified(const ConstantPtr& values, const TensorInfo& tensor, const
     kind.add(level.size).add(level.stride).add(level.isSparse);
     if (level.isSparse) inputs.insert(inputs.end(), {level.segments, level.positions});
   }
-  const auto compute = [values, levels, dims = tensor.dims, name = tensor.name]() -> ConstantPtr {
+  int64_t most = 0;
+  for (const ConstantPtr& input : inputs) most = std::max(most, input->count());
+  const auto compute = [values, levels, most, dims = tensor.dims, name = tensor.name]() -> ConstantPtr {
     const auto dense = std::make_shared<Tensor>(values->element(), dims);
     Ints places{0};
-    for (const Level& level : levels) places = descend(places, level, name);
+    for (const Level& level : levels) places = descend(places, level, most, name);
     requireSound(std::ssize(places) <= values->count(), name);
     const ConstantPtr stored = load(values);
     const size_t width = sizeOf(values->element());

@@ -135,3 +135,14 @@ def run_session(converted, feed_sets):
         return [forward(interpreter, session, feeds) for feeds in feed_sets]
 
     return _isolated(work)
+
+
+def load(path, with_session):
+    """Loads a file as an app would, without running it."""
+
+    def work():
+        nn.load_module_from_file(str(path), [], [])
+        if with_session:
+            MNN.Interpreter(str(path)).createSession({"numThread": 1})
+
+    _isolated(work)

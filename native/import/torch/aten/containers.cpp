@@ -201,7 +201,7 @@ Object applyToContainers(std::string_view name, AtenCall& call) {
   if (name == "add_") return importExtend(call, build);
   if (name == "copy") return importList(call, build);
   if (name != "mul") return {};
-  const auto times = static_cast<size_t>(std::max<int64_t>(call.integer(1), 0));
+  const auto times = static_cast<size_t>(std::clamp<int64_t>(call.integer(1), 0, INT32_MAX));
   call.heap.spend(times);
   return joinLists(call, Objects(times, call.at(0)));
 }

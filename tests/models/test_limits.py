@@ -1,0 +1,69 @@
+"""Each limit in docs/limits.md refuses a model just past it, by name and within the caps on time and memory."""
+
+from pathlib import Path
+
+import oversized as make
+import pytest
+from harness.bounded import convert_within_bounds
+from harness.runtime import load
+
+MIB = 2**20
+# What writes the model, an amount just too large, the message's words, and the most that converts, where that is quick.
+LIMITS = [
+    (make.rank, 10, "runtime's 9", 9),
+    (make.elements, 2**31, "more elements than", 2**31 - 1),
+    (make.built_nodes, 3000, "3000000 nodes", None),
+    (make.sparse_weight, 1024 * MIB + 4, "in memory as a whole", None),
+    (make.repeated_value, 2**29 + 2**16, "out of proportion", None),
+    (make.doublings, 28, "out of proportion", None),
+    (make.matrix_product, 2048, "out of proportion", None),
+    (make.onnx_branches, 65, "64 deep", 64),
+    (make.onnx_calls, 65, "64 levels", 64),
+    (make.onnx_expansion, 1001, "1000000 nodes", None),
+    (make.onnx_messages, 8_000_000, "8000000 nodes, attributes", None),
+    (make.tensorflow_calls, 64, "64 levels", 63),
+    (make.tensorflow_expansion, 2001, "2000000 nodes", None),
+    (make.tensorflow_text, 1024 * MIB + 1, "too large for the text format", None),
+    (make.tflite_calls, 65, "64 deep", 64),
+    (make.tflite_expansion, 4001, "too often", None),
+    (make.text_nesting, 65, "64 deep", None),
+    (make.text_fields, 4_000_000, "4000000 fields", None),
+    (make.caffe_definition, 64 * MIB + 1, "too large to be the definition", None),
+    (make.torch_brackets, 200, "200 deep", 199),
+    (make.torch_calls, 128, "256 deep", 126),
+    (make.torch_steps, 10_000_000, "10000000 steps", None),
+    (make.torch_tokens, 4_000_000, "4000000 tokens", None),
+    (make.torch_record, 64 * MIB + 1, "64 MiB", None),
+    (make.torch_pieces, 16385, "16384 pieces", None),
+    (make.inflation, 1024 * MIB + 1, "1 GiB", None),
+    (make.zip_directory, 128 * MIB + 1, "128 MiB", None),
+    (make.einsum, 257, "256 operands", 256),
+    (make.fourier, 2**22 + 2, "too long", None),
+    (make.fourier, 8209, "factor 8209", 8191),
+    (make.response_window, 4097, "4096 channels", None),
+    (make.sampled_axes, 5, "256 pixels", None),
+    (make.scattered_elements, 2**24 + 1, "2^24", 2**24),
+]
+
+
+def convert(path):
+    return convert_within_bounds(path, "output.mnn", ["--inputShape", "x:1"] if path.suffix == ".pt" else [])
+
+
+def name_of(value):
+    return value.__name__ if callable(value) else None
+
+
+@pytest.mark.parametrize(("write", "amount", "words"), [row[:3] for row in LIMITS], ids=name_of)
+def test_just_past_a_limit(write, amount, words):
+    ending = convert(write(amount))
+    assert ending.status == 1 and "[limit-exceeded]" in ending.output and words in ending.output, ending.output[:2000]
+    assert not Path("output.mnn").exists()
+
+
+@pytest.mark.parametrize(("write", "amount"), [(row[0], row[3]) for row in LIMITS if row[3]], ids=name_of)
+def test_at_a_limit(write, amount):
+    """The deepest of these also show that the module's stack is large enough."""
+    ending = convert(write(amount))
+    assert ending.status == 0, ending.output[:2000]
+    load("output.mnn", with_session=False)
