@@ -4,6 +4,7 @@
 
 #include "import/stand_in.hpp"
 #include "import/torch/aten/table.hpp"
+#include "import/torch/custom_ops.hpp"
 #include "import/torch/regions.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -105,10 +106,11 @@ Object Interpreter::applyOp(const std::string& name, Arguments arguments, Frame&
   if (name == "aten::dim") testedRanks_.insert(first);
   addedBatchAxis |= name == "aten::unsqueeze" && frame.openBranches > 0 && testedRanks_.contains(first);
 
+  const Objects keywords = arguments.keywords;
   AtenCall call(tensors_, std::move(arguments), archive_.version());
   Object result{Kind::Blocked};
   try {
-    result = applyAten(name, call);
+    result = keepsCustomOps ? applyOrKeep(name, call, keywords) : applyAten(name, call);
   } catch (Failure& failure) {
     const Code code = failure.diagnostics.front().code;
     if (stopsAtFirstBlocker || code == Code::Internal || code == Code::LimitExceeded) throw;
