@@ -12,7 +12,6 @@ MIB = 2**20
 LIMITS = [
     (make.rank, 10, "runtime's 9", 9),
     (make.elements, 2**31, "more elements than", 2**31 - 1),
-    (make.built_nodes, 3000, "3000000 nodes", None),
     (make.sparse_weight, 1024 * MIB + 4, "in memory as a whole", None),
     (make.repeated_value, 2**29 + 2**16, "out of proportion", None),
     (make.doublings, 28, "out of proportion", None),
@@ -59,6 +58,12 @@ def test_just_past_a_limit(write, amount, words):
     ending = convert(write(amount))
     assert ending.status == 1 and "[limit-exceeded]" in ending.output and words in ending.output, ending.output[:2000]
     assert not Path("output.mnn").exists()
+
+
+def test_just_past_the_limit_on_nodes():
+    """This one is known only once the nodes are built, which takes as long as the largest model that converts."""
+    ending = convert_within_bounds(make.built_nodes(3000), "output.mnn", most_seconds=60)
+    assert ending.status == 1 and "3000000 nodes [limit-exceeded]" in ending.output, ending.output[:2000]
 
 
 @pytest.mark.parametrize(("write", "amount"), [(row[0], row[3]) for row in LIMITS if row[3]], ids=name_of)
