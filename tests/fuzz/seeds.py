@@ -4,6 +4,8 @@ An input of several files is in the form that bundle.hpp describes.
 """
 
 import contextlib
+import io
+import json
 import os
 import re
 import shutil
@@ -15,7 +17,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "models"))
 
+import numpy as np
 import specimens
+from caffe_files import message
 from damage import fields_of, message_of
 
 Files = dict[str, bytes]
@@ -73,7 +77,6 @@ def tensorflow_seeds() -> Seeds:
             yield "tensorflow", name, bundle(graph, variables)
             yield "checkpoint", name, bundle(b"\n".join(keys), variables)
         elif fields_of(model):
-            yield "protobuf", name, model
             for index, part in enumerate(single_outputs(model)):
                 yield from conversion("tensorflow", f"{name}_{index}", {"model": part})
         else:
@@ -96,14 +99,43 @@ def mnn_seeds() -> Seeds:
     sources = [(form, name) for form, names in MNN_SOURCES.items() for name in names.split()]
     for index, (form, name) in enumerate(sources):
         files = specimens.as_mnn(specimens.fixtures(form)[name], MNN_FLAGS[index % len(MNN_FLAGS)])
-        yield from conversion("mnn", name, files)
+        for target in ("mnn", "check", "code"):
+            yield from conversion(target, name, files)
         yield from conversion("mnn_json", name, specimens.as_json(files))
 
 
+def option_file_seeds() -> Seeds:
+    graph = b"graph(%x: f32[?n,3], %k: i64[]) {\n  return %x\n}\n"
+    for kind in ("<f4", "<f2", "<f8", "<i8", "u1", "?"):
+        array, archive = io.BytesIO(), io.BytesIO()
+        np.save(array, np.ones((2, 3), kind))
+        np.savez(archive, x=np.ones((2, 3), kind), k=np.int64(1))
+        yield "numpy", np.dtype(kind).name, bundle(graph, {"x.npy": array.getvalue()})
+        yield "numpy", f"{np.dtype(kind).name}_archive", bundle(graph, {"inputs.npz": archive.getvalue()})
+    inputs = [{"name": "x", "shape": [2, 3]}, {"name": "k", "shape": [1], "value": 1}]
+    folder = {"test/input.json": json.dumps({"inputs": inputs, "outputs": ["y"]}).encode()}
+    numbers = b"1.5 -2.25 3e-2 50000 6.0625 7.125e+01\n"
+    yield "test_folder", "plain", bundle(graph, folder | {"test/x.txt": numbers, "test/y.txt": numbers})
+    yield "input_config", "plain", b"input_size = 2\ninput_names = a,b  # Two.\ninput_dims = 1x3x8x8,\n1x4\n"
+
+    layer = {"opName": "c", "weight": [{"name": "w", "bits": 4, "asymmetric": True, "blockSize": 32}]}
+    pipeline = {"version": "3.6.1", "algo": [{"type": "QUANTIZE", "quantParams": {"layer": [layer]}}]}
+    yield "compression_params", "json", json.dumps(pipeline).encode()
+    weight = message(2, message(1, b"w") + b"\x10\x04\x30\x01\x38\x20")
+    yield (
+        "compression_params",
+        "binary",
+        message(1, b"3.6.1") + message(2, message(2, message(4, weight + message(6, b"c")))),
+    )
+
+
 def all_seeds() -> Seeds:
+    yield from option_file_seeds()
     for form in ("onnx", "tflite", "caffe"):
         for name, files in specimens.fixtures(form).items():
             yield from conversion(form, name, files)
+    for name, files in specimens.fixtures("onnx").items():
+        yield "protobuf", name, files["model.onnx"]
     for name, files in specimens.fixtures("caffe").items():
         yield "protobuf_text", name, files["model.prototxt"]
     for path in (specimens.ROOT / "tests/passes").glob("*.txt"):

@@ -5,7 +5,13 @@
 #include <stdexcept>
 
 #include "bundle.hpp"
+#include "check/check.hpp"
+#include "check/inputs/numpy_files.hpp"
+#include "check/inputs/test_folder.hpp"
+#include "code.hpp"
 #include "convert.hpp"
+#include "import/compression_params.hpp"
+#include "import/input_config.hpp"
 #include "import/tensorflow/checkpoint.hpp"
 #include "import/tflite/flex_map.hpp"
 #include "import/torch/pickle.hpp"
@@ -18,6 +24,7 @@
 #include "support/text.hpp"
 #include "vfs/memory.hpp"
 #include "vfs/zip.hpp"
+#include "view/view.hpp"
 
 namespace tomnn::fuzz {
 namespace {
@@ -120,6 +127,26 @@ void readFlexMap(std::string_view input) { tflite::readFlexMap(input); }
 
 void readGraphText(std::string_view input) { print(*parseGraph(input, findOp)); }
 
+// The model is a graph in the text form, which the other members give inputs for.
+void readNumpy(std::string_view input) {
+  const Bundle bundle = splitBundle(input);
+  MemoryFileSystem files = filesOf(bundle);
+  for (const ConstantPtr& array :
+       check::readNumpyInputs(files, {bundle.back().name}, *parseGraph(bundle[0].bytes, findOp))) {
+    if (array) load(array);
+  }
+}
+
+void readTestFolder(std::string_view input) {
+  const Bundle bundle = splitBundle(input);
+  MemoryFileSystem files = filesOf(bundle);
+  check::readTestFolder(files, "test", *parseGraph(bundle[0].bytes, findOp));
+}
+
+void readLayerSettings(std::string_view input) { readCompressionParams(*fileOf(input)); }
+
+void readInputConfig(std::string_view input) { readInputShapes(*fileOf(input)); }
+
 // The member "options" names the switches to turn over, and gives a few numbers as NAME=DIGIT.
 Options optionsOf(const Bundle& bundle) {
   Options options;
@@ -171,6 +198,23 @@ void convertArchive(std::string_view input) {
   convertTo(OutputForm::Mnn, bundle);
 }
 
+void checkAgainstItself(std::string_view input) {
+  MemoryFileSystem files = filesOf(splitBundle(input));
+  toJson(checkModel(files, "model", files, "model", {}, [](int64_t /*done*/, int64_t /*total*/) {}));
+}
+
+// All that shows a .mnn file in another form.
+void showMnn(std::string_view input) {
+  MemoryFileSystem files = filesOf(splitBundle(input));
+  describeGraphs(files, "model", {});
+  Options options;
+  options.emit = options.driver = input.size() / 4 % 2 == 0 ? "python" : "cpp";
+  for (const GeneratedFile& file : generateCode(files, "model", "model.mnn", options)) {
+    MemorySink sink;
+    if (file.size <= kLargestOutput) file.write(sink);
+  }
+}
+
 // Those named after a format run the whole conversion, and differ in their seeds.
 constexpr std::array kTargets{
     Target{"protobuf", readProtobuf},
@@ -181,6 +225,12 @@ constexpr std::array kTargets{
     Target{"checkpoint", readCheckpoint},
     Target{"flex_map", readFlexMap},
     Target{"graph_text", readGraphText},
+    Target{"numpy", readNumpy},
+    Target{"test_folder", readTestFolder},
+    Target{"compression_params", readLayerSettings},
+    Target{"input_config", readInputConfig},
+    Target{"check", checkAgainstItself},
+    Target{"code", showMnn},
     Target{"onnx", convert},
     Target{"tensorflow", convert},
     Target{"tflite", convert},
