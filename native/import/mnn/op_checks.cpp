@@ -203,7 +203,9 @@ void checkTable(const Record& op, const Record& parameter) {
 }  // namespace
 
 void checkParameters(const Record& op) {
-  checkEnums(op);
+  // A scatter's BinaryOp table has the opType -1 when it only assigns.
+  const Record* combiner = op.member("type").starts_with("Scatter") ? op.child("main") : nullptr;
+  if (combiner == nullptr || combiner->type() != "BinaryOp" || combiner->integer("opType") != -1) checkEnums(op);
   const Record* parameter = op.child("main");
   expect(parameter != nullptr || op.integer("main_type") == 0, "its parameters are missing");
   const std::string type = cat(" ", op.member("type"), " ");
