@@ -52,6 +52,22 @@ bool hasNans(const ConstantPtr& tensor) {
 
 bool areEqual(const ConstantPtr& a, const ConstantPtr& b) { return sameConstant(*a, *b); }
 
+// A Module takes any shape, but a Session starts from the one that the file declares.
+void requireSameInputs(const Graph& source, const Graph& file) {
+  for (const Value* stored : file.main().arguments()) {
+    const auto port = std::ranges::find(source.inputs, stored->name, &Port::name);
+    if (port == source.inputs.end() || stored->type.dims().empty()) continue;
+    const Value& wanted = *source.main().arguments()[port - source.inputs.begin()];
+    const bool isTurned = stored->layout == Layout::NC4HW4 && wanted.layout == Layout::NHWC;
+    if (isTurned || wanted.type.count() == 1 || compatible(stored->type.withElement(wanted.type.element), wanted.type))
+      continue;
+    fail(Code::InvalidGraph,
+         cat("the file's input '", stored->name, "' is ", describe(stored->type), ", and the source's is ",
+             describe(wanted.type)),
+         "Check with the options that the file was converted with.");
+  }
+}
+
 class Checker {
  public:
   Checker(ImportedModel source, ImportedModel result, const Options& options, const Progress& progress)
@@ -98,6 +114,7 @@ class Checker {
       sourceProgram_ = std::make_unique<SourceProgram>(*source_.graph);
     }
     file_ = std::make_unique<NetProgram>(*result_.net, outputs);
+    requireSameInputs(sourceProgram_->graph(), file_->graph());
   }
 
   Standard standard() const {

@@ -137,6 +137,7 @@ class Judge {
 
   void failAt(const Obstacle& obstacle) {
     const Diagnostic& trouble = obstacle.diagnostic;
+    if (!isFault(trouble)) return leaveUnchecked(report_, trouble);
     if (obstacle.node == nullptr) return failCheck(report_, trouble.message);
     const SourceNode node = nodeBehind(obstacle.node);
     report_.divergence = {obstacle.node->result()->name, node.name, node.op, kIncomparable};

@@ -1,8 +1,12 @@
 #include "check/source_program.hpp"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "check/tensors.hpp"
 #include "ops/composite/ops.hpp"
 #include "ops/composite/recurrent.hpp"
+#include "ops/inference.hpp"
 #include "ops/interpreter.hpp"
 
 namespace tomnn::check {
@@ -37,6 +41,10 @@ class EagerInterpreter final : public Interpreter {
   Constants resultsOf(const Node& node, const Constants& operands) {
     const Attributes& given = node.attributes;
     if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm)) return evaluateRecurrence(*node.op, operands, given);
+    // The frameworks leave this undefined, so such inputs prove nothing.
+    const bool divides = node.is(op::Div) || node.is(op::Mod) || node.is(op::FloorMod);
+    if (divides && !isFloat(operands[1]->element()) && operands[0]->count() > 0)
+      require(std::ranges::count(toInts(*operands[1]), 0) == 0, "an integer is divided by zero");
     if (!node.is(op::RandomUniform) && !node.is(op::RandomNormal)) return Interpreter::evaluate(node, operands);
     state_.drewRandomNumbers = true;
     const Ints dims = toInts(*operands[0]);

@@ -1,11 +1,15 @@
 #include "ops/interpreter.hpp"
 
+#include "ops/folding_budget.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
 #include "ops/recipes/recipes.hpp"
 
 namespace tomnn {
 namespace {
+
+// A step takes as long as this many elements, however small its tensors are.
+constexpr int64_t kWorkOfAStep = 512;
 
 int64_t scalarOf(const ConstantPtr& constant) {
   require(constant->count() == 1, "a condition or a trip count must be one number");
@@ -59,7 +63,9 @@ Constants Interpreter::run(const Node& node, const Constants& operands) {
 Constants Interpreter::evaluate(const Node& node, const Constants& operands) {
   if (node.op->evaluate == nullptr) fail(Code::UnsupportedOp, cat(node.op->name, " cannot be evaluated"));
   const BoundCall bound(node, operands);
-  return node.op->evaluate(bound.call(), node.op->infer(bound.call()));
+  const Types types = node.op->infer(bound.call());
+  FoldingBudget::spend(kWorkOfAStep + workOf(bound.call(), types));
+  return node.op->evaluate(bound.call(), types);
 }
 
 Constants Interpreter::runLoop(const Node& loop, const Constants& operands) {
@@ -70,6 +76,7 @@ Constants Interpreter::runLoop(const Node& loop, const Constants& operands) {
   bool goesOn = scalarOf(operands[1]) != 0;
   for (int64_t iteration = 0; goesOn && iteration < scalarOf(operands[0]); ++iteration) {
     if (--steps_ < 0) fail(Code::LimitExceeded, "evaluating a loop takes too many steps");
+    FoldingBudget::spend(kWorkOfAStep);
     carried.insert(carried.begin(), intConstant(Element::I64, {}, Ints{iteration}));
     const Constants results = run(body, carried);
     goesOn = scalarOf(results[0]) != 0;

@@ -19,20 +19,23 @@ struct Guess {
   int64_t batch;
   int64_t length;    // Of other open axes.
   int64_t channels;  // Of an image that has nothing but open axes.
-  int64_t integers;  // How many values an integer takes, from 0. One that is alone is the highest of them.
+  // The range of integers. One that is alone is the highest.
+  int64_t lowest;
+  int64_t highest;
   // Whether the second of three axes is the batch when the first is fixed, as in a recurrent state.
   bool hasInnerBatch;
 };
 
 constexpr std::array<Guess, InputChoice::kGuesses> kGuesses{{
-    {2, 32, 3, 4, false},
-    {1, 64, 3, 2, true},
-    {1, 224, 3, 2, false},
-    {1, 512, 1, 2, true},
-    {1, 16000, 1, 2, true},
-    {3, 3, 3, 3, false},
-    {2, 2, 2, 2, false},
-    {1, 1, 1, 1, false},
+    {2, 32, 3, 0, 3, false},
+    {1, 64, 3, 1, 2, true},
+    {1, 224, 3, 0, 1, false},
+    {1, 48, 1, 1, 1, false},
+    {1, 512, 1, 0, 1, true},
+    {1, 16000, 1, 0, 1, true},
+    {3, 3, 3, 1, 2, false},
+    {2, 2, 2, 0, 1, false},
+    {1, 1, 1, 0, 0, false},
 }};
 
 // A second sample shows a batch size that was baked in, but doubles the time.
@@ -133,18 +136,19 @@ class InputMaker {
       return tagged(tensor, argument->layout);
     }
     Ints values(static_cast<size_t>(tensor->count()));
-    const int64_t range = usage.tableSize > 0 && choice_.guess < 2     ? usage.tableSize
-                          : element == Element::Bool                   ? 2
-                          : sizeOf(element) == 1 && choice_.guess == 0 ? 256
-                                                                       : guess_.integers;
+    // The first guesses take all that a table or a type allows.
+    int64_t range = usage.tableSize > 0 && choice_.guess < 2 ? usage.tableSize : 0;
+    if (range == 0 && sizeOf(element) == 1 && choice_.guess == 0) range = 256;
+    if (element == Element::Bool) range = 2;
+    const int64_t lowest = range > 0 ? 0 : guess_.lowest;
+    if (range == 0) range = guess_.highest - lowest + 1;
     for (int64_t i = 0; i < std::ssize(values); ++i) {
       // A mask leaves out the last quarter of each row, as padding does.
       const int64_t row = isMask ? tensor->dims().back() : 1;
-      values[i] = isMask ? (i % row < row - row / 4 ? 1 : 0) : static_cast<int64_t>(random.next() % range);
+      values[i] = isMask ? (i % row < row - row / 4 ? 1 : 0) : lowest + static_cast<int64_t>(random.next() % range);
     }
     if (values.size() == 1 && usage.tableSize == 0)
-      values[0] =
-          element == Element::Bool ? (choice_.condition ? 1 : 0) : usage.comparedWith.value_or(guess_.integers - 1);
+      values[0] = element == Element::Bool ? (choice_.condition ? 1 : 0) : usage.comparedWith.value_or(guess_.highest);
     return tagged(intConstant(element, tensor->dims(), values), argument->layout);
   }
 

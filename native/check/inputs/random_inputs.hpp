@@ -8,7 +8,7 @@
 namespace tomnn::check {
 
 struct InputChoice {
-  static constexpr size_t kGuesses = 8;
+  static constexpr size_t kGuesses = 9;
 
   int64_t seed = 0;
   // Which guess at open sizes and at the range of integers.

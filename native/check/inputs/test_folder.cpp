@@ -99,7 +99,11 @@ class FolderReader {
  private:
   // False when there is no such file, and none is needed.
   bool scan(const std::string& name, bool isNeeded, const std::function<void(JsonScanner&)>& read) {
-    const std::shared_ptr<const File> file = files_.open(prefix_ + name);
+    std::string parts = "/" + name;
+    std::ranges::replace(parts, '\\', '/');
+    const bool leavesFolder = parts.find("/../") != std::string::npos;
+    if (leavesFolder && isNeeded) fail(Code::UnsafePath, cat("'", name, "' is outside the test folder"));
+    const std::shared_ptr<const File> file = leavesFolder ? nullptr : files_.open(prefix_ + name);
     if (file == nullptr && !isNeeded) return false;
     if (file == nullptr) fail(Code::FileNotFound, cat("'", prefix_, name, "' does not exist"));
     try {

@@ -42,9 +42,20 @@ class Parts {
   Ints offsetAndSizes_;
 };
 
-float signOf(Random& random) { return (random.next() & 1) != 0 ? 1 : -1; }
+struct Jitter {
+  float sign() { return (random.next() & 1) != 0 ? 1 : -1; }
 
-ConstantPtr decodeHalves(const ConstantPtr& bytes, Random* jitter) {
+  // A weight that may have been rounded to this one, on a grid of that step.
+  float moved(float weight, float step) {
+    return assumesPruning && std::abs(weight) <= std::abs(step) / 2 ? 0 : weight + sign() * step / 2;
+  }
+
+  Random random;
+  // The zeros of a pruned layer are all rounded the same way, so their errors add up where others cancel.
+  bool assumesPruning;
+};
+
+ConstantPtr decodeHalves(const ConstantPtr& bytes, Jitter* jitter) {
   auto bits = std::make_shared<Tensor>(Element::U16, Ints{bytes->count() / 2});
   bytes->read(0, bits->byteSize(), bits->data());
   const ConstantPtr halves = recipe::fromHalves(tagged(bits, Layout::NCHW));
@@ -53,7 +64,7 @@ ConstantPtr decodeHalves(const ConstantPtr& bytes, Random* jitter) {
   for (float& value : values) {
     // The largest half stands for anything beyond it.
     if (std::abs(value) == kernels::kLargestHalf) value = std::copysign(std::numeric_limits<float>::max() / 2, value);
-    value += signOf(*jitter) * std::max(std::abs(value), kernels::kSmallestNormalHalf) * 0x1p-11F;
+    value += jitter->sign() * std::max(std::abs(value), kernels::kSmallestNormalHalf) * 0x1p-11F;
   }
   return floatConstant(halves->dims(), values);
 }
@@ -102,7 +113,7 @@ class CodeBuffer {
   int unread_ = 0;
 };
 
-ConstantPtr decodeCodes(const ConstantPtr& buffer, const Record& encoding, const Parts& parts, Random* jitter) {
+ConstantPtr decodeCodes(const ConstantPtr& buffer, const Record& encoding, const Parts& parts, Jitter* jitter) {
   const bool hasHalfScales = encoding.member("scaleStorage") == "FP16";
   const ConstantPtr alpha =
       hasHalfScales ? parts.get(encoding, "alphaFp16", 1, Element::U16) : parts.get(encoding, "alpha", 1, Element::F32);
@@ -121,13 +132,15 @@ ConstantPtr decodeCodes(const ConstantPtr& buffer, const Record& encoding, const
   for (int64_t group = 0; group < groups; ++group) {
     const float scale = entries[isAsymmetric ? 2 * group + 1 : group] * factor;
     const float origin = isAsymmetric ? entries[2 * group] * factor - firstCode * scale : 0;
-    for (const float* end = weight + codes.count / groups; weight != end; ++weight)
-      *weight = origin + (codes.next() + (jitter != nullptr ? signOf(*jitter) / 2 : 0)) * scale;
+    for (const float* end = weight + codes.count / groups; weight != end; ++weight) {
+      *weight = origin + codes.next() * scale;
+      if (jitter != nullptr) *weight = jitter->moved(*weight, scale);
+    }
   }
   return weights;
 }
 
-Constants convolutionData(const Record& table, const Parts& parts, Random* jitter) {
+Constants convolutionData(const Record& table, const Parts& parts, Jitter* jitter) {
   const Record* encoding = table.child("quanParameter");
   if (encoding == nullptr)
     return {parts.get(table, "weight", 0, Element::F32), parts.get(table, "bias", 1, Element::F32)};
@@ -141,7 +154,7 @@ Constants convolutionData(const Record& table, const Parts& parts, Random* jitte
   return {decodeCodes(buffer, *encoding, parts, jitter), bias};
 }
 
-ConstantPtr blobData(const Record& blob, const Parts& parts, Random* jitter) {
+ConstantPtr blobData(const Record& blob, const Parts& parts, Jitter* jitter) {
   const bool isHalf = blob.member("dataType") == "DT_HALF";
   const char* field = isHalf ? "uint8s" : mnn_file::dataFieldOf(blob);
   require(field != nullptr, "the runtime loads no constant of the type ", blob.member("dataType"));
@@ -165,8 +178,8 @@ Constants storedDataOf(const Record& op, const std::shared_ptr<const File>& weig
   if (table == nullptr) return {};
   const std::string_view kind = table->type();
   const Parts parts(op, weights);
-  Random random(Hash(op.text("name")).add(jitter));
-  Random* noise = jitter != 0 ? &random : nullptr;
+  Jitter draw{Random(Hash(op.text("name")).add(jitter)), jitter % 2 == 0};
+  Jitter* noise = jitter != 0 ? &draw : nullptr;
   if (kind == "Blob") return {blobData(*table, parts, noise)};
   if (kind == "Convolution2D") return convolutionData(*table, parts, noise);
   if (kind != "Scale" && kind != "LayerNorm") return {};
