@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <memory>
 
+#include "check/findings.hpp"
 #include "check/inputs/numpy_files.hpp"
 #include "check/inputs/random_inputs.hpp"
 #include "check/inputs/test_folder.hpp"
@@ -12,6 +14,7 @@
 #include "check/source_layer.hpp"
 #include "check/source_program.hpp"
 #include "import/import.hpp"
+#include "import/option_files.hpp"
 #include "ops/ops.hpp"
 #include "support/text.hpp"
 
@@ -85,6 +88,7 @@ class Checker {
       return report.diagnostics.empty();
     };
     if (!prepares([&] { makePrograms(); })) return report;
+    setStandard(files);
     const Graph& graph = sourceProgram_->graph();
     if (options_.testdir.empty()) return againstSource(readNumpyInputs(files, options_.checkInputs, graph));
 
@@ -117,13 +121,19 @@ class Checker {
     requireSameInputs(sourceProgram_->graph(), file_->graph());
   }
 
-  Standard standard() const {
+  void setStandard(FileSystem& files) {
+    const Record& net = result_.net->root;
     const bool asksForLess = options_.fp16 || options_.weightQuantBits != 0 || !options_.compressionParamsFile.empty();
+    // MNNConvert, whose files have an identifier, leaves outputs packed where it packs the inputs.
     const bool takesPacked = std::ranges::count(file_->graph().main().arguments(), Layout::NC4HW4, &Value::layout) > 0;
-    return {.threshold = options_.threshold,
-            .isCompressed = asksForLess || (hasEncodedWeights(result_) && !hasEncodedWeights(source_)),
-            .approximatesGelu = anyOp(result_.net->root, isApproximateGelu),
-            .mayLeaveOutputsPacked = takesPacked || !options_.keepInputFormat || source_.net != nullptr};
+    standard_ = {
+        .threshold = options_.threshold,
+        .isCompressed = asksForLess || (hasEncodedWeights(result_) && !hasEncodedWeights(source_)),
+        .approximatesGelu = anyOp(net, isApproximateGelu),
+        .mayLeaveOutputsPacked = (takesPacked && net.has("mnn_uuid")) || !options_.keepInputFormat || source_.net};
+    for (const LayerSetting& layer : layerSettingsFor(source_, files, options_)) {
+      if (layer.hasScales) std::ranges::copy(layer.sources, std::back_inserter(standard_.scaledSources));
+    }
   }
 
   // Throws SourceFailure when the source does not take the inputs.
@@ -137,7 +147,7 @@ class Checker {
       inputs = make();
       free = compareFreely(pair, inputs);
     }
-    return judge(pair, inputs, free, standard());
+    return judge(pair, inputs, free, standard_);
   }
 
   CheckReport onBothBranches(const Pair& pair, const Constants& given, InputChoice choice) const {
@@ -198,7 +208,7 @@ class Checker {
     }
     const auto wrong = std::ranges::find(report.outputs, false, &CheckReport::Output::passed);
     const bool differs = wrong != report.outputs.end();
-    if (differs || remarks.obstacle || standard().isCompressed) {
+    if (differs || remarks.obstacle || standard_.isCompressed) {
       const CheckReport ofSource = againstSource(folder.inputs);
       report.compression = ofSource.compression;
       if ((differs || remarks.obstacle) && ofSource.verdict == Verdict::Failed) {
@@ -235,11 +245,12 @@ class Checker {
                           const CheckReport& ofSource) const {
     if (remarks.drewRandomNumbers)
       return leaveUnchecked(report, {.message = "the model draws random numbers, which no answer can foresee"});
-    const char* hint = ofSource.compression ? "That may be the cost of compression: allow for it with threshold."
-                       : ofSource.verdict == Verdict::Passed
-                           ? "The file agrees with the source as tomnn reads it. Either the answers are for another "
-                             "model or other inputs, or tomnn misreads the source."
-                           : "";
+    const char* hint =
+        ofSource.compression ? "That may be the cost of compression: allow for it with threshold."
+        : ofSource.verdict == Verdict::Passed
+            ? "The file agrees with the source as tomnn reads it. The answers may be for other inputs, or "
+              "round a near tie or a quantised value the other way. If not, tomnn misreads the source."
+            : "";
     failCheck(report,
               cat("the output '", output.name, "' differs from the answer ",
                   output.error == kIncomparable ? "in its size, its NaNs or its infinities"
@@ -253,6 +264,7 @@ class Checker {
   const Progress& progress_;
   std::unique_ptr<Program> sourceProgram_;
   std::unique_ptr<NetProgram> file_;
+  Standard standard_;
 };
 
 }  // namespace

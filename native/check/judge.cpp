@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "check/findings.hpp"
 #include "check/source_layer.hpp"
 #include "check/tensors.hpp"
 #include "support/text.hpp"
@@ -55,7 +56,7 @@ class Judge {
       } else {
         explainMismatch(stray != free_.tensors.end() ? stray->inSource : nullptr);
       }
-      if (standard_.isCompressed && report_.verdict == Verdict::Passed) describeCompression();
+      if (standard_.isCompressed && report_.verdict != Verdict::Failed) describeCompression();
     }
     if (report_.verdict == Verdict::Passed) reviewOutputs();
     if (!free_.overflowing.empty())
@@ -103,10 +104,18 @@ class Judge {
     return steps.size() > 1 && std::sqrt(tensor.difference.squares / count) <= step / 2;
   }
 
+  // Whether compression can change the layer by any amount, with no fault in it.
+  bool isUnbounded(const SharedTensor& tensor) const {
+    if (!standard_.isCompressed) return false;
+    const SourceLayer layer = layerOf(tensor);
+    return layer.hasJumpsInBodies() || layer.hasAnyOf(standard_.scaledSources);
+  }
+
   // The first layer that differs by more than that share, and not by rounding.
-  const SharedTensor* firstBeyond(double share) const {
+  const SharedTensor* firstBeyond(double share, bool amongUnbounded = false) const {
     for (const SharedTensor& tensor : layers_.tensors) {
-      if (exceeds(tensor.difference, *tensor.inSource, share) && !isRounding(tensor)) return &tensor;
+      if (!exceeds(tensor.difference, *tensor.inSource, share) || isRounding(tensor)) continue;
+      if (isUnbounded(tensor) == amongUnbounded) return &tensor;
     }
     return nullptr;
   }
@@ -159,14 +168,15 @@ class Judge {
   // `stray` is the first value that differs in the free run.
   void explainMismatch(const Value* stray) {
     const SharedTensor* culprit = firstBeyond(standard_.threshold);
-    if (culprit != nullptr && standard_.isCompressed && layerOf(*culprit).hasJumpsInBodies()) {
-      const SourceNode node = layerOf(*culprit).principal();
-      return leaveUnchecked(report_, {.message = "compression may have changed a decision inside its body",
+    if (culprit != nullptr) return failAtDivergence(blame(*culprit));
+    if (const SharedTensor* doubtful = firstBeyond(standard_.threshold, true)) {
+      const SourceNode node = layerOf(*doubtful).principal();
+      return leaveUnchecked(report_, {.message = cat("this layer differs ", describe(doubtful->difference),
+                                                     ", which may be a fault or the cost of compression"),
                                       .hint = "Check a conversion without compression.",
                                       .node = node.name,
                                       .op = node.op});
     }
-    if (culprit != nullptr) return failAtDivergence(blame(*culprit));
     if (layers_.obstacle || free_.obstacle) return failAt(layers_.obstacle ? *layers_.obstacle : *free_.obstacle);
     if (stray == nullptr) return failCheck(report_, "an output that no op computes differs from the source's");
     if (!standard_.isCompressed) {
@@ -204,11 +214,13 @@ class Judge {
     for (const SharedTensor& tensor : layers_.tensors) {
       const double error = finite(tensor.difference.error());
       const auto place = std::ranges::find_if(cost.layers, [&](const auto& other) { return other.error < error; });
-      if (error == 0 || tensor.noise == 0 || std::cmp_equal(place - cost.layers.begin(), kReportedLayers)) continue;
+      if (error == 0 || (tensor.noise == 0 && !isUnbounded(tensor)) ||
+          std::cmp_equal(place - cost.layers.begin(), kReportedLayers))
+        continue;
       cost.layers.insert(place, {layerOf(tensor).principal().name, error});
       if (cost.layers.size() > kReportedLayers) cost.layers.pop_back();
     }
-    if (cost.error <= standard_.threshold) return;
+    if (cost.error <= standard_.threshold || report_.verdict != Verdict::Passed) return;
     report_.diagnostics.push_back(
         {.code = Code::Compressed,
          .message = cat("Compression changes an output by ", percentOf(cost.error),
@@ -251,40 +263,6 @@ class Judge {
 
 CheckReport judge(const Pair& pair, const Constants& inputs, const Comparison& free, const Standard& standard) {
   return Judge(pair, inputs, free, standard).run();
-}
-
-bool isFault(const Diagnostic& trouble) {
-  return trouble.code == Code::InvalidGraph || trouble.code == Code::DamagedFile ||
-         trouble.code == Code::MissingExternalData;
-}
-
-void failCheck(CheckReport& report, std::string message, const SourceNode& node, std::string hint) {
-  report.verdict = Verdict::Failed;
-  report.diagnostics.push_back({Code::CheckFailed, std::move(message), std::move(hint), node.name, node.op});
-}
-
-void leaveUnchecked(CheckReport& report, const Diagnostic& reason) {
-  report.verdict = Verdict::NotChecked;
-  report.diagnostics.push_back({Code::NotChecked, cat("Not checked: ", reason.message, "."), reason.hint, reason.node,
-                                reason.op, Severity::Warning});
-}
-
-Diagnostic overflowWarning(const FileRemarks& remarks, const SourceNode& node) {
-  const size_t others = remarks.overflowing.size() - 1;
-  return {.code = Code::HalfOverflow,
-          .message = cat("The tensor '", remarks.overflowing.front()->result()->name, "' reaches ",
-                         remarks.firstOverflow, " on these inputs, and fp16 ends at 65504.",
-                         others > 0 ? cat(" ", others, " more go beyond it.") : ""),
-          .hint = "Phones compute in fp16 at low precision: run this model at high precision.",
-          .node = node.name,
-          .op = node.op,
-          .severity = Severity::Warning};
-}
-
-std::string percentOf(double share) {
-  double unit = 1;
-  while (share > 0 && share * unit < 0.1) unit *= 10;
-  return cat(std::round(100 * share * unit) / unit, "%");
 }
 
 }  // namespace tomnn::check

@@ -1,7 +1,8 @@
 // Turns comparisons into a verdict, and finds the node to blame.
 #pragma once
 
-#include <string>
+#include <cstdint>
+#include <vector>
 
 #include "check/check.hpp"
 #include "check/comparison.hpp"
@@ -14,19 +15,11 @@ struct Standard {
   bool isCompressed = false;
   bool approximatesGelu = false;
   bool mayLeaveOutputsPacked = false;
+  // The source nodes that round to the user's own scales, which may cost any amount.
+  std::vector<uint32_t> scaledSources;
 };
 
 // `free` is the free run on these inputs. Where it leaves a doubt, the model runs again layer by layer.
 CheckReport judge(const Pair& pair, const Constants& inputs, const Comparison& free, const Standard& standard);
-
-// Whether the file is at fault, rather than beyond the check.
-bool isFault(const Diagnostic& trouble);
-// Sets the verdict, and says why.
-void failCheck(CheckReport& report, std::string message, const SourceNode& node = {}, std::string hint = {});
-void leaveUnchecked(CheckReport& report, const Diagnostic& reason);
-// Of the first node whose results fp16 cannot hold.
-Diagnostic overflowWarning(const FileRemarks& remarks, const SourceNode& node);
-// With two or three digits, such as "0.52%".
-std::string percentOf(double share);
 
 }  // namespace tomnn::check

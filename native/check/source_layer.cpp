@@ -68,6 +68,12 @@ std::vector<std::string> SourceLayer::companions() const {
   return {names.rbegin(), names.rend() - 1};
 }
 
+bool SourceLayer::hasAnyOf(const std::vector<uint32_t>& sources) const {
+  return std::ranges::any_of(nodes_, [&](const Node* node) {
+    return std::ranges::find_first_of(node->origins, sources) != node->origins.end();
+  });
+}
+
 std::vector<double> SourceLayer::quantizationSteps() const {
   std::vector<double> steps;
   for (const Node* node : nodes_) {

@@ -18,6 +18,8 @@ class SourceLayer {
   // The names of a few of the others.
   std::vector<std::string> companions() const;
 
+  bool hasAnyOf(const std::vector<uint32_t>& sources) const;
+
   // For each of its quantisers, how far the value moves when that rounds a near tie the other way.
   std::vector<double> quantizationSteps() const;
   // Whether the least change of a float can change a result by much: a tie in ArgMax, a threshold, a rounding.

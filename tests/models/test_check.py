@@ -1,5 +1,6 @@
 """The check finds planted faults and names their nodes, and passes what is right."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,9 @@ def assert_blames(report, node):
     assert [(found["code"], found["node"]) for found in report["diagnostics"]] == [("check-failed", node)]
 
 
-@pytest.mark.parametrize("flags", ["", "--saveExternalData", "--keepInputFormat=0", "--optimizeLevel 0"])
+@pytest.mark.parametrize(
+    "flags", ["", "--saveExternalData", "--keepInputFormat=0", "--optimizeLevel 0", "--mergeSession"]
+)
 def test_a_right_file_passes(flags):
     report = check_report(network(), flags)
     assert (report["verdict"], report["against"], report["threshold"]) == ("passed", "source", 0.01)
@@ -186,15 +189,17 @@ def test_a_file_of_another_model_fails():
 
 def test_an_endless_loop_is_not_checked():
     source = model(
-        """(float[512, 512] x) => (y) {
-            y = Loop(, yes, x) <body = body (int64 i, bool on, float[512, 512] v) => (bool still, float[512, 512] w) {
+        """(int32[1000000] x) => (y) {
+            y = Loop(, yes, x) <body = body (int64 i, bool on, int32[1000000] v) => (bool still, int32[1000000] w) {
                 still = Identity(on)
-                w = Neg(v)
+                w = Identity(v)
             }>
         }""",
         yes=True,
     )
-    assert check_report(source)["verdict"] == "not-checked"
+    report = check_report(source, "--optimizeLevel 0")
+    assert report["verdict"] == "not-checked"
+    assert "too long" in report["diagnostics"][0]["message"]
 
 
 def test_a_near_tie_passes():
@@ -255,6 +260,20 @@ def test_a_fault_under_compression_is_found(bits):
 
     faulty = edited(convert(network(), f"--weightQuantBits {bits}"), plant)
     assert_blames(check_report(network(), file=faulty), "second_node")
+
+
+@pytest.mark.parametrize(("flags", "verdict"), [("", "passed"), ("--skipPasses SelectInt8Kernels", "not-checked")])
+def test_own_scales_cost_accuracy_and_are_no_fault(flags, verdict):
+    ends = {"input": [{"name": "x", "scales": [0.02]}], "output": [{"name": "a", "scales": [0.01]}]}
+    layer = {"opName": "first_node", "weight": [{"bits": 8, "scales": [0.008]}], **ends}
+    Path("scales.json").write_text(json.dumps({"algo": [{"type": "QUANTIZE", "quantParams": {"layer": [layer]}}]}))
+    report = check_report(network(), f"--compressionParamsFile scales.json {flags}")
+    assert report["verdict"] == verdict
+    assert report["compression"]["layers"][0]["name"] == "first_node"
+
+
+def test_a_model_without_weights_is_not_checked():
+    assert check_report(network(), "--benchmarkModel")["verdict"] == "not-checked"
 
 
 def test_an_mnn_file_is_a_source_too():

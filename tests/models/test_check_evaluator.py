@@ -18,6 +18,7 @@ from onnx import numpy_helper
 from test_check import TFLITE, network, skip_conversion
 from test_mnn_and_json import looping, theirs
 from test_onnx_suite import CASES, REFUSALS, _arrays, _inputs
+from test_transformer_fuse import attention
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus"
 # Between them, their files have every op that the writer emits, and each rule of pooling and resizing.
@@ -68,6 +69,12 @@ def test_backend_case(folder):
 )
 def test_stored_weights(flags):
     assert_evaluated_as_run(network(), convert(network(), flags), complete_feeds(network(), {}))
+
+
+def test_fused_attention():
+    converted = convert(attention(), "--transformerFuse")
+    assert "Attention" in converted.op_types
+    assert_evaluated_as_run(attention(), converted, complete_feeds(attention(), {}))
 
 
 def test_int8_kernels():

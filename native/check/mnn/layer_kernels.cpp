@@ -1,6 +1,7 @@
-// The runtime's reductions, normalisations, matrix products and recurrences.
+// The runtime's reductions, normalisations, matrix products, attention and recurrences.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "check/mnn/op_call.hpp"
@@ -67,6 +68,22 @@ Values matMul(OpCall& call) {
   return {call.arity() > 2 ? call.build.add(product, call.input(2)) : product};
 }
 
+// Of [batch, length, heads, size], with a mask that is added to the scores.
+Values attention(OpCall& call) {
+  const Record& table = call.parameter("AttentionParam");
+  if (table.integer("kv_cache") != 0 || table.integer("output_c4") != 0 || table.real("attnScale") != 0 ||
+      call.arity() != 4 || call.rank() != 4 || call.dims(1) != call.dims() || !isFloat(call.tensor(3)->element())) {
+    call.refuse("a cache, shared heads or no mask of floats");
+  }
+  const Ints& dims = call.dims();
+  require(dims[0] == 1 && call.dims(3) == Ints{1, 1, dims[1], dims[1]}, "MNN's Attention takes one batch and one mask");
+  Builder& build = call.build;
+  Value* scores = build.matMul(build.moveAxis(call.input(0), 1, 2), build.moveAxis(call.input(1), 1, 3));
+  scores = build.add(build.div(scores, std::sqrt(static_cast<float>(dims[3]))), call.input(3));
+  Value* mixed = build.matMul(build.softmax(scores, 3), build.moveAxis(call.input(2), 1, 2));
+  return {build.reshape(build.moveAxis(mixed, 1, 2), {1, dims[1], dims[2] * dims[3]})};
+}
+
 // `operands` lack the first states, which the op has from `firstState` on, or else are 0.
 Values recur(OpCall& call, const OpDef& cell, Values operands, size_t firstState, Attributes attributes) {
   Builder& build = call.build;
@@ -127,6 +144,7 @@ constexpr auto kKernels = std::to_array<Kernel>({
     {"LayerNorm", layerNorm},
     {"MatMul", matMul, Packing::Plain},
     {"BatchMatMul", matMul, Packing::Plain},
+    {"Attention", attention, Packing::Plain},
     {"LSTM", lstmOrRnn, Packing::Plain},
     {"RNN", lstmOrRnn, Packing::Plain},
     {"RNNSequenceGRU", gru, Packing::Plain},
