@@ -189,17 +189,17 @@ def test_a_file_of_another_model_fails():
 
 def test_an_endless_loop_is_not_checked():
     source = model(
-        """(int32[1000000] x) => (y) {
-            y = Loop(, yes, x) <body = body (int64 i, bool on, int32[1000000] v) => (bool still, int32[1000000] w) {
+        """(int32[4] x) => (y) {
+            y = Loop(, yes, x) <body = body (int64 i, bool on, int32[4] v) => (bool still, int32[4] w) {
                 still = Identity(on)
                 w = Identity(v)
             }>
         }""",
         yes=True,
     )
-    report = check_report(source, "--optimizeLevel 0")
+    report = check_report(source)
     assert report["verdict"] == "not-checked"
-    assert "too long" in report["diagnostics"][0]["message"]
+    assert "too many steps" in report["diagnostics"][0]["message"]
 
 
 def test_a_near_tie_passes():
