@@ -6,6 +6,9 @@ import { sampleFiles } from './sample.mjs';
 
 /** @typedef {import('../../web/playground/examples.js').Example} Example */
 
+/** @param {string} pass */
+const casesFile = (pass) => path.join(root, 'tests/passes', `${pass}.txt`);
+
 /**
  * Reads the cases of a file in tests/passes. tests/native/passes/text_cases_test.cpp describes their form.
  * @param {string} pass
@@ -13,7 +16,7 @@ import { sampleFiles } from './sample.mjs';
  * @returns {Example[]}
  */
 function examplesOf(pass, declared) {
-  const file = fs.readFileSync(path.join(root, 'tests/passes', `${pass}.txt`), 'utf8');
+  const file = fs.readFileSync(casesFile(pass), 'utf8');
   return file
     .split(/^== */m)
     .slice(1)
@@ -36,7 +39,7 @@ async function passExamples() {
   const declared = JSON.parse(fs.readFileSync(path.join(root, 'schema/options.json'), 'utf8'));
   const { listPasses } = await import('tomnn');
   return (await listPasses())
-    .filter(({ doneBy }) => !doneBy)
+    .filter(({ name }) => fs.existsSync(casesFile(name)))
     .map(({ name, stage, summary }) => ({ name, stage, summary, examples: examplesOf(name, declared) }));
 }
 

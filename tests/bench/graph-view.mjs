@@ -34,8 +34,13 @@ async function measure(nodes) {
     });
     const shown = await showGraph(page, residualModel(nodes));
     await work(page);
-    // Chromium reports no task under 50 ms, so null means less than that.
-    const longestTaskMs = await page.evaluate(() => Math.max(0, ...longTasks.map(({ duration }) => duration)) || null);
+    const longestTaskMs = await page.evaluate(() => {
+      // What came before the start is Playwright handing the file over.
+      const [{ startTime }] = performance.getEntriesByName('start');
+      const durations = longTasks.filter((task) => task.startTime + task.duration > startTime).map(({ duration }) => duration);
+      // Chromium reports no task under 50 ms, so null means less than that.
+      return durations.length > 0 ? Math.max(...durations) : null;
+    });
     return { ...shown, longestTaskMs };
   } finally {
     server.close();

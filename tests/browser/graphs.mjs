@@ -35,7 +35,7 @@ export async function showGraph(page, model, { side = 'before', ...properties } 
   await page.locator('body > input').setInputFiles(asFile('model', model));
   return page.evaluate(
     async ({ side, properties }) => {
-      const start = performance.now();
+      const start = performance.mark('start').startTime;
       const { describeGraph } = await import('/package/browser.js');
       const graph = (await describeGraph(document.querySelector('input').files[0]))[side];
       const described = performance.now();
