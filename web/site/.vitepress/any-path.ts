@@ -23,7 +23,7 @@ export function relocateScripts(site: string) {
     if (!name.endsWith('.js')) continue;
     const file = path.join(site, name);
     const base = `new URL("${path.relative(path.dirname(file), site).replaceAll(path.sep, '/')}/",import.meta.url).pathname`;
-    const code = fs.readFileSync(file, 'utf8').replace(new RegExp(`"${BASE_MARK}([^"\\\\]*)"`, 'g'), `(${base}+"$1")`);
+    const code = fs.readFileSync(file, 'utf8').replaceAll(JSON.stringify(BASE_MARK), `(${base})`);
     fs.writeFileSync(
       file,
       path.basename(name).startsWith('metadata.') ? `${code}\nwindow.__VP_SITE_DATA__.base=${base};` : code,

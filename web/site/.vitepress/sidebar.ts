@@ -5,7 +5,7 @@ import path from 'node:path';
 const GROUPS = {
   'Using tomnn': ['index', 'command', 'web', 'api', 'playground', 'mnnconvert'],
   Formats: ['onnx', 'tensorflow', 'tflite', 'caffe', 'torchscript', 'mnn-and-json'],
-  Tasks: ['compression', 'quantized-models', 'check', 'code', 'pipelines'],
+  Tasks: ['compression', 'quantized-models', 'check', 'code', 'custom-ops', 'pipelines'],
   Reference: ['options', 'ops', 'passes', 'kernels', 'limits', 'safety', 'performance'],
   Project: ['architecture', 'development'],
 };
