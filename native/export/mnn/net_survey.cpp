@@ -28,9 +28,9 @@ class Surveyor {
 
   NetSurvey run() {
     const auto& net = *flatbuffers::GetRoot<wire::Net>(structure_.data());
-    visitOps(net.oplists());
+    visitOps(net.oplists(), false);
     if (net.subgraphs() != nullptr) {
-      for (const wire::SubGraphProto* body : *net.subgraphs()) visitOps(body->nodes());
+      for (const wire::SubGraphProto* body : *net.subgraphs()) visitOps(body->nodes(), true);
     }
     type_ = "Net";
     name_ = {};
@@ -45,7 +45,20 @@ class Surveyor {
  private:
   void note(std::string fact) { survey_.facts.try_emplace({type_, std::move(fact)}, name_); }
 
-  void visitOps(const Ops* ops) {
+  // What no single field tells.
+  void noteCombinations(const wire::Op& op) {
+    const wire::Convolution2D* convolution = op.main_as_Convolution2D();
+    if (convolution != nullptr && convolution->quanParameter() != nullptr && convolution->external() != nullptr)
+      note("compressed=external");
+    const auto* pads = op.main_as_Pool() != nullptr ? op.main_as_Pool()->pads() : nullptr;
+    // Only a short vector is in the structure.
+    const bool isHere =
+        pads != nullptr && reinterpret_cast<const uint8_t*>(pads) < structure_.data() + structure_.size();
+    if (isHere && pads->size() == 4 && (pads->Get(0) != pads->Get(2) || pads->Get(1) != pads->Get(3)))
+      note("padding=uneven");
+  }
+
+  void visitOps(const Ops* ops, bool areInBody) {
     if (ops == nullptr) return;
     std::unordered_map<int64_t, int64_t> unreadConstants;  // Their bytes, by tensor.
     for (const wire::Op* op : *ops) {
@@ -54,9 +67,8 @@ class Surveyor {
       const uoffset_t inputs = flatbuffers::VectorLength(op->inputIndexes());
       note(cat("inputs=", inputs));
       note(cat("outputs=", flatbuffers::VectorLength(op->outputIndexes())));
-      const wire::Convolution2D* convolution = op->main_as_Convolution2D();
-      if (convolution != nullptr && convolution->quanParameter() != nullptr && convolution->external() != nullptr)
-        note("compressed=external");
+      noteCombinations(*op);
+      if (areInBody) note("place=body");
       int64_t bytes = visitTable(*reinterpret_cast<const Table*>(op), opTable_);
       for (uoffset_t i = 0; i < inputs; ++i) bytes += std::exchange(unreadConstants[op->inputIndexes()->Get(i)], 0);
       if (op->type() == wire::OpType_Const && flatbuffers::VectorLength(op->outputIndexes()) == 1) {

@@ -56,13 +56,23 @@ constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follo
   {{3, 6, 1}, {"RoPE"}},
   {{3, 6, 1}, {"", "AttentionParam.mhq_quant= AttentionParam.output_c4= AttentionParam.attnScale="}, "in its packed or scaled form"},
   {{3, 6, 1}, {"", "BinaryOp.opType=MUL_SILU"}},
+
+  // What an older runtime loads and gets wrong. The first two are the releases whose source mends it, and the others
+  // the oldest on which it was seen to be right.
+  {{2, 8, 1}, {"Cast", "CastParam.dstT=DT_INT8"}, "to int8"},
+  {{2, 8, 4}, {"", "IDSTQuan.aMaxOrBits=8"}, "with 8-bit weights", "Use 7 bits or fp16, or raise targetVersion."},
+  {{3, 0, 0}, {"MatMul", "operand=vector"}, "of a vector"},
+  {{3, 0, 0}, {"NonMaxSuppressionV2 Where", "place=body"}, "inside a branch or a loop"},
+  {{3, 6, 1}, {"Pooling", "padding=uneven"}, "with uneven padding"},
+  {{3, 6, 1}, {"Net", "TensorDescribe.quantInfo="}, "with layers on int8 codes",
+   "Convert the source with --skipPasses SelectInt8Kernels, or raise targetVersion."},
 };
 // clang-format on
 
 }  // namespace
 
-Version oldestRuntimeFor(const NetSurvey& survey) {
-  Version oldest = kOldestRuntime;
+Version oldestRuntimeFor(const NetSurvey& survey, Version target) {
+  Version oldest = std::min(target, kOldestTestedRuntime);
   for (const auto& [fact, firstOp] : survey.facts) {
     for (const Feature& feature : kFeatures) {
       if (feature.first > oldest && feature.pattern.matches(fact)) oldest = feature.first;
@@ -85,6 +95,21 @@ void requireRunsOn(Version target, const NetSurvey& survey) {
     }
   }
   if (!blockers.empty()) throw Failure(std::move(blockers));
+}
+
+std::vector<Diagnostic> remarksOnTarget(Version target, bool hasWeightFile) {
+  constexpr Version kFirstToFindWeightFile{2, 8, 4};
+  std::vector<Diagnostic> remarks;
+  const auto warn = [&](std::string message) {
+    remarks.push_back({.code = Code::RuntimeLimit, .message = std::move(message), .severity = Severity::Warning});
+  };
+  if (target < kOldestTestedRuntime) {
+    warn(cat("The file uses no op or field that MNN ", target.text(), " lacks, but tomnn's files were run only on ",
+             kOldestTestedRuntime.text(), " and later. Test it on that runtime."));
+  }
+  if (hasWeightFile && target < kFirstToFindWeightFile)
+    warn("Before MNN 2.8.4 the runtime does not look for the .weight file, so the app must call setExternalFile.");
+  return remarks;
 }
 
 }  // namespace tomnn

@@ -1,5 +1,6 @@
 #include "export/mnn/writer.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "export/merged_session.hpp"
@@ -11,6 +12,7 @@
 #include "export/mnn/record_builder.hpp"
 #include "export/mnn/runtime_features.hpp"
 #include "export/mnn/weight_storage.hpp"
+#include "ops/mnn/ops.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -32,9 +34,18 @@ NetSurvey surveyOf(const NetStructure& structure, const PayloadStream& tail) {
   return surveyNet({structure.bytes.data(), structure.bytes.size()}, tail);
 }
 
-void describeNet(const OpCounts& ops, const NetSurvey& survey, Report& report) {
+// The file does not state its tensors' ranks.
+void noteVectorProducts(const Graph& graph, NetSurvey& survey) {
+  const auto isVector = [](const Value* operand) { return operand->type.hasRank() && operand->type.rank() == 1; };
+  for (const Node* node : allNodes(graph.main())) {
+    if (node->is(mnn_op::MatMul) && std::ranges::any_of(node->operands(), isVector))
+      survey.facts.try_emplace({"MatMul", "operand=vector"}, node->result()->name);
+  }
+}
+
+void describeNet(const OpCounts& ops, const NetSurvey& survey, Version target, Report& report) {
   report.ops = ops;
-  report.oldestRuntime = oldestRuntimeFor(survey).text();
+  report.oldestRuntime = oldestRuntimeFor(survey, target).text();
   report.cpuFallbacks = cpuFallbacksOf(survey);
   report.bytesByOp = survey.bytesByOp;
 }
@@ -77,6 +88,7 @@ struct MnnWriter::Plan {
   Compressor compressor;
   NetStructure structure;
   NetSurvey survey;
+  Version target = kStockRuntime;
   uint64_t structureBytes = 0;
   bool structureWritten = false;
   PayloadStream tail;
@@ -114,7 +126,9 @@ void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options
          "fp16 constants and 3-D convolutions cannot go to a .weight file. Convert without fp16, or split the model.");
   }
   plan_->survey = surveyOf(plan_->structure, plan_->tail);
-  requireRunsOn(targetRuntime(options.targetVersion), plan_->survey);
+  if (net == nullptr) noteVectorProducts(graph, plan_->survey);
+  plan_->target = targetRuntime(options.targetVersion);
+  requireRunsOn(plan_->target, plan_->survey);
   if (!options.mergeSession) return;
   plan_->structure.bytes = mergedSession(plan_->structure.bytes, plan_->tail.size(), graph, options);
   plan_->structureBytes = plan_->structure.bytes.size();
@@ -127,7 +141,9 @@ MnnWriter::~MnnWriter() = default;
 uint64_t MnnWriter::modelBytes() const { return plan_->structureBytes + plan_->tail.size(); }
 uint64_t MnnWriter::weightBytes() const { return plan_->weightFile.size(); }
 OpCounts MnnWriter::ops() const { return plan_->structure.ops; }
-void MnnWriter::describe(Report& report) const { describeNet(plan_->structure.ops, plan_->survey, report); }
+void MnnWriter::describe(Report& report) const {
+  describeNet(plan_->structure.ops, plan_->survey, plan_->target, report);
+}
 
 uint64_t MnnWriter::bytesWritten() const {
   const Plan& plan = *plan_;
@@ -155,6 +171,7 @@ bool MnnWriter::step(Sink& model, Sink& weights) {
 
 std::vector<Diagnostic> MnnWriter::remarks() const {
   std::vector<Diagnostic> remarks = plan_->compressor.remarks(plan_->graph);
+  for (Diagnostic& remark : remarksOnTarget(plan_->target, weightBytes() > 0)) remarks.push_back(std::move(remark));
   if (plan_->isMerged) remarks.push_back(mergedSessionWarning());
   if (plan_->weightFileWasForced) {
     remarks.push_back({.code = Code::ExternalData,
@@ -176,7 +193,7 @@ std::optional<CompressionReport> MnnWriter::compression() const { return plan_->
 void describeStoredNet(const StoredNet& net, Report& report) {
   PayloadStream tail;
   const NetStructure structure = buildStoredNet(net, {}, tail);
-  describeNet(structure.ops, surveyOf(structure, tail), report);
+  describeNet(structure.ops, surveyOf(structure, tail), kStockRuntime, report);
 }
 
 }  // namespace tomnn

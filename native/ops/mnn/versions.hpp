@@ -17,6 +17,8 @@ struct Version {
 };
 
 inline constexpr Version kOldestRuntime{2, 0, 0};
+// For older ones there is only the history of the schema to go by.
+inline constexpr Version kOldestTestedRuntime{2, 8, 0};
 inline constexpr Version kStockRuntime{3, 6, 1};
 
 inline constexpr Version kFirstWithFusedRelu{2, 1, 2};
