@@ -21,7 +21,7 @@ from test_onnx_suite import CASES, REFUSALS, _arrays, _inputs
 from test_transformer_fuse import attention
 
 CORPUS = Path(__file__).parents[3] / "shared/corpus"
-# Between them, their files have every op that the writer emits, and each rule of pooling and resizing.
+# A case or two for each family of the ops that the writer emits.
 SAMPLE = re.compile(
     "test_(argmin_no_keepdims_random|averagepool_2d_(ceil|pads_count_include_pad|same_upper)|maxpool_2d_pads"
     "|convtranspose_(pad|pads|group_2)|Conv2d_(depthwise_strided|dilated|groups)|cumsum_2d_axis_1|expand_dim_changed"

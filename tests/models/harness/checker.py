@@ -29,8 +29,8 @@ def run_check(source, flags="", file=None):
     """The exit code and the printed JSON, for a fresh conversion or else for `file`, a `Converted`."""
     target = ["--checkFile", file.path] if file else ["--MNNModel", "checked.mnn", "--check"]
     done = _tomnn("--modelFile", _saved(source), *target, "--json", *shlex.split(flags))
-    assert done.stdout, done.stderr
-    return done.returncode, json.loads(done.stdout)
+    # A flag that the command itself refuses gives no JSON.
+    return done.returncode, json.loads(done.stdout) if done.stdout else {"stderr": done.stderr}
 
 
 def check_report(source, flags="", file=None):
