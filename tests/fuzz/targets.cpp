@@ -12,6 +12,8 @@
 #include "convert.hpp"
 #include "import/compression_params.hpp"
 #include "import/input_config.hpp"
+#include "import/mnn/checks.hpp"
+#include "import/mnn/readers.hpp"
 #include "import/tensorflow/checkpoint.hpp"
 #include "import/tflite/flex_map.hpp"
 #include "import/torch/pickle.hpp"
@@ -164,6 +166,18 @@ Options optionsOf(const Bundle& bundle) {
   return options;
 }
 
+// What would be refused as a source must not be written, and the other way round.
+void requireLoadable(const std::vector<std::byte>& output) {
+  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(output.data()), output.size());
+  if (!mnn::VerifyNetBuffer(verifier)) throw std::logic_error("the output is no valid FlatBuffer");
+  try {
+    const auto file = fileOf({reinterpret_cast<const char*>(output.data()), output.size()});
+    if (auto faults = mnn_file::findFaults(mnn_file::readBinary(file)); !faults.empty()) throw Failure(faults);
+  } catch (const Failure& failure) {
+    throw std::logic_error(cat("the output has a fault: ", failure.diagnostics[0].op, " ", failure.what()));
+  }
+}
+
 void convertTo(OutputForm form, const Bundle& bundle) {
   MemoryFileSystem files = filesOf(bundle);
   Conversion conversion(files, "model", optionsOf(bundle), {}, form);
@@ -176,9 +190,7 @@ void convertTo(OutputForm form, const Bundle& bundle) {
   toJson(report);
   if (model.bytes().size() != report.modelBytes || weights.bytes().size() != report.weightBytes)
     throw std::logic_error("the output does not have the reported size");
-  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(model.bytes().data()), model.bytes().size());
-  if (form == OutputForm::Mnn && !mnn::VerifyNetBuffer(verifier))
-    throw std::logic_error("the output is no valid FlatBuffer");
+  if (form == OutputForm::Mnn) requireLoadable(model.bytes());
 }
 
 void convert(std::string_view input) { convertTo(OutputForm::Mnn, splitBundle(input)); }
