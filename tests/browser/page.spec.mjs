@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
+import { onnxModel } from '../../scripts/lib/onnx-writer.mjs';
 import { root } from '../../scripts/lib/process.mjs';
 import { sampleModel, unsupportedModel, writeSlowModel } from '../package/models.mjs';
 import {
@@ -108,6 +109,22 @@ test('a wrong shape or cut is explained, and can be put right', async ({ page })
   await expect(button(page, 'Convert to MNN')).toBeDisabled();
   await enter(page.getByLabel('End at'), '');
   const expected = await digestsInNode(sample, { inputShape: { image: [2, 3, 64, 64] } });
+  expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(expected);
+});
+
+test('a cut picked in the graph gets past a blocker', async ({ page }) => {
+  const nodes = [
+    { op: 'Frobnicate', inputs: ['x'], outputs: ['t'] },
+    { op: 'Relu', inputs: ['t'], outputs: ['u'] },
+  ];
+  const [inputs, outputs] = ['x', 'u'].map((name) => [{ name, shape: [4] }]);
+  const model = onnxModel({ inputs, outputs, nodes });
+  await pick(page, asFile('m.onnx', model));
+  await openTab(page, 'Graph');
+  await button(page, 'Start here: t').click();
+  await expect(page.getByLabel('Start at')).toHaveValue('t');
+  await enter(page.getByLabel('Shape of t'), '4');
+  const expected = await digestsInNode(model, { inputs: ['t'], inputShape: { t: [4] } });
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(expected);
 });
 

@@ -122,6 +122,7 @@ export const en = {
       'half-overflow': 'Too large for 16 bits',
       'not-checked': 'Not checked',
       'custom-op': 'Holds a custom op',
+      'merged-session': 'Packed into one op',
       'no-weights': 'Holds no weights',
       'needs-runtime-feature': 'Needs a special build of MNN',
     } as Record<string, string>,

@@ -123,6 +123,7 @@ export const zh: typeof en = {
       'half-overflow': '数值超出 16 位浮点范围',
       'not-checked': '未校验',
       'custom-op': '包含自定义算子',
+      'merged-session': '已打包为一个算子',
       'no-weights': '不含权重',
       'needs-runtime-feature': '需要特殊编译的 MNN',
     },
