@@ -77,6 +77,11 @@ def test_target_version__refuses_what_old_runtimes_get_wrong(graph, first):
     assert f"needs MNN {first}" in refusal(model(graph), "needs-newer-runtime", "--targetVersion 2.8")
 
 
+def test_target_version__refuses_external_weights_that_old_runtimes_miss():
+    for kind, flags in [("transposed_depthwise", ""), ("depthwise", "--fp16"), ("transposed", "--fp16")]:
+        assert report_of(convolution(kind), f"--saveExternalData {flags}")["oldestRuntime"] == "3.0.0"
+
+
 def test_target_version__warns_of_what_was_not_tested():
     assert "Test it on that runtime" in convert(linear(), "--targetVersion 2.4").output
     assert "setExternalFile" in convert(linear(), "--targetVersion 2.8 --saveExternalData").output

@@ -61,6 +61,8 @@ constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follo
   // the oldest on which it was seen to be right.
   {{2, 8, 1}, {"Cast", "CastParam.dstT=DT_INT8"}, "to int8"},
   {{2, 8, 4}, {"", "IDSTQuan.aMaxOrBits=8"}, "with 8-bit weights", "Use 7 bits or fp16, or raise targetVersion."},
+  {{3, 0, 0}, {"DeconvolutionDepthwise", "Convolution2D.external="}, "with external weights", "Convert without saveExternalData."},
+  {{3, 0, 0}, {"ConvolutionDepthwise Deconvolution", "compressed=external"}, "with compressed external weights", "Convert without saveExternalData."},
   {{3, 0, 0}, {"MatMul", "operand=vector"}, "of a vector"},
   {{3, 0, 0}, {"NonMaxSuppressionV2 Where", "place=body"}, "inside a branch or a loop"},
   {{3, 6, 1}, {"Pooling", "padding=uneven"}, "with uneven padding"},
