@@ -2,7 +2,7 @@
 //
 //   == what it shows
 //   after: Pass Pass      (optional: passes that prepare the graph)
-//   with: forTraining     (optional: a switch to turn over)
+//   with: forTraining     (optional: switches to turn over, and name=value)
 //   graph(...) {...}
 //   -- becomes
 //   graph(...) {...}      (or "-- stays", or "-- is refused" and the message)
@@ -53,13 +53,19 @@ struct Case {
     if (key != "==" && key != "after:" && key != "with:") text += line + '\n';
     for (std::string word; words >> word;) {
       if (key == "after:") preparation.push_back(word);
-      if (key == "with:") turnOver(word);
+      if (key == "with:") setOption(word);
     }
   }
 
-  void turnOver(const std::string& wanted) {
+  // A switch's name, or name=value.
+  void setOption(const std::string& word) {
+    const size_t equals = word.find('=');
+    const std::string wanted = word.substr(0, equals);
     visitOptions(options, [&]<class T>(std::string_view name, T& value) {
-      if constexpr (std::is_same_v<T, bool>) value = name == wanted ? !value : value;
+      if (name != wanted) return;
+      if constexpr (std::is_same_v<T, bool>) value = !value;
+      if constexpr (std::is_same_v<T, int>) value = std::stoi(word.substr(equals + 1));
+      if constexpr (std::is_same_v<T, std::string>) value = word.substr(equals + 1);
     });
   }
 
