@@ -47,6 +47,6 @@ def test_integer_constants_move_too():
     assert check(source, {}, "--saveExternalData").weight_path.stat().st_size == 4 * 8000
 
 
-def test_a_model_without_large_weights_gets_no_second_file():
+def test_a_model_without_large_weights_gets_an_empty_second_file():
     source = model("(float[2, 4] x) => (y) { y = Mul(x, w) }", w=floats(2, 4))
-    assert not check(source, {}, "--saveExternalData").weight_path.exists()
+    assert check(source, {}, "--saveExternalData").weight_path.read_bytes() == b""
