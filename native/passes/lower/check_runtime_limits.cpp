@@ -65,9 +65,26 @@ void checkShape(const Type& type) {
     fail(Code::LimitExceeded,
          cat("a tensor of rank ", type.rank(), " is more than the runtime's ", limits::kRuntimeRank));
   }
-  if (type.count().value_or(0) > kHighest ||
-      std::ranges::any_of(type.dims(), [](const Dim& dim) { return dim.isStatic() && dim.value() > kHighest; })) {
+  // An open size is at least 1 when the model is of any use.
+  int64_t count = 1;
+  bool fits = true;
+  for (const Dim& dim : type.dims()) {
+    if (!dim.isStatic()) continue;
+    fits = fits && dim.value() <= kHighest && count * dim.value() <= kHighest;
+    if (fits) count *= dim.value();
+  }
+  if (!fits)
     fail(Code::LimitExceeded, cat("a tensor of ", describe(type), " has more elements than the runtime can index"));
+}
+
+// Where the rank is unknown, no shape rule has checked them.
+void checkAxes(const Attributes& attributes) {
+  Ints axes;
+  if (const auto* list = std::get_if<Ints>(attributes.find("axes"))) axes = *list;
+  if (const auto* axis = std::get_if<int64_t>(attributes.find("axis"))) axes.push_back(*axis);
+  for (const int64_t axis : axes) {
+    if (axis < -limits::kRuntimeRank || axis >= limits::kRuntimeRank)
+      fail(Code::LimitExceeded, cat("axis ", axis, " needs a rank of more than the runtime's ", limits::kRuntimeRank));
   }
 }
 
@@ -75,6 +92,7 @@ void checkShape(const Type& type) {
 
 bool checkRuntimeLimits(Node& node, Rewriter& rewriter) {
   for (const Value* result : node.results()) checkShape(result->type);
+  if (!node.op->isMnn()) checkAxes(node.attributes);
   if (node.is(op::Return)) {
     for (const Value* argument : node.parent()->arguments()) checkShape(argument->type);
   }
