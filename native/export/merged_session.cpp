@@ -110,7 +110,9 @@ flatbuffers::DetachedBuffer mergedSession(const flatbuffers::DetachedBuffer& str
 
 Diagnostic mergedSessionWarning() {
   return {.code = Code::MergedSession,
-          .message = "The graph is packed into one Extra op, which MNN 3.6.1 does not run.",
+          .message =
+              "The graph is packed into one Extra op, which MNN 3.6.1 does not run. The report's ops and oldest "
+              "runtime are those of the graph inside.",
           .hint = "Convert this file again, without --mergeSession, to unpack it.",
           .severity = Severity::Warning};
 }
