@@ -264,6 +264,10 @@ def torch_steps(count):
     return torch("    pass", **{"constants.pkl": b"\x80\x02" * count + b")."})
 
 
+def torch_shared_rows(depth):
+    return torch("    rows = [1, 1]\n" + "    rows = [rows, rows]\n" * depth + "    x = torch.tensor(rows)")
+
+
 def torch_tokens(count):
     return torch("    pass", "," * count)
 

@@ -31,6 +31,7 @@ LIMITS = [
     (make.torch_brackets, 200, "200 deep", 199),
     (make.torch_calls, 128, "256 deep", 126),
     (make.torch_steps, 10_000_000, "10000000 steps", None),
+    (make.torch_shared_rows, 17, "10000000 steps", None),
     (make.torch_tokens, 4_000_000, "4000000 tokens", None),
     (make.torch_record, 64 * MIB + 1, "64 MiB", None),
     (make.torch_pieces, 16385, "16384 pieces", None),

@@ -68,7 +68,7 @@ Value* importEye(AtenCall& call, Builder& build) {
 }
 
 Value* fromNested(AtenCall& call, Builder& build, const Object& data, int depth) {
-  call.heap.spend(1);
+  call.heap.spend(32);  // Lists that share their rows can ask for any number of nodes.
   require(depth <= limits::kRank, "the lists are nested too deeply");
   if (!data.isSequence()) return call.tensors.read(data);
   Values rows;
