@@ -13,6 +13,12 @@ export interface ViewportListener {
   activated(): void;
 }
 
+/** Lets the page respond between two steps that are long for a large graph. */
+async function nextTask(signal: AbortSignal) {
+  await new Promise((resolve) => setTimeout(resolve));
+  signal.throwIfAborted();
+}
+
 export class Viewport {
   readonly camera = new Camera();
   drawing: Drawing | undefined;
@@ -43,7 +49,9 @@ export class Viewport {
   }
 
   async draw(build: (measure: Measure) => Scene, signal: AbortSignal): Promise<Drawing> {
+    await nextTask(signal);
     const scene = build(this.painter.measurer());
+    await nextTask(signal);
     return new Drawing(scene, await layOutInWorker(layoutRequest(scene), signal));
   }
 
