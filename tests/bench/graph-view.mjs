@@ -37,7 +37,9 @@ async function measure(nodes) {
     const longestTaskMs = await page.evaluate(() => {
       // What came before the start is Playwright handing the file over.
       const [{ startTime }] = performance.getEntriesByName('start');
-      const durations = longTasks.filter((task) => task.startTime + task.duration > startTime).map(({ duration }) => duration);
+      const durations = longTasks
+        .filter((task) => task.startTime + task.duration > startTime)
+        .map(({ duration }) => duration);
       // Chromium reports no task under 50 ms, so null means less than that.
       return durations.length > 0 ? Math.max(...durations) : null;
     });
