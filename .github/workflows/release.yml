@@ -15,7 +15,6 @@ jobs:
     timeout-minutes: 60
     env:
       TOMNN_CHROMIUM: /usr/bin/google-chrome
-      SITE_BASE: /${{ github.event.repository.name }}/
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

@@ -161,5 +161,6 @@ SECTIONS = {
 # These bring their own models. Each has a title, and gives its text.
 FIXED_SECTIONS: dict[str, tuple[str, Callable[[], str]]] = {
     "module": ("Download size", module_size),
+    "page": ("The page", printed_by("page.mjs")),
     "endurance": ("Many conversions in one process", printed_by("endurance.mjs")),
 }
