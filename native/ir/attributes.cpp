@@ -39,7 +39,10 @@ const T& Attributes::get(std::string_view name) const {
 }
 
 int64_t Attributes::integer(std::string_view name) const { return get<int64_t>(name); }
-float Attributes::real(std::string_view name) const { return get<float>(name); }
+float Attributes::real(std::string_view name) const {
+  const auto* whole = std::get_if<int64_t>(find(name));
+  return whole != nullptr ? static_cast<float>(*whole) : get<float>(name);
+}
 const std::string& Attributes::text(std::string_view name) const { return get<std::string>(name); }
 const Ints& Attributes::ints(std::string_view name) const { return get<Ints>(name); }
 const ConstantPtr& Attributes::constant(std::string_view name) const { return get<ConstantPtr>(name); }

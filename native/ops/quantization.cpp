@@ -55,11 +55,6 @@ Constants evaluateDequantize(const Call& call, const Types& /*results*/) {
                               static_cast<int>(std::clamp<int64_t>(bits, 2, 8)))};
 }
 
-float boundOf(const Attributes& attributes, std::string_view name) {
-  const auto* integer = std::get_if<int64_t>(attributes.find(name));
-  return integer != nullptr ? static_cast<float>(*integer) : attributes.real(name);
-}
-
 }  // namespace
 
 Values expandQuantize(Builder& build, const Values& operands, const Attributes& attributes) {
@@ -68,7 +63,7 @@ Values expandQuantize(Builder& build, const Values& operands, const Attributes& 
   Value* zero = spreadOver(build, operands[2], x);
   Value* nearest = attributes.flag("halfUp") ? build.unary(op::Floor, build.add(steps, build.add(zero, 0.5F)))
                                              : build.add(build.unary(op::Round, steps), zero);
-  Value* codes = build.clamp(nearest, boundOf(attributes, "min"), boundOf(attributes, "max"));
+  Value* codes = build.clamp(nearest, attributes.real("min"), attributes.real("max"));
   return {build.cast(codes, elementNamed(attributes.text("to")))};
 }
 

@@ -15,12 +15,8 @@ bool sameParameter(const Value* a, const Value* b) {
 
 bool spansItsType(const Node& quantize) {
   const Element element = quantize.result()->type.element;
-  const auto bound = [&](std::string_view name) {
-    const auto* integer = std::get_if<int64_t>(quantize.attributes.find(name));
-    return integer != nullptr ? static_cast<float>(*integer) : quantize.attributes.real(name);
-  };
-  return sizeOf(element) <= 2 &&
-         bound("max") - bound("min") + 1 == std::ldexp(1.0F, 8 * static_cast<int>(sizeOf(element)));
+  const float codes = quantize.attributes.real("max") - quantize.attributes.real("min") + 1;
+  return sizeOf(element) <= 2 && codes == std::ldexp(1.0F, 8 * static_cast<int>(sizeOf(element)));
 }
 
 }  // namespace
