@@ -10,7 +10,8 @@ namespace {
 
 // Shape rules and lowering can then multiply two sizes, and use the largest 32-bit number for "to the end".
 void checkSizes(const Type& type) {
-  if (type.shape && std::ranges::any_of(*type.shape, [](const Dim& dim) { return dim.isStatic() && dim.value() > INT32_MAX; }))
+  if (type.shape &&
+      std::ranges::any_of(*type.shape, [](const Dim& dim) { return dim.isStatic() && dim.value() > INT32_MAX; }))
     fail(Code::LimitExceeded, cat("a tensor of ", describe(type), " has more elements than the runtime can index"));
 }
 

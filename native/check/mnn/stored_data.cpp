@@ -8,8 +8,8 @@
 #include <limits>
 
 #include "check/mnn/op_call.hpp"
-#include "import/mnn/checks.hpp"
 #include "kernels/quantize.hpp"
+#include "ops/mnn/result_tags.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "export/code/builders.hpp"
 #include "export/code/templates.hpp"
-#include "import/mnn/checks.hpp"
+#include "ops/mnn/result_tags.hpp"
 
 namespace tomnn::code {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "export/code/side_files.hpp"
 #include "export/code/syntax.hpp"
-#include "import/mnn/result_tags.hpp"
+#include "ops/mnn/result_tags.hpp"
 
 namespace tomnn::code {
 

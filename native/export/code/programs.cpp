@@ -5,7 +5,7 @@
 
 #include "export/code/forward.hpp"
 #include "export/code/templates.hpp"
-#include "import/mnn/result_tags.hpp"
+#include "ops/mnn/result_tags.hpp"
 #include "support/diagnostic.hpp"
 
 namespace tomnn::code {

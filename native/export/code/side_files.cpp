@@ -4,7 +4,7 @@
 #include <array>
 
 #include "export/mnn/record_builder.hpp"
-#include "import/mnn/checks.hpp"
+#include "ops/mnn/result_tags.hpp"
 #include "support/diagnostic.hpp"
 
 namespace tomnn::code {

@@ -1,34 +1,32 @@
 // Replaces an op of a stored graph by several.
 #pragma once
 
-#include <string>
 #include <string_view>
-#include <unordered_set>
 
-#include "ops/mnn/enum_fields.hpp"
+#include "ops/mnn/net_editor.hpp"
 
 namespace tomnn {
 
 class OpListEditor {
  public:
   // Of a Net or a SubGraphProto.
-  explicit OpListEditor(Record& body);
+  explicit OpListEditor(Record& body) : net_(body) {}
 
   // Offers each op. `rewrite` either adds ops, of which the last takes the op's name and result, or leaves it.
   template <class Rewrite>
   void run(const Rewrite& rewrite) {
-    for (Record& op : body_.records(opList_)) {
+    for (Record& op : net_.earlierOps()) {
       current_ = &op;
-      const size_t before = ops_.size();
+      const size_t before = net_.opCount();
       rewrite(op);
-      finishOp(ops_.size() > before);
+      finishOp(net_.opCount() > before);
     }
-    finish();
+    net_.finish();
   }
 
   // Returns the index of the new op's result. The parameter lasts until the next op is added.
   int64_t add(std::string_view type, const Ints& inputs, std::string_view table = {});
-  Record& parameter() { return *ops_.back().child("main"); }
+  Record& parameter() { return *net_.lastOp().child("main"); }
 
   int64_t constant(const ConstantPtr& value);
   int64_t unary(std::string_view function, int64_t x);
@@ -36,14 +34,8 @@ class OpListEditor {
 
  private:
   void finishOp(bool isReplaced);
-  void finish();
 
-  Record& body_;
-  const char* opList_;
-  const char* nameList_;
-  Texts names_;
-  std::unordered_set<std::string> takenNames_;
-  Records ops_;
+  mnn_file::NetEditor net_;
   Record* current_ = nullptr;
 };
 

@@ -1,8 +1,8 @@
 #include <bit>
 
-#include "import/mnn/net_editor.hpp"
 #include "import/mnn/readers.hpp"
 #include "import/paged_file.hpp"
+#include "ops/mnn/net_editor.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 #include "vfs/memory.hpp"

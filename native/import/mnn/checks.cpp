@@ -142,14 +142,6 @@ class Checker {
 
 }  // namespace
 
-const char* dataFieldOf(const Record& blob) {
-  const std::string_view type = blob.member("dataType");
-  if (type == "DT_FLOAT") return "float32s";
-  if (type == "DT_INT32") return "int32s";
-  if (type == "DT_INT8") return "int8s";
-  return type == "DT_UINT8" ? "uint8s" : nullptr;
-}
-
 std::vector<Diagnostic> findFaults(const Record& root) {
   if (root.records("oplists").empty() || root.texts("tensorName").empty())
     fail(Code::DamagedFile, "the model has no ops or no tensors");

@@ -13,7 +13,4 @@ std::vector<Diagnostic> findFaults(const Record& root);
 // Fails with Code::DamagedFile when the op's data is not all in the .weight file.
 void requireDataInside(const Record& op, const File& weights);
 
-// The vector that holds the elements of a float, int32 or 8-bit Blob; null for another type.
-const char* dataFieldOf(const Record& blob);
-
 }  // namespace tomnn::mnn_file

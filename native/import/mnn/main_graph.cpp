@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "import/mnn/checks.hpp"
-#include "import/mnn/result_tags.hpp"
 #include "ops/catalog.hpp"
 #include "ops/mnn/ops.hpp"
+#include "ops/mnn/result_tags.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"

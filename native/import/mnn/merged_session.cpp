@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "import/mnn/net_editor.hpp"
 #include "import/mnn/readers.hpp"
+#include "ops/mnn/net_editor.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
@@ -59,7 +59,7 @@ void inlineRenumbered(const Record& op, Record& merged, NetEditor& net) {
     if (!written.contains(innerOutputs[i])) failDamaged(op, cat("never writes its output ", i));
     // A tensor that is given out twice, or is an input too.
     if (outer[innerOutputs[i]] != outputs[i])
-      net.append("Identity", op.text("name"), outer[innerOutputs[i]], outputs[i]);
+      net.append("Identity", op.text("name"), {outer[innerOutputs[i]]}, outputs[i]);
   }
 }
 

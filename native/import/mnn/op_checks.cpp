@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "import/mnn/checks.hpp"
+#include "ops/mnn/result_tags.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "import/mnn/net_editor.hpp"
+#include "ops/mnn/net_editor.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::mnn_file {
@@ -145,12 +145,12 @@ class Packer {
   }
 
   void appendReshape(int64_t input, int64_t output, const Ints& dims) {
-    net_.append("Reshape", net_.nameOf(output), input, output);
+    net_.append("Reshape", net_.nameOf(output), {input}, output);
     net_.addParameters("Reshape").setInts("dims", dims);
   }
 
   void appendConversion(int64_t input, int64_t output, std::string_view from, std::string_view to) {
-    net_.append("ConvertTensor", net_.nameOf(output), input, output);
+    net_.append("ConvertTensor", net_.nameOf(output), {input}, output);
     Record& conversion = net_.addParameters("TensorConvertInfo");
     setMember(conversion, "source", from);
     setMember(conversion, "dest", to);

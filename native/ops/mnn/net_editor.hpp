@@ -1,4 +1,4 @@
-// Gives a Net's record a new list of ops, and the tensors that they need.
+// Gives the record of a Net or a SubGraphProto a new list of ops, and the tensors that they need.
 #pragma once
 
 #include <unordered_set>
@@ -9,15 +9,20 @@ namespace tomnn::mnn_file {
 
 class NetEditor {
  public:
-  explicit NetEditor(Record& root);
+  explicit NetEditor(Record& body);
+
+  std::span<Record> earlierOps() { return body_.records(opList_); }
+  size_t opCount() const { return ops_.size(); }
+  Record& lastOp() { return ops_.back(); }
 
   int64_t tensorCount() const { return std::ssize(names_); }
   std::string nameOf(int64_t tensor) const { return names_[tensor]; }
   // Returns its index. A name that is taken gets a number.
   int64_t addTensor(std::string_view name);
+  void removeLastTensor() { names_.pop_back(); }
 
   void append(Record op) { ops_.push_back(std::move(op)); }
-  void append(std::string_view type, std::string_view name, int64_t input, int64_t output);
+  void append(std::string_view type, std::string_view name, const Ints& inputs, int64_t output);
   // Gives the last op a parameter table, and returns that.
   Record& addParameters(std::string_view table);
 
@@ -25,7 +30,9 @@ class NetEditor {
   void finish();
 
  private:
-  Record& root_;
+  Record& body_;
+  const char* opList_;
+  const char* nameList_;
   Records ops_;
   Texts names_;
   std::unordered_set<std::string> taken_;

@@ -1,13 +1,15 @@
-#include "import/mnn/net_editor.hpp"
+#include "ops/mnn/net_editor.hpp"
 
 #include "mnn_bfbs_generated.h"
 #include "support/text.hpp"
 
 namespace tomnn::mnn_file {
 
-NetEditor::NetEditor(Record& root)
-    : root_(root),
-      names_(root.texts("tensorName").begin(), root.texts("tensorName").end()),
+NetEditor::NetEditor(Record& body)
+    : body_(body),
+      opList_(body.type() == "Net" ? "oplists" : "nodes"),
+      nameList_(body.type() == "Net" ? "tensorName" : "tensors"),
+      names_(body.texts(nameList_).begin(), body.texts(nameList_).end()),
       taken_(names_.begin(), names_.end()) {}
 
 int64_t NetEditor::addTensor(std::string_view name) {
@@ -17,12 +19,12 @@ int64_t NetEditor::addTensor(std::string_view name) {
   return tensorCount() - 1;
 }
 
-void NetEditor::append(std::string_view type, std::string_view name, int64_t input, int64_t output) {
+void NetEditor::append(std::string_view type, std::string_view name, const Ints& inputs, int64_t output) {
   Record& op = ops_.emplace_back(tableNamed("Op"));
   setMember(op, "type", type);
   setMember(op, "defaultDimentionFormat", "NCHW");
   op.set("name", std::string(name));
-  op.setInts("inputIndexes", {input});
+  if (!inputs.empty()) op.setInts("inputIndexes", inputs);
   op.setInts("outputIndexes", {output});
 }
 
@@ -34,9 +36,9 @@ Record& NetEditor::addParameters(std::string_view table) {
 }
 
 void NetEditor::finish() {
-  if (root_.integer("tensorNumber") != 0) root_.set("tensorNumber", tensorCount());
-  root_.set("oplists", std::move(ops_));
-  root_.set("tensorName", std::move(names_));
+  if (body_.type() == "Net" && body_.integer("tensorNumber") != 0) body_.set("tensorNumber", tensorCount());
+  if (!ops_.empty() || body_.has(opList_)) body_.set(opList_, std::move(ops_));
+  if (!names_.empty()) body_.set(nameList_, std::move(names_));
 }
 
 const reflection::Object& tableNamed(std::string_view name) {
