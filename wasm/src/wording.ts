@@ -1,5 +1,5 @@
 // How the command and the page put a report's figures into words.
-import type { Diagnostic, TensorInfo } from './report.js';
+import type { Diagnostic, Report, TensorInfo } from './report.js';
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
@@ -25,4 +25,9 @@ export function formatPlace({ node, op }: Diagnostic): string {
 
 export function totalOps(counts: Record<string, number>): number {
   return Object.values(counts).reduce((sum, count) => sum + count, 0);
+}
+
+/** False when an option asked for a file that no release of the inference runtime runs as it is. */
+export function runsOnStockRuntime({ diagnostics }: Report): boolean {
+  return !diagnostics.some(({ code }) => ['custom-op', 'merged-session', 'for-training', 'no-weights'].includes(code));
 }

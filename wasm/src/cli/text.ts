@@ -1,7 +1,7 @@
 // Reports, diagnostics and the list of passes, as lines of text.
 import type { Written } from '../host.js';
 import type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../report.js';
-import { formatBytes, formatPlace, formatShape, formatType, totalOps } from '../wording.js';
+import { formatBytes, formatPlace, formatShape, formatType, runsOnStockRuntime, totalOps } from '../wording.js';
 
 const LABEL_WIDTH = 13;
 const COMMONEST_OPS = 6;
@@ -103,7 +103,7 @@ export function reportLines(source: string, written: Written<string>): string[] 
     ...section('Ops after', [opsLine(report.ops)]),
     ...section('Passes', passLines(report)),
     ...section('Compression', compressionLines(report)),
-    ...section('Runs on', runtimeLines(report)),
+    ...section('Runs on', runsOnStockRuntime(report) ? runtimeLines(report) : []),
     ...(check ? checkLines(check) : []),
     ...section(
       'Code',

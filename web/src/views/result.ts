@@ -1,7 +1,7 @@
 // The Result tab: what the conversion made of the model.
 import { html, nothing } from 'lit';
 import type { Report } from 'tomnn';
-import { formatBytes, totalOps } from '../../../wasm/src/wording.js';
+import { formatBytes, runsOnStockRuntime, totalOps } from '../../../wasm/src/wording.js';
 import { LONGEST_TEXT, type Model } from '../state/model.js';
 import { t } from '../text/index.js';
 import { bytesChart } from './bytes-chart.js';
@@ -23,10 +23,11 @@ function changeTile(name: string, before: number, after: number, format: Wording
 
 function tilesView(report: Report) {
   const { size, ops, smaller, larger, fewer, more, runtime, orLater, moduleApi, eitherApi } = t.result;
+  const api = report.needsModuleApi ? moduleApi : eitherApi;
   return html`<dl class="tiles">
     ${changeTile(size, report.sourceBytes, report.modelBytes + report.weightBytes, formatBytes, smaller, larger)}
     ${changeTile(ops, totalOps(report.sourceOps), totalOps(report.ops), formatCount, fewer, more)}
-    ${tile(runtime, orLater(report.oldestRuntime), report.needsModuleApi ? moduleApi : eitherApi)}
+    ${runsOnStockRuntime(report) ? tile(runtime, orLater(report.oldestRuntime), api) : ''}
   </dl>`;
 }
 
