@@ -1,7 +1,4 @@
-// Shows a large model in the graph view, works it, and prints the figures as JSON: graph-view.mjs [NODES]
-// It needs `node scripts/build.mjs web`.
-import { chromium } from '@playwright/test';
-import { findChromium, launchOptions, NO_CHROMIUM } from '../../scripts/lib/browser.mjs';
+// Shows a large model in the graph view, works it, and tells how long that took.
 import { residualModel, showGraph } from '../browser/graphs.mjs';
 import { startServer } from '../browser/server.mjs';
 
@@ -22,8 +19,8 @@ async function work(page) {
   await nextFrames(page);
 }
 
-async function measure(nodes) {
-  const browser = await chromium.launch(launchOptions());
+/** Needs the site in build/web. `browser` is Playwright's. */
+export async function measureGraphView(browser, nodes) {
   const server = await startServer();
   try {
     const page = await browser.newPage({ baseURL: server.origin });
@@ -46,10 +43,5 @@ async function measure(nodes) {
     return { ...shown, longestTaskMs };
   } finally {
     server.close();
-    await browser.close();
   }
 }
-
-console.log(
-  JSON.stringify(findChromium() ? await measure(Number(process.argv[2] ?? 10_000)) : { skipped: NO_CHROMIUM }),
-);
