@@ -63,9 +63,13 @@ const CHECK_SCOPES = {
 };
 
 export function checkLines({ verdict, against, threshold, outputs, compression }: CheckReport): string[] {
+  const remark = ({ error, passed }: CheckReport['outputs'][number]) => {
+    if (!passed) return 'too large';
+    return error === null || error > threshold ? 'explained below' : '';
+  };
   const lines = [
     `${verdict.replace('-', ' ')} (threshold ${threshold})`,
-    ...columns(outputs.map(({ name, error, passed }) => [name, errorText(error), passed ? '' : 'too large'])),
+    ...columns(outputs.map((output) => [output.name, errorText(output.error), remark(output)])),
   ];
   if (compression) {
     const layers = columns(compression.layers.map(({ name, error }) => [`  ${name}`, errorText(error)]));
