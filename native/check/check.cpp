@@ -151,7 +151,7 @@ class Checker {
   }
 
   CheckReport onBothBranches(const Pair& pair, const Constants& given, InputChoice choice) const {
-    const CheckReport first = tryInputs(pair, given, choice);
+    CheckReport first = tryInputs(pair, given, choice);
     const Values& arguments = pair.source.graph().main().arguments();
     bool hasCondition = false;
     for (size_t i = 0; i < given.size(); ++i)

@@ -32,7 +32,7 @@ class Tagged final : public Constant {
   uint64_t identity_;
 };
 
-const ConstantPtr& untagged(const ConstantPtr& tensor) {
+ConstantPtr untagged(const ConstantPtr& tensor) {
   const auto* wrapper = dynamic_cast<const Tagged*>(tensor.get());
   return wrapper != nullptr ? wrapper->elements() : tensor;
 }

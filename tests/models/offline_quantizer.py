@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import cv2
 import numpy as np
 from harness import Converted, integers, run_module
 
@@ -16,14 +15,16 @@ def write_pictures(count, size):
     """Returns them as the model's input."""
     Path("pictures").mkdir()
     coarse = integers(count, 4, 4, 3, high=256, dtype=np.uint8)
-    pictures = np.stack([cv2.resize(picture, (size, size)) for picture in coarse])
+    places = np.clip((np.arange(size) + 0.5) * 4 / size - 0.5, 0, 3)
+    bilinear = np.maximum(0, 1 - abs(places[:, None] - np.arange(4)))
+    pictures = np.einsum("yi,xj,nijc->nyxc", bilinear, bilinear, coarse).round().astype(np.uint8)
     for index, picture in enumerate(pictures):
-        cv2.imwrite(f"pictures/{index}.png", picture)
+        Path(f"pictures/{index}.ppm").write_bytes(b"P6 %d %d 255\n" % (size, size) + picture.tobytes())
     return np.float32((pictures.transpose(0, 3, 1, 2) - MEAN) * SCALE)
 
 
 def quantized(converted, size, **settings):
-    settings |= {"format": "BGR", "mean": [MEAN] * 3, "normal": [SCALE] * 3, "width": size, "height": size}
+    settings |= {"format": "RGB", "mean": [MEAN] * 3, "normal": [SCALE] * 3, "width": size, "height": size}
     Path("settings.json").write_text(json.dumps({"path": "pictures/", **settings}))
     target = converted.path.with_suffix(".int8.mnn")
     # Not the `mnnquant` command, which reports each run over the network.

@@ -58,7 +58,7 @@ struct Jitter {
 ConstantPtr decodeHalves(const ConstantPtr& bytes, Jitter* jitter) {
   auto bits = std::make_shared<Tensor>(Element::U16, Ints{bytes->count() / 2});
   bytes->read(0, bits->byteSize(), bits->data());
-  const ConstantPtr halves = recipe::fromHalves(tagged(bits, Layout::NCHW));
+  ConstantPtr halves = recipe::fromHalves(tagged(bits, Layout::NCHW));
   if (jitter == nullptr) return halves;
   Floats values = toFloats(*halves);
   for (float& value : values) {
