@@ -9,7 +9,7 @@ elseif(TOMNN_VARIANT STREQUAL "asan")
   set(variant_flags -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizer_flags})
 elseif(TOMNN_VARIANT STREQUAL "fuzz")
   set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
-  set(variant_flags -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizer_flags} -fsanitize=fuzzer-no-link
+  set(variant_flags -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizer_flags} -fsanitize=fuzzer-no-link
                     -fsanitize-address-use-after-return=never)
   set(uninstrumented ${PROJECT_SOURCE_DIR}/cmake/uninstrumented.txt)
   add_compile_options(-fsanitize-ignorelist=${uninstrumented} -fsanitize-coverage-ignorelist=${uninstrumented})

@@ -17,6 +17,7 @@ add_link_options(
   -O2 -fwasm-exceptions -lembind -Wno-version-check --no-entry
   -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile,printErr
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
+  -Wl,--wrap=emscripten_resize_heap
   -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=2)
 
 function(add_module target kernels)

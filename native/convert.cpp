@@ -87,7 +87,7 @@ std::vector<PassReport> optimizeStored(StoredNet& net, Graph& graph, const Optio
 
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report,
-              const LayerSettings& layers = {}) {
+              const LayerSettings& layers) {
   if (model.net) mnn_file::applyTransformerOptions(model, options);
   Graph& graph = *model.graph;
   verify(graph, "the importer");
@@ -144,9 +144,10 @@ ImportedModel importChecked(FileSystem& files, const std::string& path, const Op
   });
 }
 
-void optimizeOrBlock(ImportedModel& model, const Options& options, Report& report) {
+void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report) {
+  const LayerSettings layers = layerSettingsFor(model, files, options);
   try {
-    if (model.blockers.empty()) optimize(model, options, {}, report);
+    if (model.blockers.empty()) optimize(model, options, {}, report, layers);
   } catch (const Failure& failure) {
     if (failure.diagnostics.front().code == Code::Internal) throw;
     model.blockers = failure.diagnostics;
@@ -157,7 +158,7 @@ Inspection inspect(FileSystem& files, const std::string& modelPath, const Option
   ImportedModel model = importChecked(files, modelPath, options, {});
   Report report;
   describeModel(model, report);
-  optimizeOrBlock(model, options, report);
+  optimizeOrBlock(model, files, options, report);
   Inspection inspection = std::move(static_cast<Inspection&>(report));
   inspection.diagnostics.insert(inspection.diagnostics.begin(), model.blockers.begin(), model.blockers.end());
   return inspection;

@@ -10,6 +10,6 @@ ImportedModel importChecked(FileSystem& files, const std::string& path, const Op
                             const Observer& observer);
 
 // Optimises and lowers a model that has no blockers. Those that lowering finds go to `model.blockers`.
-void optimizeOrBlock(ImportedModel& model, const Options& options, Report& report);
+void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report);
 
 }  // namespace tomnn

@@ -13,9 +13,10 @@
 #include "check/mnn/stored_data.hpp"
 #include "check/source_layer.hpp"
 #include "check/source_program.hpp"
-#include "import/import.hpp"
+
 #include "import/option_files.hpp"
 #include "ops/ops.hpp"
+#include "stages.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::check {
@@ -279,12 +280,11 @@ CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSys
     fail(Code::InvalidOption, cat("threshold is ", options.threshold, ", but cannot be negative"));
   if (!options.testdir.empty() && !options.checkInputs.empty())
     fail(Code::InvalidOption, "testdir has its own inputs, so checkInputs cannot be used with it");
-  const ImportProgress unheard = [](int64_t /*done*/, int64_t /*total*/) {};
-  ImportedModel source = importModel(files, sourcePath, options, unheard);
+  ImportedModel source = importChecked(files, sourcePath, options, {});
   if (!source.blockers.empty()) throw Failure(std::move(source.blockers));
   Options asMnn;
   asMnn.framework = "MNN";
-  ImportedModel result = importModel(resultFiles, resultPath, asMnn, unheard);
+  ImportedModel result = importChecked(resultFiles, resultPath, asMnn, {});
 
   CheckReport report = check::Checker(std::move(source), std::move(result), options, progress).run(files);
   report.isAgainstAnswers = !options.testdir.empty();

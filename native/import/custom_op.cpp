@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "ops/mnn/extra.hpp"
+#include "support/bounds.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -29,8 +30,7 @@ CustomOp::CustomOp(std::string_view engine, std::string_view type)
     : fields_{{"engine", std::string(engine)}, {"type", std::string(type)}} {}
 
 CustomOp& CustomOp::set(std::string_view field, AttributeValue value) {
-  if (++fieldCount_ > kMostFields)
-    fail(Code::UnsupportedAttribute, cat("a custom op can keep at most ", kMostFields, " values and texts"));
+  requireAtMost(++fieldCount_, kMostFields, "values and texts in its attributes");
   fields_.set({cat("attr.", attributeCount_ - 1, ".", field), std::move(value)});
   return *this;
 }

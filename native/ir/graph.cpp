@@ -171,6 +171,9 @@ void Graph::remark(Diagnostic diagnostic, std::span<const uint32_t> origins) {
   const auto repeats = [&](const Diagnostic& other) {
     return other.code == diagnostic.code && other.message == diagnostic.message;
   };
+  // More would tell nothing, and would make this search slow.
+  constexpr int64_t kMostOfACode = 256;
+  if (std::ranges::count(remarks, diagnostic.code, &Diagnostic::code) >= kMostOfACode) return;
   if (std::ranges::any_of(remarks, repeats)) return;
   std::vector<Diagnostic> located{std::move(diagnostic)};
   locate(located, origins);

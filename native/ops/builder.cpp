@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/baked_sizes.hpp"
+#include "ops/folding_budget.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 
@@ -139,7 +140,13 @@ Value* Builder::materialize(Operand operand, Element element) {
 }
 
 Value* Builder::ints(const Ints& values) { return constant(intConstant(Element::I64, {std::ssize(values)}, values)); }
-Value* Builder::floats(Ints dims, const Floats& values) { return constant(floatConstant(std::move(dims), values)); }
+
+Value* Builder::floats(Ints dims, const Floats& values) {
+  // A long list is a table that was computed, most often of sines.
+  constexpr int64_t kWorkOfAnEntry = 8;
+  FoldingBudget::spend(kWorkOfAnEntry * std::ssize(values));
+  return constant(floatConstant(std::move(dims), values));
+}
 
 Value* Builder::binary(const OpDef& op, Operand a, Operand b) {
   const Value* typed = a.value != nullptr ? a.value : b.value;

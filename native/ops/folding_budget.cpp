@@ -35,12 +35,15 @@ FoldingBudget::~FoldingBudget() { innermost = outer_; }
 
 void FoldingBudget::spend(int64_t work) {
   if (innermost == nullptr) return;
-  if (work > innermost->total_ - innermost->spent_) {
+  innermost->isSpent_ = work > innermost->total_ - innermost->spent_;
+  if (innermost->isSpent_) {
     fail(Code::LimitExceeded, cat("computing the model's constants takes more than ", innermost->total_,
                                   " elements, which is out of proportion to its size"));
   }
   innermost->spent_ += work;
 }
+
+bool FoldingBudget::isSpent() { return innermost != nullptr && innermost->isSpent_; }
 
 bool FoldingBudget::isRepeated(const Constant& constant) {
   return innermost != nullptr && !innermost->counted_.insert(constant.identity()).second;

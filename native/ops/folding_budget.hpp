@@ -20,6 +20,8 @@ class FoldingBudget {
   // Both fail with Code::LimitExceeded past the budget.
   static void spend(int64_t work);
   static void spendOnRecipesOf(const Graph& graph);
+  // Whether the last work that was asked for did not fit.
+  static bool isSpent();
   // Whether an equal constant was asked about before.
   static bool isRepeated(const Constant& constant);
 
@@ -27,6 +29,7 @@ class FoldingBudget {
   FoldingBudget* outer_;
   int64_t total_;
   int64_t spent_ = 0;
+  bool isSpent_ = false;
   std::unordered_set<uint64_t> counted_;
 };
 

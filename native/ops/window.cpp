@@ -3,9 +3,15 @@
 #include <algorithm>
 
 #include "ops/inference.hpp"
+#include "support/bounds.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn {
+namespace {
+
+constexpr int64_t kLongestStep = int64_t{1} << 20;
+
+}  // namespace
 
 Window Window::plain(int64_t axes) {
   const auto count = static_cast<size_t>(axes);
@@ -17,9 +23,9 @@ Window Window::of(const Attributes& attributes, int64_t axes) {
   const auto take = [&](std::string_view name, Ints& list, int64_t lowest) {
     if (!attributes.has(name)) return;
     const Ints& given = attributes.ints(name);
-    require(given.size() == list.size() &&
-                std::ranges::all_of(given, [&](int64_t entry) { return entry >= lowest && entry <= INT32_MAX; }),
+    require(given.size() == list.size() && std::ranges::all_of(given, [&](int64_t entry) { return entry >= lowest; }),
             "the ", name, " ", given, " do not fit ", axes, " spatial axes");
+    for (const int64_t entry : given) requireAtMost(entry, kLongestStep, cat("elements in one of its ", name));
     list = given;
   };
   take("strides", window.strides, 1);

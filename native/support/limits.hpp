@@ -11,7 +11,7 @@ inline constexpr int kNesting = 64;
 inline constexpr int kRank = 32;
 inline constexpr int kRuntimeRank = 9;
 // Nodes made by one conversion, once functions and composite ops are expanded. Each takes some 500 bytes.
-inline constexpr int64_t kNodes = 3'000'000;
+inline constexpr int64_t kNodes = 1'500'000;
 // Of one tensor that has to be in memory as a whole.
 inline constexpr int64_t kTensorBytes = int64_t{1} << 30;
 

@@ -11,7 +11,7 @@ std::string describeGraphs(FileSystem& files, const std::string& modelPath, cons
   // The passes rewrite the graph in place, and may find blockers of their own.
   json::Object before = view::sourceGraph(model);
   Report report;
-  optimizeOrBlock(model, options, report);
+  optimizeOrBlock(model, files, options, report);
   json::Object graphs;
   graphs.add("before", before.add("blockers", toJson(model.blockers)).text());
   return graphs.add("after", model.blockers.empty() ? view::convertedGraph(model).add("blockers", "[]").text() : "null")

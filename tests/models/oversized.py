@@ -125,29 +125,6 @@ def matrix_product(side):
     return onnx_nodes(nodes, c0=np.float32([[1]]))
 
 
-def einsum(operands):
-    equation = ",".join(["i"] * operands) + "->i"
-    return onnx_nodes([helper.make_node("Einsum", ["x"] * operands, ["y"], equation=equation)])
-
-
-def fourier(length):
-    return onnx_text(f"(float[1, {length}, 1] x) => (y) {{ y = DFT(x) }}")
-
-
-def response_window(size):
-    return onnx_text(f"(float[1, C, 1, 1] x) => (y) {{ y = LRN<size = {size}>(x) }}")
-
-
-def sampled_axes(count):
-    image, grid = [1, 1, *[2] * count], [1, *[1] * count, count]
-    text = f'(float{image} x, float{grid} grid) => (y) {{ y = GridSample<mode = "cubic">(x, grid) }}'
-    return onnx_text(text, opset=20)
-
-
-def scattered_elements(count):
-    return onnx_text(f"(float[{count}] x, int32[1] at, float[1] new) => (y) {{ y = ScatterElements(x, at, new) }}")
-
-
 def caffe(extra):
     return written("net.prototxt", inputs(x=(1, 2)) + layer("ReLU") + extra)
 
@@ -164,20 +141,20 @@ def caffe_definition(size):
     return sparse_file("net.prototxt", caffe("#").read_bytes(), size)
 
 
-def _tensorflow_node(name, op, *reads, attributes=""):
+def tensorflow_node(name, op, *reads, attributes=""):
     sources = " ".join(f'input: "{read}"' for read in reads)
     return f'{{ name: "{name}" op: "{op}" {sources} {attributes} }}\n'
 
 
 def tensorflow(functions=(), rest=None):
     """A function is its name and the ops of its chain of nodes. The graph calls the first."""
-    text = "node " + _tensorflow_node("x", "Placeholder", attributes='attr { key: "dtype" value { type: DT_FLOAT } }')
-    text += rest or "node " + _tensorflow_node("y", functions[0][0], "x")
+    text = "node " + tensorflow_node("x", "Placeholder", attributes='attr { key: "dtype" value { type: DT_FLOAT } }')
+    text += rest or "node " + tensorflow_node("y", functions[0][0], "x")
     ports = 'input_arg { name: "x" type: DT_FLOAT } output_arg { name: "y" type: DT_FLOAT }'
     text += "library {"
     for name, ops in functions:
         reads = ["x", *(f"n{index}:y:0" for index in range(len(ops)))]
-        nodes = "".join("node_def " + _tensorflow_node(f"n{index}", op, reads[index]) for index, op in enumerate(ops))
+        nodes = "".join("node_def " + tensorflow_node(f"n{index}", op, reads[index]) for index, op in enumerate(ops))
         text += f'function {{ signature {{ name: "{name}" {ports} }} {nodes} ret {{ key: "y" value: "{reads[-1]}" }} }}'
     return written("graph.pbtxt", text + "}")
 
@@ -196,8 +173,8 @@ def tensorflow_text(size):
 
 def repeated_value(count):
     tensor = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ dim {{ size: {count} }} }} float_val: 1 }}"
-    constant = _tensorflow_node("c", "Const", attributes=f'attr {{ key: "value" value {{ {tensor} }} }}')
-    return tensorflow(rest=f"node {constant} node {_tensorflow_node('y', 'Add', 'x', 'c')}")
+    constant = tensorflow_node("c", "Const", attributes=f'attr {{ key: "value" value {{ {tensor} }} }}')
+    return tensorflow(rest=f"node {constant} node {tensorflow_node('y', 'Add', 'x', 'c')}")
 
 
 def _flat(value):
@@ -274,10 +251,6 @@ def torch_tokens(count):
 
 def torch_record(size):
     return torch("    pass", **{"constants.pkl": b").".ljust(size)})
-
-
-def torch_pieces(count):
-    return torch(f"    x = torch.unbind(torch.expand(x, [{count}]), 0)[0]")
 
 
 def inflation(size):

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from flag_support import written, wrong_call
+from flag_support import WRONG_CALL, needs_the_npm_command, run, saved, written, wrong_call
 from harness import convert, floats, model, reference, relative_error, run_module, run_session
 
 WEIGHTS = {"w1": floats(16, 8, 3, 3), "w2": floats(16, 8, 1, 1), "w3": floats(256, 10)}
@@ -179,3 +179,9 @@ def test_compression_params_file__must_be_whole():
     assert "cut.bin" in wrong_call(network(), f"--compressionParamsFile {written('cut.bin', bytes([18, 9, 1]))}")
     assert "pruning" in wrong_call(network(), as_json([], algo=[{"type": "PRUNE"}]))
     assert "already in MNN's format" in wrong_call(convert(two_layers()).path, as_json(calibration()))
+
+
+@needs_the_npm_command
+def test_compression_params_file__is_read_by_info():
+    done = run(f"{saved(two_layers())} --info --compressionParamsFile {written('params.json', '{')}")
+    assert done.returncode == WRONG_CALL and "compressionParamsFile" in done.stderr

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import oversized as make
+import oversized_ops as ops
 import pytest
 from harness.bounded import convert_within_bounds
 from harness.runtime import load
@@ -19,6 +20,7 @@ LIMITS = [
     (make.onnx_branches, 65, "64 deep", 64),
     (make.onnx_calls, 65, "64 levels", 64),
     (make.onnx_expansion, 1001, "1000000 nodes", None),
+    (make.built_nodes, 1500, "1500000 nodes", None),
     (make.onnx_messages, 8_000_000, "8000000 nodes, attributes", None),
     (make.tensorflow_calls, 64, "64 levels", 63),
     (make.tensorflow_expansion, 2001, "2000000 nodes", None),
@@ -34,20 +36,43 @@ LIMITS = [
     (make.torch_shared_rows, 17, "10000000 steps", None),
     (make.torch_tokens, 4_000_000, "4000000 tokens", None),
     (make.torch_record, 64 * MIB + 1, "64 MiB", None),
-    (make.torch_pieces, 16385, "16384 pieces", None),
+    (ops.torch_pieces, 16385, "16384 pieces", None),
     (make.inflation, 1024 * MIB + 1, "1 GiB", None),
     (make.zip_directory, 128 * MIB + 1, "128 MiB", None),
-    (make.einsum, 257, "256 operands", 256),
-    (make.fourier, 2**22 + 2, "too long", None),
-    (make.fourier, 8209, "factor 8209", 8191),
-    (make.response_window, 4097, "4096 channels", None),
-    (make.sampled_axes, 5, "256 pixels", None),
-    (make.scattered_elements, 2**24 + 1, "2^24", 2**24),
+    (ops.einsum, 257, "256 operands", 256),
+    (ops.fourier, 2**22 + 2, "too long", None),
+    (ops.fourier, 8209, "factor 8209", 8191),
+    (ops.response_window, 4097, "4096 channels", None),
+    (ops.sampled_axes, 5, "256 pixels", None),
+    (ops.scattered_elements, 2**24 + 1, "2^24", 2**24),
+    (ops.hidden_units, 2**24 + 1, "16777216 hidden units", None),
+    (ops.pool_kernel, 2**20 + 1, "1048576 elements on an axis", None),
+    (ops.convolution_stride, 2**20 + 1, "1048576 elements in one of its strides", 2**20),
+    (ops.region_bins, 16385, "16384 bins", 16384),
+    (ops.region_samples, 16385, "16384 samples", None),
+    (ops.mel_filters, 65537, "65536 mel filters", 65536),
+    (ops.custom_attributes, 4098, "4096 values and texts", None),
+    (ops.custom_results, 4097, "4096 results", None),
+    (ops.prior_sizes, 257, "256 sizes", 256),
+    (ops.prior_ratios, 257, "256 aspect ratios", 256),
+    (ops.detected_classes, 2**20 + 1, "1048576 classes", None),
+    (ops.anchor_ratios, 257, "256 ratios", 256),
+    (ops.anchor_scales, 257, "256 scales", 256),
+    (ops.pyramid_levels, 17, "16 levels", None),
+    (ops.bilinear_kernel, 1025, "1024 columns", None),
+    (ops.filled_blob, 2**28 + 1, "268435456 elements", None),
+    (ops.partitions, 1025, "1024 partitions", None),
+    (ops.unpacked_parts, 65537, "65536 parts", None),
+    (ops.spectrogram_window, 65537, "65536 samples", None),
+    (ops.cepstrum_bands, 1025, "1024 bands", None),
 ]
+FLAGS = {ops.custom_attributes: ["--allowCustomOp"], ops.custom_results: ["--allowCustomOp"]}
 
 
-def convert(path):
-    return convert_within_bounds(path, "output.mnn", ["--inputShape", "x:1"] if path.suffix == ".pt" else [])
+def convert(write, amount):
+    path = write(amount)
+    flags = ["--inputShape", "x:1"] if path.suffix == ".pt" else FLAGS.get(write, [])
+    return convert_within_bounds(path, "output.mnn", flags)
 
 
 def name_of(value):
@@ -56,20 +81,14 @@ def name_of(value):
 
 @pytest.mark.parametrize(("write", "amount", "words"), [row[:3] for row in LIMITS], ids=name_of)
 def test_just_past_a_limit(write, amount, words):
-    ending = convert(write(amount))
+    ending = convert(write, amount)
     assert ending.status == 1 and "[limit-exceeded]" in ending.output and words in ending.output, ending.output[:2000]
     assert not Path("output.mnn").exists()
-
-
-def test_just_past_the_limit_on_nodes():
-    """This one is known only once the nodes are built, which takes as long as the largest model that converts."""
-    ending = convert_within_bounds(make.built_nodes(3000), "output.mnn", most_seconds=60)
-    assert ending.status == 1 and "3000000 nodes [limit-exceeded]" in ending.output, ending.output[:2000]
 
 
 @pytest.mark.parametrize(("write", "amount"), [(row[0], row[3]) for row in LIMITS if row[3]], ids=name_of)
 def test_at_a_limit(write, amount):
     """The deepest of these also show that the module's stack is large enough."""
-    ending = convert(write(amount))
+    ending = convert(write, amount)
     assert ending.status == 0, ending.output[:2000]
     load("output.mnn", with_session=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flag_support import needs_the_npm_command
 from harness import convert, refusal, run_module, run_session
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -114,6 +115,16 @@ def test_saved_model_refusals():
     refusal(Path("model").resolve(), "damaged-file")
     index.unlink()
     assert refusal(Path("model").resolve(), "missing-external-data").count("variables.index") == 1
+
+
+@needs_the_npm_command
+@pytest.mark.parametrize("path", ["model", "model/saved_model.pb"])
+@pytest.mark.parametrize("moved", ["variables", "variables/variables.data-00000-of-00001"])
+def test_variables_cannot_leave_the_saved_model_through_a_link(path, moved):
+    zipfile.ZipFile(model_of("saved_signatures")).extractall()
+    inside = Path("model", moved)
+    inside.symlink_to(inside.rename("outside").resolve())
+    assert "through a link" in refusal(Path(path).resolve(), "unsafe-path", "--signature scaled")
 
 
 def test_keras_files_get_the_line_that_exports_them():

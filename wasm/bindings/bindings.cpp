@@ -6,6 +6,7 @@
 #include "check/check.hpp"
 #include "code.hpp"
 #include "convert.hpp"
+#include "heap_limit.hpp"
 #include "host_files.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -27,6 +28,11 @@ std::string outcomeOf(const MakeJson& makeJson) {
   } catch (const Failure& failure) {
     return refusal(failure.diagnostics);
   } catch (const std::bad_alloc&) {
+    if (const std::optional<uint64_t> limit = heap_limit::reached()) {
+      return refusal({{.code = Code::LimitExceeded,
+                       .message = cat("the model needs more than ", *limit >> 20,
+                                      " MiB of memory, which is out of proportion to its size")}});
+    }
     return refusal({{.code = Code::OutOfMemory,
                      .message = "The converter ran out of memory",
                      .hint = "WebAssembly gives it at most 4 GiB."}});
@@ -77,6 +83,7 @@ std::string opsTable(const std::string& format) {
 std::string checkFiles(const val& files, const std::string& sourcePath, const val& resultFiles,
                        const std::string& resultPath, const val& options, const val& observer) {
   return outcomeOf([&] {
+    heap_limit::lift();
     HostFileSystem sources(files);
     HostFileSystem results(resultFiles);
     const auto progress = [told = observerFrom(observer)](int64_t done, int64_t total) {

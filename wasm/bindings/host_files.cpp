@@ -1,5 +1,6 @@
 #include "host_files.hpp"
 
+#include "heap_limit.hpp"
 #include "support/diagnostic.hpp"
 
 namespace tomnn {
@@ -40,7 +41,10 @@ void HostFile::read(uint64_t offset, std::span<std::byte> out) const {
 
 std::shared_ptr<const File> HostFileSystem::open(const std::string& path) {
   val file = unwrap(files_.call<val>("open", path));
-  return file.isUndefined() ? nullptr : std::make_shared<HostFile>(path, std::move(file));
+  if (file.isUndefined()) return nullptr;
+  auto opened = std::make_shared<HostFile>(path, std::move(file));
+  if (counted_.insert(path).second) heap_limit::allowFor(opened->size());
+  return opened;
 }
 
 void HostSink::append(std::span<const std::byte> bytes) {

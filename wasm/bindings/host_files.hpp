@@ -3,6 +3,8 @@
 
 #include <emscripten/val.h>
 
+#include <set>
+#include <string>
 #include <utility>
 
 #include "vfs/file.hpp"
@@ -30,6 +32,7 @@ class HostFileSystem final : public FileSystem {
 
  private:
   emscripten::val files_;
+  std::set<std::string> counted_;  // Paths whose size has raised the heap's limit.
 };
 
 class HostSink final : public Sink {

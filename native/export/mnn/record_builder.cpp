@@ -150,8 +150,9 @@ class RecordBuilder {
 
   Slot prepare(const reflection::Field& field, const ConstantPtr& numbers) {
     const size_t width = sizeOf(numbers->element());
-    // The tail is aligned to four bytes only.
-    if (numbers->byteSize() > kLongestInlineVector && width <= sizeof(uoffset_t))
+    // The survey follows an op's tensors in the structure, and the tail is aligned to four bytes only.
+    const bool listsTensors = field.name()->string_view().ends_with("putIndexes");
+    if (numbers->byteSize() > kLongestInlineVector && !listsTensors && width <= sizeof(uoffset_t))
       return {&field, Slot::Kind::TailPosition, tail_.addVector(bytesOf(numbers), width)};
     uint8_t* bytes = nullptr;
     const uoffset_t vector = builder_.CreateUninitializedVector(numbers->count(), width, width, &bytes);

@@ -5,6 +5,7 @@
 
 #include "ops/compose/shapes.hpp"
 #include "ops/recipes/recipes.hpp"
+#include "support/bounds.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
 
@@ -43,7 +44,8 @@ std::optional<Ints> fittedShape(const Constant& blob, const Dims& shape) {
 // The kernel with which a deconvolution interpolates.
 ConstantPtr bilinearBlob(const Ints& dims) {
   constexpr int64_t kWidestKernel = 1024;
-  require(dims.size() == 4 && dims[2] == dims[3] && dims[3] <= kWidestKernel, "the bilinear filler cannot fill ", dims);
+  require(dims.size() == 4 && dims[2] == dims[3], "the bilinear filler cannot fill ", dims);
+  requireAtMost(dims[3], kWidestKernel, "columns in a kernel that a bilinear filler fills");
   const int64_t size = dims[3];
   const auto factor = static_cast<float>(ceilDiv(size, 2));
   const auto tap = [&](int64_t i) { return 1 - std::abs(static_cast<float>(2 * i - size + 1)) / (2 * factor); };
@@ -57,7 +59,7 @@ ConstantPtr filledBlob(const Params& filler, const Dims& shape) {
   const std::optional<Ints> dims = toNumbers(shape);
   const std::string_view type = filler.text("type", "constant");
   if (!dims || (type != "constant" && type != "bilinear")) return nullptr;
-  require(product(*dims) <= limits::kTensorBytes / 4, "a filled blob of the shape ", *dims, " is too large");
+  requireAtMost(product(*dims), limits::kTensorBytes / 4, "elements in a blob that a filler fills");
   return type == "bilinear" ? bilinearBlob(*dims) : recipe::filled(*dims, filler.real("value", 0));
 }
 

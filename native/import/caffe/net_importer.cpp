@@ -4,8 +4,8 @@
 
 #include "import/caffe/custom_layer.hpp"
 #include "import/caffe/table.hpp"
+#include "import/expansion.hpp"
 #include "import/stand_in.hpp"
-#include "support/limits.hpp"
 
 namespace tomnn::caffe {
 namespace {
@@ -111,7 +111,7 @@ void NetImporter::importLayer(const NetLayer& layer) {
     tops = buildLayer(layer);
   } catch (Failure& failure) {
     graph_.locate(failure.diagnostics, build_.origins);
-    if (static_cast<int64_t>(graph_.nodeIdLimit()) >= limits::kNodes) throw;
+    if (isPastALimit(graph_)) throw;
     for (Diagnostic& diagnostic : failure.diagnostics) {
       if (!isGuessed || isCertain(diagnostic.code)) block(std::move(diagnostic));
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "import/custom_op.hpp"
+#include "import/expansion.hpp"
+#include "import/onnx/bulk.hpp"
 #include "import/onnx/custom_ops.hpp"
 #include "import/onnx/implied_ranks.hpp"
 #include "import/onnx/registry.hpp"
@@ -218,6 +220,7 @@ void GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
   for (const std::string_view name : proto.outputs) state.isWanted.push_back(scope.dataflow.needs(name));
   const int64_t guessesBefore = guesses_;
   try {
+    if (depth_ > 0) countExpanded(bulkOf(state.attributes, scope.frame).extraNodes());
     for (const std::string_view name : proto.reads) {
       const Item item = name.empty() ? Item{} : resolve(scope, name);
       guesses_ += item.isGuessed ? 1 : 0;
@@ -229,7 +232,7 @@ void GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
     bindOutputs(scope, state, firstNewValue);
   } catch (Failure& failure) {
     graph.locate(failure.diagnostics, origins);
-    if (isExhausted_ || static_cast<int64_t>(graph.nodeIdLimit()) >= limits::kNodes) throw;
+    if (isExhausted_ || isPastALimit(graph)) throw;
     for (Diagnostic& diagnostic : failure.diagnostics) {
       if (guesses_ == guessesBefore || isCertain(diagnostic.code)) block(std::move(diagnostic));
     }
@@ -255,16 +258,21 @@ Items GraphImporter::importNodes(Scope& scope, const std::vector<uint32_t>& orde
   return items;
 }
 
+void GraphImporter::countExpanded(int64_t nodes) {
+  expandedNodes_ += nodes;
+  isExhausted_ = expandedNodes_ > kMostExpandedNodes;
+  if (isExhausted_)
+    fail(Code::LimitExceeded, cat("functions and bodies expand to more than ", kMostExpandedNodes, " nodes"));
+}
+
 Items GraphImporter::importScope(Scope& scope, const Items& arguments) {
   const GraphProto& graph = scope.graph;
-  expandedNodes_ += std::ssize(graph.nodes) + 1;
-  isExhausted_ = depth_ >= limits::kNesting || expandedNodes_ > kMostExpandedNodes;
-  if (isExhausted_) {
+  if (depth_ >= limits::kNesting) {
+    isExhausted_ = true;
     fail(Code::LimitExceeded,
-         depth_ >= limits::kNesting
-             ? cat("functions and bodies nest deeper than ", limits::kNesting, " levels, or call themselves")
-             : cat("functions and bodies expand to more than ", kMostExpandedNodes, " nodes"));
+         cat("functions and bodies nest deeper than ", limits::kNesting, " levels, or call themselves"));
   }
+  countExpanded(workOf(graph));
   // Before IR version 4, a graph's initializers were listed as its last inputs.
   for (size_t i = 0; i < std::max(arguments.size(), graph.inputs.size()); ++i) {
     require(i < graph.inputs.size() && (i < arguments.size() || scope.initializers.contains(graph.inputs[i].name)),

@@ -54,6 +54,7 @@ class GraphImporter {
 
   // A stand-in, of the declared type if there is one.
   Item guess(Scope& scope, std::string_view name, const Items& reads = {});
+  void countExpanded(int64_t nodes);
   void block(Diagnostic diagnostic);
 
   Builder& builder() { return build_; }

@@ -4,6 +4,7 @@
 
 #include "import/onnx/fused_ops.hpp"
 #include "ops/compose/fourier.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -83,8 +84,8 @@ constexpr double kMelBreak = 700;
 Value* constantMelEdges(OnnxNode& node, Builder& build) {
   constexpr int64_t kMostFilters = 1 << 16;
   const int64_t filters = node.intInput(0);
-  require(filters >= 0 && filters <= kMostFilters && node.intInput(2) > 0,
-          "the count or the sample rate is out of range");
+  require(filters >= 0 && node.intInput(2) > 0, "the count or the sample rate is out of range");
+  requireAtMost(filters, kMostFilters, "mel filters");
   const double binsPerHertz = (static_cast<double>(node.intInput(1)) + 1) / static_cast<double>(node.intInput(2));
   const double low = kMelBreak + node.floatInput(3);
   const double ratio = (kMelBreak + node.floatInput(4)) / low;

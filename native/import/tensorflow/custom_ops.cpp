@@ -6,13 +6,14 @@
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/node.hpp"
 #include "import/tensorflow/tensors.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
 
 using Kind = AttrValue::Kind;
 
-constexpr size_t kMostResults = 4096;
+constexpr int64_t kMostResults = 4096;
 constexpr int64_t kNodesScannedAsOneBuilt = 256;
 
 void addAttribute(CustomOp& op, const AttrValue& value, const Model& model) {
@@ -92,7 +93,7 @@ Items Evaluator::keepCustomOp(const Scope& scope, uint32_t node, const TfNode& v
   work_ += std::ssize(scope.body.nodes) / kNodesScannedAsOneBuilt;
   const Reads reads = readsOf(scope.body, node);
   const size_t count = std::max({shapes.size(), reads.count, size_t{1}});
-  require(count <= kMostResults, "the op has ", count, " results");
+  requireAtMost(static_cast<int64_t>(count), kMostResults, "results");
   if (reads.names.size() > 1 || (!reads.names.empty() && count > reads.count)) {
     fail(Code::UnsupportedOp, "a function reads the op's results by name, and the model does not give their order",
          "Freeze the model first.");

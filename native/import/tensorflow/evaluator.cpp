@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "import/expansion.hpp"
 #include "import/stand_in.hpp"
 #include "import/tensorflow/table.hpp"
 #include "support/limits.hpp"
@@ -13,6 +14,17 @@ namespace {
 // Of nodes, counted each time that they are built.
 constexpr int64_t kMostWork = 2'000'000;
 constexpr int64_t kProgressStep = 1024;
+
+Bulk bulkOf(const NodeDef& def, std::string_view prefix) {
+  Bulk bulk{def.inputs.size() + def.attributes.size(), prefix.size() + def.name.size() + def.op.size()};
+  for (const AttrValue& attribute : def.attributes) {
+    bulk.parts += attribute.texts.size();
+    bulk.bytes += attribute.integers.size() + attribute.reals.size();
+    for (const std::string& text : attribute.texts) bulk.bytes += text.size();
+    if (attribute.tensor) bulk.bytes += attribute.tensor->bytes.size() + attribute.tensor->integers.size();
+  }
+  return bulk;
+}
 
 }  // namespace
 
@@ -48,6 +60,7 @@ Items Evaluator::evaluate(Scope& scope, const Refs& tensors) {
     int& depth;
     ~Level() { --depth; }
   } const level{++depth_};
+  work_ += Bulk{tensors.size()}.extraNodes();
   countWork();
   for (const Ref& tensor : tensors) compute(scope, tensor.node);
   return itemsOf(scope, tensors);
@@ -106,11 +119,12 @@ void Evaluator::importNode(Scope& scope, uint32_t node) {
   const size_t firstNewValue = graph.valueIdLimit();
   Items outputs;
   try {
+    if (depth_ > 1) work_ += bulkOf(def, scope.prefix).extraNodes();
     countWork();
     outputs = importOp(scope, node);
   } catch (Failure& failure) {
     graph.locate(failure.diagnostics, origins);
-    if (isExhausted_ || static_cast<int64_t>(graph.nodeIdLimit()) >= limits::kNodes) throw;
+    if (isExhausted_ || isPastALimit(graph)) throw;
     outputs = {faults.add(std::move(failure.diagnostics), itemsOf(scope, waitsFor(scope, node)))};
   }
   if (outputs.size() == 1 && outputs[0].fault != 0) {

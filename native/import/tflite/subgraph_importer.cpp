@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/custom_op.hpp"
+#include "import/expansion.hpp"
 #include "import/stand_in.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/composite/parts.hpp"
@@ -14,6 +15,15 @@ namespace {
 
 // Of operators and their subgraphs' tensors, counted each time that they are built.
 constexpr int64_t kMostBuilt = 4'000'000;
+
+int64_t workOf(const Subgraph& graph) {
+  int64_t work = 1 + Bulk{graph.inputs.size() + graph.outputs.size()}.extraNodes();
+  for (const TensorInfo& tensor : graph.tensors)
+    work += 1 + Bulk{.bytes = tensor.name.size() + tensor.scales.size()}.extraNodes();
+  for (const Operator& op : graph.operators)
+    work += 1 + Bulk{op.inputs.size() + op.outputs.size(), op.customOptions.count + op.code->name.size()}.extraNodes();
+  return work;
+}
 constexpr size_t kProgressStep = 1024;
 
 bool isStored(const TensorInfo& tensor) {
@@ -101,7 +111,7 @@ Items SubgraphImporter::run(Scope& scope, const std::vector<uint32_t>& order, co
 
 Items SubgraphImporter::call(int64_t subgraph, const Items& arguments) {
   const Subgraph& graph = model.subgraph(subgraph);
-  built_ += std::ssize(graph.tensors) + std::ssize(graph.operators) + 1;
+  built_ += workOf(graph);
   if (depth_ >= limits::kNesting || built_ > kMostBuilt)
     fail(Code::LimitExceeded, "the subgraphs call each other too deeply or too often");
   require(arguments.size() == graph.inputs.size(), "subgraph ", subgraph, " takes ", graph.inputs.size(),
@@ -162,7 +172,8 @@ void SubgraphImporter::importOperator(Scope& scope, const Operator& op) {
   } catch (Failure& failure) {
     const Code code = failure.diagnostics.front().code;
     build.graph().locate(failure.diagnostics, std::span(&source->second, 1));
-    if (code == Code::Internal || code == Code::ReadFailed || (code == Code::LimitExceeded && depth_ > 0)) throw;
+    const bool isExhausted = code == Code::LimitExceeded && (depth_ > 0 || isPastALimit(build.graph()));
+    if (code == Code::Internal || code == Code::ReadFailed || isExhausted) throw;
     if (isCertain(code) || (!isGuessed && guesses_ == guessesBefore)) block(std::move(failure.diagnostics.front()));
     guessResults(scope, op);
   }

@@ -6,7 +6,6 @@
 #include "import/torch/aten/table.hpp"
 #include "import/torch/custom_ops.hpp"
 #include "import/torch/regions.hpp"
-#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::torch {
@@ -93,8 +92,6 @@ void Interpreter::nameResults(Object& result, const std::string& name) {
 
 Object Interpreter::applyOp(const std::string& name, Arguments arguments, Frame& frame) {
   Graph& graph = build_.graph();
-  if (graph.nodeIdLimit() > limits::kNodes / 2)
-    fail(Code::LimitExceeded, cat("the model's code expands to more than ", limits::kNodes / 2, " nodes"));
   const std::string_view shortName = std::string_view(name).substr(name.rfind(':') + 1);
   std::string node = cat(frame.path, frame.path.empty() ? "" : "/", shortName);
   if (const int earlier = nameCounts_[node]++; earlier > 0 || frame.path.empty()) node += cat("#", earlier);

@@ -6,12 +6,13 @@
 #include "ops/composite/ops.hpp"
 #include "ops/composite/parts.hpp"
 #include "ops/inference.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn {
 namespace {
 
 // Bounds the work of an expansion, and keeps a window's span far from overflow.
-constexpr int64_t kLargestWindowNumber = int64_t{1} << 20;
+constexpr int64_t kLongestKernel = int64_t{1} << 20;
 
 // Up to this kernel size, one strided slice a tap is faster than a Gather.
 constexpr int64_t kMostSlicedTaps = 8;
@@ -54,10 +55,7 @@ Pooling Pooling::of(const Attributes& attributes) {
   Pooling pooling{kernel, Window::of(attributes, std::ssize(kernel)), attributes.flag("ceil"),
                   attributes.flag("countPads")};
   for (const int64_t size : kernel) require(size > 0, "the kernel ", kernel, " must be positive");
-  for (const Ints* numbers :
-       {&pooling.kernel, &pooling.window.strides, &pooling.window.dilations, &pooling.window.pads}) {
-    require(std::ranges::max(*numbers) <= kLargestWindowNumber, "the window is too large: ", *numbers);
-  }
+  requireAtMost(std::ranges::max(kernel), kLongestKernel, "elements on an axis of its kernel");
   return pooling;
 }
 

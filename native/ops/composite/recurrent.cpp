@@ -4,6 +4,7 @@
 
 #include "ops/composite/ops.hpp"
 #include "ops/inference.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn {
 namespace {
@@ -68,7 +69,8 @@ Recurrence Recurrence::of(const OpDef& cell, const Values& operands, const Attri
   require(next == operands.size(), "the lengths must be integers, and precede any peepholes");
 
   result.hidden = attributes.integer("hidden");
-  require(result.hidden > 0 && result.hidden <= kLargestHiddenSize, "the hidden size cannot be ", result.hidden);
+  require(result.hidden > 0, "the hidden size cannot be ", result.hidden);
+  requireAtMost(result.hidden, kLargestHiddenSize, "hidden units");
   result.direction = attributes.text("direction");
   require(result.direction == "forward" || result.direction == "reverse" || result.direction == "both", "'",
           result.direction, "' is not a direction");

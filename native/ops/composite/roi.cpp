@@ -4,6 +4,7 @@
 #include "ops/composite/parts.hpp"
 #include "ops/composite/sampling.hpp"
 #include "ops/inference.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn {
 namespace {
@@ -104,11 +105,12 @@ Types inferRoi(const Call& call) {
     }
   }
   const Ints& size = call.attributes.ints("size");
-  require(size.size() == 2 && size[0] > 0 && size[1] > 0 && size[0] <= kMostBins && size[1] <= kMostBins,
-          "the result's size cannot be ", size);
+  require(size.size() == 2 && size[0] > 0 && size[1] > 0, "the result's size cannot be ", size);
+  requireAtMost(std::max(size[0], size[1]), kMostBins, "bins on an axis");
   if (call.node.is(op::RoiAlign)) {
     const int64_t samples = call.attributes.integer("samples");
-    require(samples >= 0 && samples <= kMostBins, "a bin cannot have ", samples, " samples");
+    require(samples >= 0, "a bin cannot have ", samples, " samples");
+    requireAtMost(samples, kMostBins, "samples on an axis of a bin");
   }
   const Dim channels = call.type(0).hasRank() ? call.type(0).dim(1) : Dim::unknown();
   return {{Element::F32, Dims{boxes, channels, size[0], size[1]}}};

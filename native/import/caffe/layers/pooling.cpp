@@ -6,6 +6,7 @@
 #include "ops/composite/ops.hpp"
 #include "ops/composite/parts.hpp"
 #include "ops/composite/resize.hpp"
+#include "support/bounds.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::caffe {
@@ -69,7 +70,7 @@ Values importPyramid(Layer& layer, Builder& build) {
   const Params params = layer.params("spp_param");
   Value* x = layer.image();
   const int64_t levels = params.positive("pyramid_height");
-  require(levels <= kMostLevels, "the pyramid has more than ", kMostLevels, " levels");
+  requireAtMost(levels, kMostLevels, "levels");
   const std::optional<Ints> sizes = compose::knownInts(build.shapeOf(x, 2, 4));
   if (!sizes) fail(Code::NeedsShape, "the pyramid needs a fixed image size", "Give it with --inputShape.");
   Values parts;

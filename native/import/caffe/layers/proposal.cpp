@@ -4,6 +4,7 @@
 
 #include "import/caffe/layers/boxes.hpp"
 #include "ops/composite/parts.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn::caffe {
 namespace {
@@ -21,9 +22,9 @@ struct Proposing {
 
 // Those of the first cell, with the second corner outside the box.
 Value* anchorsOf(Builder& build, const Proposing& settings) {
-  constexpr size_t kMostSettings = 256;
-  require(settings.ratios.size() <= kMostSettings && settings.scales.size() <= kMostSettings,
-          "there are too many anchors");
+  constexpr int64_t kMostSettings = 256;
+  requireAtMost(std::ssize(settings.ratios), kMostSettings, "ratios");
+  requireAtMost(std::ssize(settings.scales), kMostSettings, "scales");
   const auto base = static_cast<float>(settings.baseSize);
   Floats corners;
   for (const float ratio : settings.ratios) {

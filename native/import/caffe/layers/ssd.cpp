@@ -5,19 +5,22 @@
 #include "import/caffe/layers/boxes.hpp"
 #include "import/caffe/table.hpp"
 #include "ops/composite/parts.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn::caffe {
 namespace {
 
-constexpr size_t kMostPriorSettings = 256;
+constexpr int64_t kMostPriorSettings = 256;
 constexpr int64_t kMostClasses = 1 << 20;
 
 // Without 1, and without repeats.
 Floats aspectRatios(const Params& params) {
   const bool flips = params.flag("flip", true);
+  const Floats given = params.reals("aspect_ratio");
+  requireAtMost(std::ssize(given), kMostPriorSettings, "aspect ratios");
   Floats ratios{1};
-  for (const float ratio : params.reals("aspect_ratio")) {
-    require(ratio > 0 && ratios.size() < kMostPriorSettings, "the aspect ratios must be few and positive");
+  for (const float ratio : given) {
+    require(ratio > 0, "an aspect ratio must be positive");
     if (std::ranges::any_of(ratios, [&](float known) { return std::abs(ratio - known) < 1e-6F; })) continue;
     ratios.push_back(ratio);
     if (flips) ratios.push_back(1 / ratio);
@@ -29,9 +32,9 @@ Floats aspectRatios(const Params& params) {
 Floats priorShapes(const Params& params) {
   const Floats smallest = params.reals("min_size");
   const Floats largest = params.reals("max_size");
-  require(!smallest.empty() && smallest.size() <= kMostPriorSettings &&
-              (largest.empty() || largest.size() == smallest.size()),
-          "the layer needs a few 'min_size', and a 'max_size' for each or for none");
+  requireAtMost(std::ssize(smallest), kMostPriorSettings, "sizes");
+  require(!smallest.empty() && (largest.empty() || largest.size() == smallest.size()),
+          "the layer needs a 'min_size', and a 'max_size' for each or for none");
   const Floats ratios = aspectRatios(params);
   Floats corners;
   const auto add = [&](float width, float height) {
@@ -131,7 +134,7 @@ Values importDetectionOutput(Layer& layer, Builder& build) {
   // A fourth bottom is the image to draw on.
   if (layer.bottomCount() == 4) layer.image(3);
   const int64_t classes = params.positive("num_classes");
-  require(classes <= kMostClasses, "the layer has more than ", kMostClasses, " classes");
+  requireAtMost(classes, kMostClasses, "classes");
   const int64_t background = params.integer("background_label_id", 0);
   Ints foreground;
   for (int64_t label = 0; label < classes; ++label) {

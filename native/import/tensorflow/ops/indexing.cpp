@@ -2,6 +2,7 @@
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
 #include "ops/compose/unique.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
@@ -121,7 +122,8 @@ Items importUnique(TfNode& node, Builder& build) {
 Items importDynamicPartition(TfNode& node, Builder& build) {
   constexpr int64_t kMostPartitions = 1024;
   const int64_t count = node.integer("num_partitions");
-  if (count < 1 || count > kMostPartitions) node.refuse("num_partitions");
+  if (count < 1) node.refuse("num_partitions");
+  requireAtMost(count, kMostPartitions, "partitions");
   Items parts;
   for (int64_t i = 0; i < count; ++i) {
     Value* places = build.apply(op::NonZero, {build.equal(node.input(1), i)});

@@ -2,6 +2,7 @@
 #include "import/tensorflow/table.hpp"
 #include "ops/compose/channels_last.hpp"
 #include "ops/compose/strided_slice.hpp"
+#include "support/bounds.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::tensorflow {
@@ -10,7 +11,8 @@ namespace {
 int64_t partCount(TfNode& node, std::string_view attribute) {
   constexpr int64_t kMostParts = 1 << 16;
   const int64_t count = node.integer(attribute);
-  if (count < 1 || count > kMostParts) node.refuse(attribute);
+  if (count < 1) node.refuse(attribute);
+  requireAtMost(count, kMostParts, "parts");
   return count;
 }
 

@@ -4,6 +4,7 @@
 #include <numbers>
 #include "import/tensorflow/table.hpp"
 #include "ops/compose/fourier.hpp"
+#include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
@@ -57,7 +58,8 @@ Items importFourier(TfNode& node, Builder& build) {
 Value* importAudioSpectrogram(TfNode& node, Builder& build) {
   const int64_t size = node.integer("window_size");
   const int64_t stride = node.integer("stride");
-  if (size < 2 || size > kLongestWindow) node.refuse("window_size");
+  if (size < 2) node.refuse("window_size");
+  requireAtMost(size, kLongestWindow, "samples in a window");
   if (stride < 1 || stride > kEnd) node.refuse("stride");
   // A periodic Hann window, and zeros up to a power of two.
   const auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(size)));
@@ -94,7 +96,8 @@ Value* melFilters(TfNode& node, Builder& build, Value* bins, int64_t bands) {
 Value* importMfcc(TfNode& node, Builder& build) {
   const int64_t bands = node.integer("filterbank_channel_count", 40);
   const int64_t count = node.integer("dct_coefficient_count", 13);
-  if (bands < 1 || bands > kMostBands) node.refuse("filterbank_channel_count");
+  if (bands < 1) node.refuse("filterbank_channel_count");
+  requireAtMost(bands, kMostBands, "bands");
   if (count < 1 || count > bands) node.refuse("dct_coefficient_count");
   Floats cosines;
   for (int64_t band = 0; band < bands; ++band) {
