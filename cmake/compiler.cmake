@@ -3,7 +3,8 @@
 # Without contraction every host computes the same bits, and so writes the same bytes.
 set(common_flags -std=c++20 -ffp-contract=off -Wall -Wextra -Werror -Wno-missing-field-initializers)
 if(TOMNN_VARIANT STREQUAL "wasm")
-  set(variant_flags -Os -msimd128 -fwasm-exceptions)
+  # WebAssembly lets a stray index read and write the heap, which could give a wrong model. Hardening makes it trap.
+  set(variant_flags -Os -msimd128 -fwasm-exceptions -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_FAST)
 elseif(TOMNN_VARIANT STREQUAL "asan")
   set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
   set(variant_flags -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizer_flags})

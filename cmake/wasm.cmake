@@ -1,10 +1,11 @@
 # The WebAssembly module, and its twin with scalar kernels that the benchmark compares it with.
 
-target_compile_options(kernels PRIVATE -O3 -DNDEBUG)
+set(kernel_flags -O3 -DNDEBUG -U_LIBCPP_HARDENING_MODE)
+target_compile_options(kernels PRIVATE ${kernel_flags})
 
 add_library(scalar_kernels OBJECT EXCLUDE_FROM_ALL ${kernel_sources})
 target_compile_options(scalar_kernels PRIVATE
-                       -O3 -DNDEBUG -DTOMNN_SCALAR_KERNELS -mno-simd128 -fno-vectorize -fno-slp-vectorize)
+                       ${kernel_flags} -DTOMNN_SCALAR_KERNELS -mno-simd128 -fno-vectorize -fno-slp-vectorize)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS wasm/bindings/*.cpp)
 add_library(bindings OBJECT ${binding_sources})

@@ -92,7 +92,7 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
   Graph& graph = *model.graph;
   verify(graph, "the importer");
   const FoldingBudget budget(model.sourceBytes);
-  FoldingBudget::spendOnRecipesOf(graph);
+  FoldingBudget::spendOnConstantsOf(graph);
   PipelineHooks hooks;
   if (observer.progress)
     hooks.progress = [&](int64_t done, int64_t total) { observer.progress("optimize", done, total); };
@@ -123,6 +123,15 @@ void optimize(ImportedModel& model, const Options& options, const Observer& obse
                   .severity = Severity::Warning});
   }
   describeModel(model, report);
+}
+
+// Tensors may overlap in their file, so a small one could fill a disk.
+void requireProportion(uint64_t outputBytes, uint64_t sourceBytes) {
+  constexpr uint64_t kBytesOfAnyModel = uint64_t{1} << 31;
+  constexpr uint64_t kBytesPerSourceByte = 256;
+  if (const uint64_t most = kBytesOfAnyModel + kBytesPerSourceByte * sourceBytes; outputBytes > most)
+    fail(Code::LimitExceeded,
+         cat("the output would take more than ", most, " bytes, which is out of proportion to the model's size"));
 }
 
 bool changesTheModel(const Options& options) {
@@ -193,6 +202,7 @@ struct Conversion::State {
     optimize(model, options, observer, report, layers);
     writer = model.net ? std::make_unique<MnnWriter>(*model.graph, *model.net, options, layers)
                        : std::make_unique<MnnWriter>(*model.graph, options, layers);
+    requireProportion(writer->modelBytes() + writer->weightBytes(), model.sourceBytes);
     writer->describe(report);
   }
 
@@ -210,7 +220,7 @@ struct Conversion::State {
       model.graph->remarks.push_back(std::move(blocker));
     }
     describeModel(model, report);
-    writer = std::make_unique<MnnWriter>(*model.graph, jsonFormOf(model.net->root));
+    writer = std::make_unique<MnnWriter>(*model.graph, jsonFormOf(model.net->root, model.sourceBytes));
     describeStoredNet(*model.net, report);
   }
 

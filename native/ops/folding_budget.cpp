@@ -49,10 +49,10 @@ bool FoldingBudget::isRepeated(const Constant& constant) {
   return innermost != nullptr && !innermost->counted_.insert(constant.identity()).second;
 }
 
-void FoldingBudget::spendOnRecipesOf(const Graph& graph) {
+void FoldingBudget::spendOnConstantsOf(const Graph& graph) {
   for (const Node* node : allNodes(graph.main())) {
     const ConstantPtr constant = node->is(op::Constant) ? node->result()->constant() : nullptr;
-    if (constant && constant->cost() > 0 && !isRepeated(*constant)) spend(constant->count());
+    if (constant && constant->resident() == nullptr && !isRepeated(*constant)) spend(constant->count());
   }
 }
 

@@ -19,7 +19,8 @@ class FoldingBudget {
 
   // Both fail with Code::LimitExceeded past the budget.
   static void spend(int64_t work);
-  static void spendOnRecipesOf(const Graph& graph);
+  // Those in memory are bounded by it.
+  static void spendOnConstantsOf(const Graph& graph);
   // Whether the last work that was asked for did not fit.
   static bool isSpent();
   // Whether an equal constant was asked about before.

@@ -93,6 +93,18 @@ def onnx_expansion(thousands):
     return onnx_nodes(chain("F", thousands, domain="local"), [function("F", chain("Identity", 999))])
 
 
+def onnx_wide_calls(count):
+    """8,000 operands count as a thousand nodes."""
+    wide = helper.make_node("Einsum", ["x"] * 8000, ["unread"])
+    return onnx_nodes(chain("F", count, domain="local"), [function("F", [wide, *chain("Identity", 1)])])
+
+
+def onnx_long_names(count):
+    """So does a name of 1,000 KiB."""
+    unread = helper.make_node("Neg", ["x"], ["unread"], name="n" * 1_024_000)
+    return onnx_nodes(chain("F", count, domain="local"), [function("F", [unread, *chain("Identity", 1)])])
+
+
 def onnx_messages(count):
     return onnx_graph(message(13, b"") * count)
 
@@ -108,6 +120,34 @@ def sparse_weight(size):
     values = numpy_helper.from_array(np.float32([1]), "y")
     sparse = helper.make_sparse_tensor(values, numpy_helper.from_array(np.int64([0])), [size // 4])
     return onnx_graph(message(15, sparse.SerializeToString()))
+
+
+def sparse_weights(count):
+    """Of 128 MiB each."""
+    values, places = numpy_helper.from_array(np.float32([1])), numpy_helper.from_array(np.int64([0]))
+    sparse = helper.make_sparse_tensor(values, places, [2**25])
+    nodes = [helper.make_node("Constant", [], [f"c{index}"], sparse_value=sparse) for index in range(count)]
+    return onnx_nodes([*nodes, helper.make_node("Sum", ["x", *(node.output[0] for node in nodes)], ["y"])])
+
+
+def overlapping_tensors(count):
+    """Of 2^20 elements each, in one file that is hardly larger than one of them."""
+    sparse_file("data", b"", 4 * (2**20 + count))
+    graph = message(1, helper.make_node("Sum", ["x", *map(str, range(count))], ["y"]).SerializeToString())
+    for index in range(count):
+        tensor = TensorProto(
+            name=str(index), dims=[2**20], data_type=TensorProto.FLOAT, data_location=TensorProto.EXTERNAL
+        )
+        for key, value in {"location": "data", "offset": 4 * index, "length": 4 * 2**20}.items():
+            tensor.external_data.add(key=key, value=str(value))
+        graph += message(5, tensor.SerializeToString())
+    return onnx_graph(graph)
+
+
+def computed_tables(count):
+    """Each transform has two matrices of 1,021 squared."""
+    steps = "  ".join(f"t{index + 1} = DFT(t{index})" for index in range(count))
+    return onnx_text(f"(float[1, 1021, 2] t0) => (t{count}) {{ {steps} }}")
 
 
 def doublings(count):
@@ -167,6 +207,11 @@ def tensorflow_expansion(thousands):
     return tensorflow([("F", ["G"] * thousands), ("G", ["Identity"] * 998)])
 
 
+def tensorflow_wide_calls(count):
+    path = tensorflow([("F", ["G"] * count), ("G", ["IdentityN"])])
+    return written(path.name, path.read_text().replace('"IdentityN"', '"IdentityN"' + ' input: "x"' * 31_999))
+
+
 def tensorflow_text(size):
     return sparse_file("graph.pbtxt", tensorflow_calls(1).read_bytes() + b"#", size)
 
@@ -195,7 +240,7 @@ def _flat(value):
     return head + struct.pack(f"<{len(words)}i", *words) + tail, len(head)
 
 
-def tflite(*subgraphs):
+def tflite(*subgraphs, unread=()):
     """A subgraph is its number of tensors and of operators. Each operator is an IF on true that calls the next one."""
     boolean, if_code, if_options = 6, 118, 92
     tables = []
@@ -204,6 +249,7 @@ def tflite(*subgraphs):
             {1: [0, at], 2: [at + 1], 3: if_options, 4: {0: index + 1, 1: len(subgraphs)}} for at in range(operators)
         ]
         tables.append({0: [{1: boolean}] * tensors, 1: [0], 2: [operators], 3: calls})
+    tables[-1][3] += unread
     tables.append({0: [{1: boolean}], 1: [0], 2: [0]})
     content, start = _flat({0: 3, 1: [{0: if_code}], 2: tables, 4: [{}]})
     return written("model.tflite", struct.pack("<I", 8 + start) + b"TFL3" + content)
@@ -215,6 +261,11 @@ def tflite_calls(depth):
 
 def tflite_expansion(thousands):
     return tflite((thousands + 1, thousands), (997, 0))
+
+
+def tflite_wide_calls(count):
+    """An operator of the called subgraph lists 80,000 tensors."""
+    return tflite((count + 1, count), (2, 0), unread=[{1: [0] * 80_000, 2: [1]}])
 
 
 def torch(body, rest="", **members):

@@ -89,7 +89,7 @@ def test_what_an_extra_op_cannot_hold_is_refused():
     source = custom_model("(float[3] x) => (float[3] y) { y = mine.Call<body = inner () => (z) { z = Relu(x) }>(x) }")
     assert "'body'" in refusal(source, "unsupported-attribute", KEEP)
     source.graph.node[0].attribute[0].CopyFrom(onnx.helper.make_attribute("words", ["word"] * 5000))
-    refusal(source, "unsupported-attribute", KEEP)
+    refusal(source, "limit-exceeded", KEEP)
 
 
 def test_a_known_op_that_is_refused_stays_refused():
@@ -186,3 +186,8 @@ def test_torchscript_results_reach_their_readers(code):
     expected = run_module(convert(torchscript_with(code % b"tanh"), flags), feeds)[0]["output"]
     actual = run_module(with_tanh(convert(torchscript_with(code % b"squash"), flags)), feeds)[0]["output"]
     np.testing.assert_allclose(actual, expected, atol=1e-4)
+
+
+def test_warnings_of_one_kind_stop_at_256():
+    steps = "  ".join(f"t{index + 1} = mine.Op{index}(t{index})" for index in range(257))
+    assert convert(custom_model(f"(float[1] t0) => (t257) {{ {steps} }}"), KEEP).output.count("[custom-op]") == 256

@@ -5,6 +5,7 @@ from pathlib import Path
 import oversized as make
 import oversized_ops as ops
 import pytest
+from flag_support import needs_the_npm_command
 from harness.bounded import convert_within_bounds
 from harness.runtime import load
 
@@ -17,16 +18,22 @@ LIMITS = [
     (make.repeated_value, 2**29 + 2**16, "out of proportion", None),
     (make.doublings, 28, "out of proportion", None),
     (make.matrix_product, 2048, "out of proportion", None),
+    (make.computed_tables, 33, "out of proportion", None),
     (make.onnx_branches, 65, "64 deep", 64),
     (make.onnx_calls, 65, "64 levels", 64),
     (make.onnx_expansion, 1001, "1000000 nodes", None),
+    (make.onnx_wide_calls, 995, "1000000 nodes", 990),
+    (make.overlapping_tensors, 772, "out of proportion", None),
+    (make.onnx_long_names, 998, "1000000 nodes", None),
     (make.built_nodes, 1500, "1500000 nodes", None),
     (make.onnx_messages, 8_000_000, "8000000 nodes, attributes", None),
     (make.tensorflow_calls, 64, "64 levels", 63),
     (make.tensorflow_expansion, 2001, "2000000 nodes", None),
+    (make.tensorflow_wide_calls, 500, "2000000 nodes", None),
     (make.tensorflow_text, 1024 * MIB + 1, "too large for the text format", None),
     (make.tflite_calls, 65, "64 deep", 64),
     (make.tflite_expansion, 4001, "too often", None),
+    (make.tflite_wide_calls, 400, "too often", None),
     (make.text_nesting, 65, "64 deep", None),
     (make.text_fields, 4_000_000, "4000000 fields", None),
     (make.caffe_definition, 64 * MIB + 1, "too large to be the definition", None),
@@ -84,6 +91,13 @@ def test_just_past_a_limit(write, amount, words):
     ending = convert(write, amount)
     assert ending.status == 1 and "[limit-exceeded]" in ending.output and words in ending.output, ending.output[:2000]
     assert not Path("output.mnn").exists()
+
+
+@needs_the_npm_command
+def test_just_past_the_limit_on_memory():
+    ending = convert(make.sparse_weights, 10)
+    assert ending.status == 1 and "1280 MiB of memory, which is out of proportion" in ending.output, ending.output
+    assert "[limit-exceeded]" in ending.output and not Path("output.mnn").exists()
 
 
 @pytest.mark.parametrize(("write", "amount"), [(row[0], row[3]) for row in LIMITS if row[3]], ids=name_of)

@@ -6,14 +6,27 @@
 #include "support/decimal.hpp"
 #include "support/diagnostic.hpp"
 #include "support/hash.hpp"
+#include "support/text.hpp"
 
 namespace tomnn {
 namespace {
 
 constexpr int64_t kNumbersPerTile = 1 << 16;
 constexpr int64_t kLongestInlineVector = 64;
-// Ops may share a vector, so a small file can stand for any amount of text. No real one has as many numbers.
-constexpr int64_t kMostNumbers = int64_t{1} << 31;
+// Ops may share a vector, so a small file can stand for any amount of text.
+constexpr uint64_t kNumbersOfAnyModel = uint64_t{1} << 24;
+constexpr uint64_t kNumbersPerSourceByte = 32;
+
+uint64_t numbersIn(const Record& record) {
+  uint64_t count = 0;
+  for (const Record::Entry& entry : record.entries) {
+    if (const auto* numbers = std::get_if<ConstantPtr>(&entry.value)) count += (*numbers)->count();
+    if (const auto* children = std::get_if<Records>(&entry.value)) {
+      for (const Record& child : *children) count += numbersIn(child);
+    }
+  }
+  return count;
+}
 
 // JSON has no word for infinity, but any reader takes a number beyond a float's range for it.
 void appendReal(std::string& out, float value) {
@@ -154,8 +167,6 @@ class JsonPrinter {
   }
 
   void printNumbers(const reflection::Field& field, const ConstantPtr& numbers) {
-    numbers_ += numbers->count();
-    if (numbers_ > kMostNumbers) fail(Code::LimitExceeded, "the model has too many weights to be written as JSON");
     if (numbers->count() > kLongestInlineVector) return endPassage(&field, numbers);
     appendNumbers(text_, field, *numbers, {0, numbers->count()});
   }
@@ -172,11 +183,16 @@ class JsonPrinter {
 
   std::vector<PayloadPtr> passages_;
   std::string text_;
-  int64_t numbers_ = 0;
 };
 
 }  // namespace
 
-std::vector<PayloadPtr> jsonFormOf(const Record& root) { return JsonPrinter().print(root); }
+std::vector<PayloadPtr> jsonFormOf(const Record& root, uint64_t sourceBytes) {
+  if (const uint64_t most = kNumbersOfAnyModel + kNumbersPerSourceByte * sourceBytes; numbersIn(root) > most) {
+    fail(Code::LimitExceeded,
+         cat("the JSON form would have more than ", most, " numbers, since ops share their weights and it cannot"));
+  }
+  return JsonPrinter().print(root);
+}
 
 }  // namespace tomnn

@@ -9,6 +9,6 @@
 namespace tomnn {
 
 // The text, in pieces. Long vectors are read here to measure their text, and again when it is written.
-std::vector<PayloadPtr> jsonFormOf(const Record& root);
+std::vector<PayloadPtr> jsonFormOf(const Record& root, uint64_t sourceBytes);
 
 }  // namespace tomnn

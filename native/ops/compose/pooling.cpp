@@ -12,10 +12,7 @@ namespace {
 // Returns x, with its rank known.
 Value* fitted(Builder& build, Value* x, const Pooling& pooling) {
   Pooling::of(pooling.attributes());
-  x = assumeRank(build, x, std::ssize(pooling.kernel) + 2);
-  require(x->type.rank() == std::ssize(pooling.kernel) + 2, "a window of ", pooling.axes(), " axes does not fit ",
-          describe(x->type));
-  return x;
+  return assumeRank(build, x, std::ssize(pooling.kernel) + 2);
 }
 
 // A window that pads more at the beginning is the mirror image of one that pads more at the end.

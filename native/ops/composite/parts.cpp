@@ -1,9 +1,13 @@
 #include "ops/composite/parts.hpp"
 
+#include "ops/inference.hpp"
+
 namespace tomnn {
 
 Value* assumeRank(Builder& build, Value* x, int64_t rank) {
-  return x->type.hasRank() ? x : build.reshapeKeeping(x, Ints(rank, 0));
+  if (!x->type.hasRank()) return build.reshapeKeeping(x, Ints(rank, 0));
+  require(x->type.rank() == rank, "an operand of ", describe(x->type), " must have ", rank, " axes");
+  return x;
 }
 
 Value* realDim(Builder& build, Value* x, int64_t axis) { return build.cast(build.dim(x, axis), Element::F32); }
@@ -25,8 +29,9 @@ Value* placeAt(Builder& build, Value* x, int64_t axis, int64_t rank) {
 Value* padAxis(Builder& build, Value* x, int64_t axis, Operand before, Operand after, Operand value) {
   const int64_t rank = x->type.rank();
   Operands pads(2 * rank, 0);
-  pads[axis] = before;
-  pads[rank + axis] = after;
+  const int64_t at = checkedAxis(axis, rank);
+  pads[at] = before;
+  pads[rank + at] = after;
   return build.pad(x, pads, value);
 }
 

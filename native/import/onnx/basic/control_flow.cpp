@@ -4,6 +4,7 @@
 #include "import/onnx/basic/families.hpp"
 #include "import/onnx/node_state.hpp"
 #include "ops/compose/shapes.hpp"
+#include "ops/composite/parts.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -172,9 +173,7 @@ Values importBatchedScan(OnnxNode& node, Builder& build) {
     Value* length = node.hasInput(0) ? build.gather(node.input(0), item, 0) : longest;
     Items results = scan(node, build, slices, length, Ints(scanned, 0), directions);
     for (size_t i = inputs.size() - scanned; i < results.size() && node.hasInput(0); ++i) {
-      Operands pads(static_cast<size_t>(2 * results[i].tensor->type.rank()), 0);
-      pads[pads.size() / 2] = build.sub(longest, length);
-      results[i].tensor = build.pad(results[i].tensor, pads);
+      results[i].tensor = padAxis(build, results[i].tensor, 0, 0, build.sub(longest, length), 0);
     }
     return {nullptr, results};
   };

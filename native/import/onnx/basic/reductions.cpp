@@ -3,6 +3,7 @@
 
 #include "import/onnx/basic/families.hpp"
 #include "ops/compose/shapes.hpp"
+#include "ops/composite/parts.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -134,9 +135,7 @@ Values importTopK(OnnxNode& node, Builder& build) {
 
 // Moves the elements along an axis by `distance`, which is at most its size, and fills the gap.
 Value* shifted(Builder& build, Value* x, int64_t axis, Operand distance, int64_t filler) {
-  Operands pads(static_cast<size_t>(2 * x->type.rank()), 0);
-  pads[axis] = distance;
-  return build.slice(build.pad(x, pads, filler), axis, 0, build.dim(x, axis));
+  return build.slice(padAxis(build, x, axis, distance, 0, filler), axis, 0, build.dim(x, axis));
 }
 
 Value* runningSum(Builder& build, Value* x, int64_t axis, std::optional<int64_t> /*longest*/) {
