@@ -138,8 +138,8 @@ def test_compression_params_file__runs_layers_on_their_scales(form):
     scales = {round(entry.quantInfo.scale, 4) for entry in converted.net.extraTensorDescribe}
     assert scales == {round(1 / 127, 4), 0.08, 0.125}
     assert bits_of(converted) == [8, 8]
-    for run in [run_module, run_session]:
-        y = run(converted, [{"x": X}])[0]["y"]
+    for runner in [run_module, run_session]:
+        y = runner(converted, [{"x": X}])[0]["y"]
         np.testing.assert_allclose(y / 0.125, np.round(y / 0.125), atol=1e-3)
         assert relative_error(y, reference(two_layers(), {"x": X})["y"]) < 0.04
     assert converted.remarks_on("compressed")
