@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iterator>
 #include <memory>
+#include <new>
 
 #include "check/findings.hpp"
 #include "check/inputs/numpy_files.hpp"
@@ -286,7 +287,12 @@ CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSys
   asMnn.framework = "MNN";
   ImportedModel result = importChecked(resultFiles, resultPath, asMnn, {});
 
-  CheckReport report = check::Checker(std::move(source), std::move(result), options, progress).run(files);
+  CheckReport report;
+  try {
+    report = check::Checker(std::move(source), std::move(result), options, progress).run(files);
+  } catch (const std::bad_alloc&) {
+    check::leaveUnchecked(report, {.message = "there is not enough memory for the model's tensors"});
+  }
   report.isAgainstAnswers = !options.testdir.empty();
   report.threshold = options.threshold;
   return report;

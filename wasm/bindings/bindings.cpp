@@ -83,7 +83,6 @@ std::string opsTable(const std::string& format) {
 std::string checkFiles(const val& files, const std::string& sourcePath, const val& resultFiles,
                        const std::string& resultPath, const val& options, const val& observer) {
   return outcomeOf([&] {
-    heap_limit::lift();
     HostFileSystem sources(files);
     HostFileSystem results(resultFiles);
     const auto progress = [told = observerFrom(observer)](int64_t done, int64_t total) {

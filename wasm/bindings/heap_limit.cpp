@@ -8,7 +8,6 @@ namespace {
 // Room for the largest tensor that may be in memory as a whole, and for the graph.
 constexpr uint64_t kBytesOfAnyModel = uint64_t{1280} << 20;
 constexpr uint64_t kBytesPerFileByte = 16;
-constexpr uint64_t kWholeHeap = uint64_t{1} << 32;
 
 uint64_t allowed = kBytesOfAnyModel;
 bool wasReached = false;
@@ -16,8 +15,6 @@ bool wasReached = false;
 }  // namespace
 
 void allowFor(uint64_t fileBytes) { allowed += kBytesPerFileByte * fileBytes; }
-
-void lift() { allowed += kWholeHeap; }
 
 std::optional<uint64_t> reached() { return wasReached ? std::optional(allowed) : std::nullopt; }
 

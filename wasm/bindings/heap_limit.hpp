@@ -8,8 +8,6 @@
 namespace tomnn::heap_limit {
 
 void allowFor(uint64_t fileBytes);
-// For a task that runs the model, whose tensors are as large as its inputs make them.
-void lift();
 // The limit in bytes, if an allocation has failed on it.
 std::optional<uint64_t> reached();
 
