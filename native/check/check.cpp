@@ -14,7 +14,6 @@
 #include "check/mnn/stored_data.hpp"
 #include "check/source_layer.hpp"
 #include "check/source_program.hpp"
-
 #include "import/option_files.hpp"
 #include "ops/ops.hpp"
 #include "stages.hpp"

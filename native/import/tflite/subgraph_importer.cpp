@@ -15,6 +15,7 @@ namespace {
 
 // Of operators and their subgraphs' tensors, counted each time that they are built.
 constexpr int64_t kMostBuilt = 4'000'000;
+constexpr size_t kProgressStep = 1024;
 
 int64_t workOf(const Subgraph& graph) {
   int64_t work = 1 + Bulk{graph.inputs.size() + graph.outputs.size()}.extraNodes();
@@ -24,7 +25,6 @@ int64_t workOf(const Subgraph& graph) {
     work += 1 + Bulk{op.inputs.size() + op.outputs.size(), op.customOptions.count + op.code->name.size()}.extraNodes();
   return work;
 }
-constexpr size_t kProgressStep = 1024;
 
 bool isStored(const TensorInfo& tensor) {
   return tensor.data.count > 0 || tensor.sparsity.isPresent() || std::ranges::count(tensor.dims, 0) > 0;
