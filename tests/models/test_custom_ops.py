@@ -191,3 +191,11 @@ def test_torchscript_results_reach_their_readers(code):
 def test_warnings_of_one_kind_stop_at_256():
     steps = "  ".join(f"t{index + 1} = mine.Op{index}(t{index})" for index in range(257))
     assert convert(custom_model(f"(float[1] t0) => (t257) {{ {steps} }}"), KEEP).output.count("[custom-op]") == 256
+
+
+def test_an_attribute_needs_the_key_that_the_runtime_requires():
+    source = custom_model("(float[3] x) => (float[3] y) { y = mine.Warp<a = 7>(x) }")
+    tree = tree_of(convert(source, KEEP))
+    (attribute,) = tree["oplists"][-1]["main"]["attr"]
+    assert attribute.pop("key") == "a"
+    assert "has no key" in refusal(written(tree), "damaged-file", KEEP)

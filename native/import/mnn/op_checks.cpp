@@ -91,6 +91,18 @@ void checkEnums(const Record& table) {
   }
 }
 
+// The runtime's verifier refuses a file in which one is left out.
+void checkRequiredFields(const Record& table) {
+  for (const reflection::Field* field : *table.table().fields()) {
+    if (field->required() && table.find(*field) == nullptr)
+      expect(false, "one of its ", table.type(), " tables has no ", field->name()->string_view());
+  }
+  for (const Record::Entry& entry : table.entries) {
+    if (const auto* children = std::get_if<Records>(&entry.value))
+      std::ranges::for_each(*children, checkRequiredFields);
+  }
+}
+
 void expectBetween(const Record& table, std::initializer_list<const char*> fields, int64_t lowest, int64_t highest) {
   for (const char* field : fields) {
     const int64_t number = table.integer(field);
@@ -203,6 +215,7 @@ void checkTable(const Record& op, const Record& parameter) {
 }  // namespace
 
 void checkParameters(const Record& op) {
+  checkRequiredFields(op);
   // A scatter's BinaryOp table has the opType -1 when it only assigns.
   const Record* combiner = op.member("type").starts_with("Scatter") ? op.child("main") : nullptr;
   if (combiner == nullptr || combiner->type() != "BinaryOp" || combiner->integer("opType") != -1) checkEnums(op);
