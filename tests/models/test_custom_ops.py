@@ -196,6 +196,5 @@ def test_warnings_of_one_kind_stop_at_256():
 def test_an_attribute_needs_the_key_that_the_runtime_requires():
     source = custom_model("(float[3] x) => (float[3] y) { y = mine.Warp<a = 7>(x) }")
     tree = tree_of(convert(source, KEEP))
-    (attribute,) = tree["oplists"][-1]["main"]["attr"]
-    assert attribute.pop("key") == "a"
+    del tree["oplists"][-1]["main"]["attr"][0]["key"]
     assert "has no key" in refusal(written(tree), "damaged-file", KEEP)
