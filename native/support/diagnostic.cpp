@@ -39,6 +39,7 @@ std::string_view nameOf(Code code) {
     case Code::MergedSession: return "merged-session";
     case Code::NoWeights: return "no-weights";
     case Code::NeedsRuntimeFeature: return "needs-runtime-feature";
+    case Code::Preprocessing: return "preprocessing";
   }
   return "internal";
 }

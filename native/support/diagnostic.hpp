@@ -50,6 +50,7 @@ enum class Code : uint8_t {
   MergedSession,
   NoWeights,
   NeedsRuntimeFeature,
+  Preprocessing,
 };
 
 enum class Severity : uint8_t { Error, Warning, Note };
