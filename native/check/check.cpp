@@ -7,13 +7,14 @@
 #include <new>
 
 #include "check/findings.hpp"
+#include "check/inputs/input_search.hpp"
 #include "check/inputs/numpy_files.hpp"
-#include "check/inputs/random_inputs.hpp"
 #include "check/inputs/test_folder.hpp"
 #include "check/judge.hpp"
 #include "check/mnn/stored_data.hpp"
 #include "check/source_layer.hpp"
 #include "check/source_program.hpp"
+#include "check/tensors.hpp"
 #include "import/option_files.hpp"
 #include "ops/ops.hpp"
 #include "stages.hpp"
@@ -26,12 +27,6 @@ using Verdict = CheckReport::Verdict;
 
 // As MNNConvert has it.
 constexpr double kSmallestAnswer = 1e-4;
-
-std::vector<std::string> outputNamesOf(const Graph& graph) {
-  std::vector<std::string> names;
-  for (const Port& output : graph.outputs) names.push_back(output.name);
-  return names;
-}
 
 bool anyOp(const Record& net, bool (*holds)(const Record&)) {
   const auto inBody = [&](const Record& body) { return std::ranges::any_of(body.records("nodes"), holds); };
@@ -49,12 +44,6 @@ bool hasEncodedWeights(const ImportedModel& model) {
     return node->is(op::Dequantize) || (node->is(op::Constant) && node->result()->constant()->encoding() != nullptr);
   });
 }
-
-bool hasNans(const ConstantPtr& tensor) {
-  return isFloat(tensor->element()) && std::ranges::any_of(toFloats(*tensor), [](float x) { return std::isnan(x); });
-}
-
-bool areEqual(const ConstantPtr& a, const ConstantPtr& b) { return sameConstant(*a, *b); }
 
 // A Module takes any shape, but a Session starts from the one that the file declares.
 void requireSameInputs(const Graph& source, const Graph& file) {
@@ -112,13 +101,8 @@ class Checker {
 
   void makePrograms() {
     if (!result_.blockers.empty()) throw Failure(result_.blockers);
-    const std::vector<std::string> outputs = outputNamesOf(*source_.graph);
-    if (source_.net) {
-      sourceProgram_ = std::make_unique<NetProgram>(*source_.net, outputs);
-    } else {
-      sourceProgram_ = std::make_unique<SourceProgram>(*source_.graph);
-    }
-    file_ = std::make_unique<NetProgram>(*result_.net, outputs);
+    sourceProgram_ = programOf(source_);
+    file_ = std::make_unique<NetProgram>(*result_.net, outputNamesOf(*source_.graph));
     requireSameInputs(sourceProgram_->graph(), file_->graph());
   }
 
@@ -138,29 +122,22 @@ class Checker {
   }
 
   // Throws SourceFailure when the source does not take the inputs.
-  CheckReport tryInputs(const Pair& pair, const Constants& given, InputChoice choice) const {
-    const auto make = [&] { return completedInputs(given, pair.source.graph(), file_->graph(), choice); };
-    Constants inputs = make();
+  CheckReport tryInputs(const Pair& pair, const Constants& given, const InputPlans& plans) const {
+    Constants inputs = drawInputs(given, plans, pair.source.graph(), options_.checkSeed);
     Comparison free = compareFreely(pair, inputs);
-    // A logarithm or a root may want positive numbers.
     if (std::ranges::any_of(free.expected, hasNans) && std::ranges::count(given, nullptr) > 0) {
-      choice.isPositive = true;
-      inputs = make();
+      inputs = drawInputs(given, withPositiveReals(plans), pair.source.graph(), options_.checkSeed);
       free = compareFreely(pair, inputs);
     }
     return judge(pair, inputs, free, standard_);
   }
 
-  CheckReport onBothBranches(const Pair& pair, const Constants& given, InputChoice choice) const {
-    CheckReport first = tryInputs(pair, given, choice);
-    const Values& arguments = pair.source.graph().main().arguments();
-    bool hasCondition = false;
-    for (size_t i = 0; i < given.size(); ++i)
-      hasCondition |= !given[i] && arguments[i]->type.element == Element::Bool && arguments[i]->type.count() == 1;
-    if (!hasCondition || first.verdict != Verdict::Passed) return first;
-    choice.condition = false;
+  CheckReport onBothBranches(const Pair& pair, const Constants& given, const InputPlans& plans) const {
+    CheckReport first = tryInputs(pair, given, plans);
+    const InputPlans others = withFalseConditions(plans);
+    if (!drawsOtherInputs(given, plans, others) || first.verdict != Verdict::Passed) return first;
     try {
-      const CheckReport second = tryInputs(pair, given, choice);
+      const CheckReport second = tryInputs(pair, given, others);
       return second.verdict == Verdict::Passed ? first : second;
     } catch (const SourceFailure&) {
       return first;  // The other branch wants other shapes.
@@ -170,27 +147,16 @@ class Checker {
   // The inputs that are not given are guessed, until the source takes them.
   CheckReport againstSource(const Constants& given) const {
     const Pair pair{*sourceProgram_, *file_, findAnchors(*sourceProgram_, *file_), progress_};
-    std::optional<Diagnostic> firstTrouble;
-    Constants refused;
-    for (InputChoice choice{.seed = options_.checkSeed}; choice.guess < InputChoice::kGuesses; ++choice.guess) {
-      try {
-        Constants inputs = completedInputs(given, pair.source.graph(), file_->graph(), choice);
-        if (firstTrouble && std::ranges::equal(inputs, refused, areEqual)) continue;
-        refused = std::move(inputs);
-        return onBothBranches(pair, given, choice);
-      } catch (const Failure& failure) {
-        const Diagnostic& trouble = failure.diagnostics.front();
-        if (trouble.code == Code::ReadFailed) throw;
-        if (!firstTrouble) firstTrouble = trouble;
-        if (!isFault(trouble)) break;
-      }
-    }
-    Diagnostic reason = firstTrouble.value_or(Diagnostic());
+    CheckReport report;
+    const std::optional<Diagnostic> trouble =
+        searchInputs(pair.source, {pair.source.graph(), given, &file_->graph()}, options_.checkSeed,
+                     [&](const InputPlans& plans) { report = onBothBranches(pair, given, plans); });
+    if (!trouble) return report;
+    Diagnostic reason = *trouble;
     if (isFault(reason)) {
       reason.message.insert(0, "the source model does not take the inputs: ");
       reason.hint = "Give their sizes with inputShape, or their values with checkInputs.";
     }
-    CheckReport report;
     leaveUnchecked(report, reason);
     return report;
   }

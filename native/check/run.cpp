@@ -52,8 +52,9 @@ const Node& Run::step() {
   }
   const Program::Step& step = program_.steps()[done_];
   try {
-    const Constants results = program_.evaluate(step, valuesOf(step.reads), state_);
+    Constants results = program_.evaluate(step, valuesOf(step.reads), state_);
     require(results.size() >= step.node->results().size(), "it has more outputs than it computes");
+    if (state_.observer) state_.observer(*step.node, results);
     for (size_t i = 0; i < step.node->results().size(); ++i) valueOf(step.node->result(i)) = results[i];
   } catch (Failure& failure) {
     program_.graph().locate(failure.diagnostics, step.node->origins);

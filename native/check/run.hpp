@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "ir/graph.hpp"
@@ -19,6 +20,8 @@ struct RunState {
   // Of bodies. A node counts once, and once more for every few thousand elements that it gives.
   int64_t stepsLeft = 1'000'000;
   int depth = 0;
+  // Is shown each node's results, and may replace them. A node with bodies comes after the nodes in them.
+  std::function<void(const Node& node, Constants& results)> observer = {};
 
   // Fails with Code::LimitExceeded when no step is left.
   void spend(const Constants& results);

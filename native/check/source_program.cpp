@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "check/mnn/net_program.hpp"
 #include "check/tensors.hpp"
+#include "import/import.hpp"
 #include "ops/composite/ops.hpp"
 #include "ops/composite/recurrent.hpp"
 #include "ops/inference.hpp"
@@ -38,6 +40,10 @@ class EagerInterpreter final : public Interpreter {
     return results;
   }
 
+  void observe(const Node& node, Constants& results) override {
+    if (state_.observer) state_.observer(node, results);
+  }
+
   Constants resultsOf(const Node& node, const Constants& operands) {
     const Attributes& given = node.attributes;
     if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm)) return evaluateRecurrence(*node.op, operands, given);
@@ -64,6 +70,17 @@ Constants SourceProgram::evaluate(const Step& step, const Constants& reads, RunS
   const auto operands = std::ssize(step.node->operands());
   for (auto i = operands; i < std::ssize(reads); ++i) interpreter.bind(step.reads[i], heldForBody(reads[i]));
   return interpreter.run(*step.node, {reads.begin(), reads.begin() + operands});
+}
+
+std::vector<std::string> outputNamesOf(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Port& output : graph.outputs) names.push_back(output.name);
+  return names;
+}
+
+std::unique_ptr<Program> programOf(const ImportedModel& source) {
+  if (source.net) return std::make_unique<NetProgram>(*source.net, outputNamesOf(*source.graph));
+  return std::make_unique<SourceProgram>(*source.graph);
 }
 
 Constants evaluateRecurrence(const OpDef& cell, const Constants& operands, const Attributes& attributes) {

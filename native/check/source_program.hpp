@@ -1,7 +1,14 @@
 // A graph of neutral ops, as an importer left it.
 #pragma once
 
+#include <memory>
+#include <string>
+
 #include "check/run.hpp"
+
+namespace tomnn {
+struct ImportedModel;
+}
 
 namespace tomnn::check {
 
@@ -10,6 +17,10 @@ class SourceProgram final : public Program {
   explicit SourceProgram(const Graph& graph) { schedule(graph); }
   Constants evaluate(const Step& step, const Constants& reads, RunState& state) const override;
 };
+
+std::vector<std::string> outputNamesOf(const Graph& graph);
+// A source in MNN's own format runs as a file does.
+std::unique_ptr<Program> programOf(const ImportedModel& source);
 
 // Of an Rnn, a Gru or an Lstm. Its own evaluation is for folding, and gives up on a long sequence.
 Constants evaluateRecurrence(const OpDef& cell, const Constants& operands, const Attributes& attributes);

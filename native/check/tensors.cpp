@@ -95,6 +95,10 @@ float largestOf(std::span<const float> values) {
   return largest;
 }
 
+bool hasNans(const ConstantPtr& tensor) {
+  return isFloat(tensor->element()) && std::ranges::any_of(toFloats(*tensor), [](float x) { return std::isnan(x); });
+}
+
 ConstantPtr drawUniform(const Ints& dims, float low, float high) { return drawn(dims, 1, low, high); }
 
 // A sum of twelve shares is nearly normal, with a variance of 1.

@@ -25,6 +25,7 @@ ConstantPtr channelsFirst(const ConstantPtr& tensor);
 std::span<const float> floatsOf(const Constant& tensor);
 // The largest finite magnitude.
 float largestOf(std::span<const float> values);
+bool hasNans(const ConstantPtr& tensor);
 
 // The same numbers on every host.
 class Random {

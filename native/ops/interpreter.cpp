@@ -47,7 +47,8 @@ Constants Interpreter::valuesOf(const Values& values) const {
 Constants Interpreter::run(const Region& region, const Constants& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) values_[region.arguments()[i]] = arguments[i];
   for (const Node& node : region) {
-    const Constants results = run(node, valuesOf(node.operands()));
+    Constants results = run(node, valuesOf(node.operands()));
+    observe(node, results);
     for (size_t i = 0; i < results.size(); ++i) values_[node.result(i)] = results[i];
   }
   return valuesOf(region.results());

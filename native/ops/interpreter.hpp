@@ -23,6 +23,8 @@ class Interpreter {
  protected:
   // Of a node without bodies.
   virtual Constants evaluate(const Node& node, const Constants& operands);
+  // After each node of a region.
+  virtual void observe(const Node& /*node*/, Constants& /*results*/) {}
 
  private:
   Constants valuesOf(const Values& values) const;

@@ -1,4 +1,4 @@
-#include "check/inputs/random_inputs.hpp"
+#include "check/inputs/input_guess.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,6 @@
 #include <map>
 #include <optional>
 
-#include "check/tensors.hpp"
 #include "ops/composite/ops.hpp"
 #include "ops/ops.hpp"
 #include "passes/match.hpp"
@@ -26,7 +25,7 @@ struct Guess {
   bool hasInnerBatch;
 };
 
-constexpr std::array<Guess, InputChoice::kGuesses> kGuesses{{
+constexpr std::array<Guess, kGuesses> kGuessTable{{
     {2, 32, 3, 0, 3, false},
     {1, 64, 3, 1, 2, true},
     {1, 224, 3, 0, 1, false},
@@ -104,15 +103,40 @@ std::vector<Demand> demandsIn(const Graph& graph) {
   return demands;
 }
 
-class InputMaker {
+InputPlan planOf(const Graph& source, size_t index, const Ints& shape, size_t guess) {
+  using Kind = InputPlan::Kind;
+  const Value* argument = source.main().arguments()[index];
+  const std::string& name = source.inputs[index].name;
+  const Element element = argument->type.element;
+  const auto plan = [&](Kind kind, int64_t low, int64_t high) {
+    return InputPlan{name, shape, element, kind, low, high};
+  };
+  const Usage usage = usageOf(argument);
+  const Guess& usual = kGuessTable[guess];
+  if (mentions(name, "mask") && product(shape) > 1) return plan(Kind::Mask, 0, 1);
+  if (isFloat(element) && usage.tableSize == 0) return plan(Kind::Reals, -1, 1);
+  if (product(shape) == 1 && usage.tableSize == 0) {
+    const int64_t value = element == Element::Bool ? 1 : usage.comparedWith.value_or(usual.highest);
+    return plan(Kind::Constant, value, value);
+  }
+  if (element == Element::Bool) return plan(Kind::Integers, 0, 1);
+  // The first guesses take all that a table or a type allows.
+  if (usage.tableSize > 0 && guess < 2) return plan(Kind::Integers, 0, usage.tableSize - 1);
+  if (element == Element::I8 && guess == 0) return plan(Kind::Integers, INT8_MIN, INT8_MAX);
+  if (element == Element::U8 && guess == 0) return plan(Kind::Integers, 0, UINT8_MAX);
+  return plan(Kind::Integers, usual.lowest, usual.highest);
+}
+
+class ShapeGuesser {
  public:
-  InputMaker(const Constants& given, const Graph& source, const Graph& file, const InputChoice& choice)
-      : source_(source), file_(file), choice_(choice), guess_(kGuesses[choice.guess]), demands_(demandsIn(source)) {
+  ShapeGuesser(const KnownInputs& known, size_t guess)
+      : source_(known.source), known_(known), number_(guess), guess_(kGuessTable[guess]), demands_(demandsIn(source_)) {
+    const Constants& given = known.given;
     for (size_t i = 0; i < given.size(); ++i) {
-      const std::vector<std::string>& names = source.inputs[i].dimNames;
+      const std::vector<std::string>& names = source_.inputs[i].dimNames;
       for (size_t axis = 0; given[i] && axis < std::min(names.size(), given[i]->dims().size()); ++axis)
         namedSizes_[names[axis]] = given[i]->dims()[axis];
-      const Type& type = source.main().arguments()[i]->type;
+      const Type& type = source_.main().arguments()[i]->type;
       if (given[i] && type.hasRank() && type.rank() > 0 && !type.dim(0).isStatic()) guess_.batch = given[i]->dims()[0];
     }
     const bool isFree = std::ranges::count(given, nullptr) == std::ssize(given);
@@ -122,42 +146,14 @@ class InputMaker {
     }
   }
 
-  ConstantPtr make(size_t index) const {
-    const Value* argument = source_.main().arguments()[index];
-    const std::string& name = source_.inputs[index].name;
-    const Element element = argument->type.element;
-    const Usage usage = usageOf(argument);
-    Random random(Hash(name).add(static_cast<uint64_t>(choice_.seed)));
-    auto tensor = std::make_shared<Tensor>(Element::F32, dimsOf(index));
-    const bool isMask = mentions(name, "mask") && tensor->count() > 1;
-    if (isFloat(element) && !isMask && usage.tableSize == 0) {
-      for (float& value : tensor->elements<float>())
-        value = choice_.isPositive ? random.share() : 2 * random.share() - 1;
-      return tagged(tensor, argument->layout);
-    }
-    Ints values(static_cast<size_t>(tensor->count()));
-    // The first guesses take all that a table or a type allows.
-    int64_t range = usage.tableSize > 0 && choice_.guess < 2 ? usage.tableSize : 0;
-    if (range == 0 && sizeOf(element) == 1 && choice_.guess == 0) range = 256;
-    if (element == Element::Bool) range = 2;
-    const int64_t lowest = range > 0 ? 0 : guess_.lowest;
-    if (range == 0) range = guess_.highest - lowest + 1;
-    for (int64_t i = 0; i < std::ssize(values); ++i) {
-      // A mask leaves out the last quarter of each row, as padding does.
-      const int64_t row = isMask ? tensor->dims().back() : 1;
-      values[i] = isMask ? (i % row < row - row / 4 ? 1 : 0) : lowest + static_cast<int64_t>(random.next() % range);
-    }
-    if (values.size() == 1 && usage.tableSize == 0)
-      values[0] = element == Element::Bool ? (choice_.condition ? 1 : 0) : usage.comparedWith.value_or(guess_.highest);
-    return tagged(intConstant(element, tensor->dims(), values), argument->layout);
-  }
-
- private:
   Dims declaredDims(size_t index) const {
+    if (known_.given[index]) return toDims(known_.given[index]->dims());
     Type type = source_.main().arguments()[index]->type;
-    const auto twin = std::ranges::find(file_.inputs, source_.inputs[index].name, &Port::name);
-    if (twin != file_.inputs.end()) {
-      const Type stored = file_.main().arguments()[twin - file_.inputs.begin()]->type.withElement(type.element);
+    if (const Graph* file = known_.file) {
+      const auto twin = std::ranges::find(file->inputs, source_.inputs[index].name, &Port::name);
+      const Type stored = twin == file->inputs.end()
+                              ? Type{.shape = Dims()}
+                              : file->main().arguments()[twin - file->inputs.begin()]->type.withElement(type.element);
       // A file has no way to say that a rank is unknown.
       if (!stored.dims().empty() && compatible(type, stored)) type = intersect(type, stored);
     }
@@ -168,23 +164,6 @@ class InputMaker {
         std::ranges::replace(dims, operand.dim(demand.axis), Dim(demand.size));
     }
     return dims;
-  }
-
-  // The first guesses take the input to be the first layer's.
-  Dims dimsForUnknownRank() const {
-    constexpr std::array<int64_t, 4> kUsualRanks{2, 3, 4, 1};
-    const int64_t usual = kUsualRanks[choice_.guess % kUsualRanks.size()];
-    if (demands_.empty() || choice_.guess >= kUsualRanks.size()) return unknownDims(usual);
-    const Demand& first = demands_.front();
-    Dims dims = unknownDims(first.rank > 0 ? first.rank : usual);
-    dims[checkedAxis(first.axis, std::ssize(dims))] = first.size;
-    return dims;
-  }
-
-  bool isBatch(const std::string& name) const {
-    const auto startsWithIt = [&](const Port& port) { return !port.dimNames.empty() && port.dimNames[0] == name; };
-    return mentions(name, "batch") ||
-           (!name.empty() && name != "?" && std::ranges::any_of(source_.inputs, startsWithIt));
   }
 
   Ints dimsOf(size_t index) const {
@@ -209,16 +188,40 @@ class InputMaker {
         // The only axis of a signal is its length.
         dims.push_back(declared.size() == 1 && guess_.length > kLongestBatch ? guess_.length : guess_.batch);
       } else {
-        // Such as "past_sequence_length + sequence_length".
-        dims.push_back(guess_.length * (mentions(name, "total") ? 2 : 1 + std::ranges::count(name, '+')));
+        dims.push_back(lengthNamed(name));
       }
     }
     return dims;
   }
 
+ private:
+  // The first guesses take the input to be the first layer's.
+  Dims dimsForUnknownRank() const {
+    constexpr std::array<int64_t, 4> kUsualRanks{2, 3, 4, 1};
+    const int64_t usual = kUsualRanks[number_ % kUsualRanks.size()];
+    if (demands_.empty() || number_ >= kUsualRanks.size()) return unknownDims(usual);
+    const Demand& first = demands_.front();
+    Dims dims = unknownDims(first.rank > 0 ? first.rank : usual);
+    dims[checkedAxis(first.axis, std::ssize(dims))] = first.size;
+    return dims;
+  }
+
+  // Such as "total_length", "past_length + length" or "past_length + 1".
+  int64_t lengthNamed(std::string name) const {
+    if (mentions(name, "total")) return 2 * guess_.length;
+    std::erase(name, ' ');
+    return guess_.length * std::ranges::count(name, '+') + (name.ends_with("+1") ? 1 : guess_.length);
+  }
+
+  bool isBatch(const std::string& name) const {
+    const auto startsWithIt = [&](const Port& port) { return !port.dimNames.empty() && port.dimNames[0] == name; };
+    return mentions(name, "batch") ||
+           (!name.empty() && name != "?" && std::ranges::any_of(source_.inputs, startsWithIt));
+  }
+
   const Graph& source_;
-  const Graph& file_;
-  const InputChoice& choice_;
+  const KnownInputs& known_;
+  size_t number_;
   Guess guess_;
   std::vector<Demand> demands_;
   std::map<std::string, int64_t> namedSizes_;
@@ -226,12 +229,24 @@ class InputMaker {
 
 }  // namespace
 
-Constants completedInputs(Constants given, const Graph& source, const Graph& file, const InputChoice& choice) {
-  const InputMaker maker(given, source, file, choice);
-  for (size_t i = 0; i < given.size(); ++i) {
-    if (!given[i]) given[i] = maker.make(i);
-  }
-  return given;
+std::vector<Dims> requiredDims(const KnownInputs& known, size_t guess) {
+  const ShapeGuesser guesser(known, guess);
+  std::vector<Dims> dims;
+  for (size_t i = 0; i < known.given.size(); ++i) dims.push_back(guesser.declaredDims(i));
+  return dims;
+}
+
+Shapes guessShapes(const KnownInputs& known, size_t guess) {
+  const ShapeGuesser guesser(known, guess);
+  Shapes shapes;
+  for (size_t i = 0; i < known.given.size(); ++i) shapes.push_back(guesser.dimsOf(i));
+  return shapes;
+}
+
+InputPlans guessValues(const Graph& source, const Shapes& shapes, size_t guess) {
+  InputPlans plans;
+  for (size_t i = 0; i < shapes.size(); ++i) plans.push_back(planOf(source, i, shapes[i], guess));
+  return plans;
 }
 
 }  // namespace tomnn::check
