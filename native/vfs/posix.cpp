@@ -50,7 +50,7 @@ class PosixFile final : public File {
 std::shared_ptr<const File> PosixFileSystem::open(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) {
-    if (errno == ENOENT || errno == ENOTDIR) return nullptr;
+    if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG) return nullptr;
     failToRead(path, std::strerror(errno));
   }
   if (!S_ISREG(status.st_mode)) failToRead(path, "it is not a regular file");
@@ -83,8 +83,10 @@ void PosixSink::commit() {
 
 // Not mkstemp, whose files only their owner may read.
 void PosixSink::createTemporary() {
+  // A long name has no room for a suffix.
+  const std::string folder = path_.substr(0, path_.find_last_of('/') + 1);
   for (int attempt = 0;; ++attempt) {
-    std::string candidate = path_ + "." + std::to_string(::getpid()) + "-" + std::to_string(attempt) + ".tmp";
+    std::string candidate = folder + ".tomnn-" + std::to_string(::getpid()) + "-" + std::to_string(attempt) + ".tmp";
     descriptor_ = ::open(candidate.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ >= 0) {
       temporaryPath_ = std::move(candidate);

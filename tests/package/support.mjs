@@ -40,3 +40,9 @@ export function assertExit(result, code, pattern) {
 export function assertSameBytes(actual, expected) {
   assert.ok(actual.length > 0 && Buffer.compare(actual, expected) === 0, 'the bytes differ');
 }
+
+/** Node's arguments for the command, with `patch` run first. That is CommonJS, and has `fs`. */
+export function patchedCommand(t, patch) {
+  const preload = folderWith(t, { 'patch.cjs': `const fs = require('node:fs');\n${patch}` }).at('patch.cjs');
+  return ['--require', preload, CLI];
+}

@@ -1,4 +1,5 @@
 // The core's entry points, on a host's files.
+import type { MainModule } from 'tomnn-core';
 import type { GeneratedFile, Progress } from './api.js';
 import type { GraphRewrite, ModelGraphs } from './graph.js';
 import type { HostFiles, Store, Written } from './host.js';
@@ -32,6 +33,16 @@ function observerForCore({ onProgress, onDump }: Observer) {
   };
 }
 
+/** A file that changed meanwhile gave a mixture, which makes the result void, and a refusal too. */
+async function withFiles<T>(module: Module, files: HostFiles[], use: (core: MainModule) => T | Promise<T>): Promise<T> {
+  const [first, ...others] = files;
+  try {
+    return await (others.length > 0 ? withFiles(module, others, use) : withInstance(module, use));
+  } finally {
+    first?.release?.();
+  }
+}
+
 export function listPasses(module: Module): Promise<PassInfo[]> {
   return withInstance(module, (core) => JSON.parse(core.listPasses()));
 }
@@ -44,7 +55,7 @@ export function listOps(module: Module, format: string): Promise<string[]> {
 }
 
 export function inspectModel(module: Module, files: HostFiles, options: CoreOptions): Promise<Inspection> {
-  return withInstance(module, (core) => {
+  return withFiles(module, [files], (core) => {
     const coreFiles = new CoreFiles(files);
     const inspection = unwrap<Inspection>(core.inspect(coreFiles, files.modelPath, options), coreFiles);
     return { ...inspection, diagnostics: coreFiles.nameMissing(inspection.diagnostics) };
@@ -52,7 +63,7 @@ export function inspectModel(module: Module, files: HostFiles, options: CoreOpti
 }
 
 export function describeGraphs(module: Module, files: HostFiles, options: CoreOptions): Promise<ModelGraphs> {
-  return withInstance(module, (core) => {
+  return withFiles(module, [files], (core) => {
     const coreFiles = new CoreFiles(files);
     return unwrap(core.describeGraphs(coreFiles, files.modelPath, options), coreFiles);
   });
@@ -63,7 +74,7 @@ export function rewriteGraphText(module: Module, text: string, options: CoreOpti
 }
 
 export function planModel(module: Module, files: HostFiles, options: CoreOptions, observer: Observer): Promise<Report> {
-  return withInstance(module, (core) => {
+  return withFiles(module, [files], (core) => {
     const coreFiles = new CoreFiles(files);
     return unwrap(new core.Conversion(coreFiles, observerForCore(observer)).plan(files.modelPath, options), coreFiles);
   });
@@ -76,7 +87,7 @@ export function writeModel<Result>(
   store: Store<Result>,
   observer: Observer,
 ): Promise<Written<Result>> {
-  return withInstance(module, async (core) => {
+  return withFiles(module, [files], async (core) => {
     const coreFiles = new CoreFiles(files);
     const coreObserver = observerForCore(observer);
     // Never deleted: its memory goes with the instance.
@@ -109,7 +120,7 @@ export function checkModel(
   options: CoreOptions,
   observer: Observer,
 ): Promise<CheckReport> {
-  return withInstance(module, (core) => {
+  return withFiles(module, [source, converted], (core) => {
     const [sourceFiles, convertedFiles] = [new CoreFiles(source), new CoreFiles(converted)];
     const progress = observerForCore(observer);
     return unwrap(
@@ -127,7 +138,7 @@ export function writeCode<Result>(
   options: CoreOptions,
   store: Store<Result>,
 ): Promise<GeneratedFile<Result>[]> {
-  return withInstance(module, async (core) => {
+  return withFiles(module, [converted], async (core) => {
     const code = new core.Code(new CoreFiles(converted));
     const planned = unwrap<{ name: string; isText: boolean; size: number }[]>(
       code.plan(converted.modelPath, name, options),

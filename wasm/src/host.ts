@@ -19,6 +19,8 @@ export interface HostFiles {
   open(path: string): HostFile | undefined;
   /** For hosts whose synchronous reads are slow: called with what the next step will read. */
   prefetch?(ranges: FileRange[]): Promise<void>;
+  /** Called each time the core has finished with the files. Throws if one has changed since it was first opened. */
+  release?(): void;
 }
 
 export interface HostSink<Result> {

@@ -1,6 +1,7 @@
 // What a command line asks for.
 import path from 'node:path';
 import { resultName } from '../given-files.js';
+import { placeOf } from '../node/links.js';
 import type { CoreOptions } from '../options.js';
 import { type CommandFlags, parseFlags, wrongCall } from './flags.js';
 
@@ -53,17 +54,18 @@ function planTasks(sources: string[], { MNNModel, JsonFile, outDir }: CommandFla
   }
   if (MNNModel && outDir) throw wrongCall('--MNNModel and --outDir cannot be used together');
   if (MNNModel && sources.length > 1) throw wrongCall('--MNNModel names one file; use --outDir for several models');
-  const models = new Set(sources.map((source) => path.resolve(source)));
+  const models = new Set(sources.map(placeOf));
   const writers = new Map<string, string>();
   return sources.map((source) => {
     const output = JsonFile ?? MNNModel ?? outputFor(source, outDir);
-    const target = path.resolve(output);
-    const isOwnOutput = target === path.resolve(source);
+    const target = placeOf(output);
+    const isOwnOutput = target === placeOf(source);
     const rival = writers.get(target);
     if (rival !== undefined) throw wrongCall(`${rival} and ${source} would both be written to ${output}`);
     if (models.has(target) && !isOwnOutput) throw wrongCall(`${source} would be written over the model ${output}`);
     writers.set(target, source);
-    return { source, output, inPlace: isOwnOutput && !!MNNModel && String(options.framework).toUpperCase() === 'MNN' };
+    const namesItself = path.resolve(output) === path.resolve(source);
+    return { source, output, inPlace: namesItself && !!MNNModel && String(options.framework).toUpperCase() === 'MNN' };
   });
 }
 

@@ -16,8 +16,6 @@ export async function describeModels(call: InfoCall): Promise<number> {
       print(call.json ? [JSON.stringify({ source, inspection })] : inspectionLines(source, inspection));
     } catch (error) {
       exitCode = Math.max(exitCode, printFailure(source, error, call, source));
-    } finally {
-      files.close();
     }
   }
   return exitCode;

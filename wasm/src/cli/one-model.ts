@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { Store, Written } from '../host.js';
 import { DiskFiles } from '../node/disk-files.js';
 import { loadModule } from '../node/module.js';
-import { commitOutput, discardOutput, stagedStore, stageOutput } from '../node/staged-output.js';
+import { commitOutput, discardOutput, stageOutput } from '../node/staged-output.js';
+import { StagedStore } from '../node/staged-store.js';
 import { asksForCheck, convertModel } from '../tasks.js';
 import type { ConvertCall, Task } from './call.js';
 import { printDump, printFailure, printSuccess } from './outcome.js';
@@ -12,14 +13,14 @@ import { showProgress } from './terminal.js';
 
 async function convertHere(task: Task, call: ConvertCall) {
   const files = new DiskFiles(task.source, call.options);
-  const output = stageOutput(task.output);
-  const staged = stagedStore(output, task.inPlace ? undefined : files);
+  const output = await stageOutput(task.output);
+  const staged = new StagedStore(output, task.inPlace ? undefined : files);
   const store: Store<string> = {
-    ...staged,
-    create(part, size) {
+    readBack: (written) => staged.readBack(written),
+    create(part) {
       // Not sooner: a handler cannot run while the optimizer holds the thread, and there is nothing to remove till now.
       if (part === 'model') onInterrupt(() => discardOutput(output));
-      return staged.create(part, size);
+      return staged.create(part);
     },
   };
   const job = { name: path.basename(task.output), options: call.options };
@@ -29,10 +30,11 @@ async function convertHere(task: Task, call: ConvertCall) {
       onDump: (pass, graph) => printDump(pass, graph, call),
       betweenSteps: () => new Promise((resume) => setImmediate(resume)),
     });
-    commitOutput(output, written);
+    await commitOutput(output, written);
     return written;
   } finally {
     discardOutput(output);
+    staged.closeUnfinished();
   }
 }
 

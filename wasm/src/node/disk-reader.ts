@@ -1,5 +1,6 @@
 // Positioned reads of regular files, through a bounded number of descriptors.
 import fs from 'node:fs';
+import { failure } from '../errors.js';
 import type { HostFile } from '../host.js';
 import { cannotRead, errorCode } from './system-error.js';
 
@@ -7,10 +8,27 @@ import { cannotRead, errorCode } from './system-error.js';
 const MAX_DESCRIPTORS = 32;
 
 const identityOf = ({ dev, ino }: fs.BigIntStats) => `${dev}:${ino}`;
+// A copy may put the time of modification back, but not that of the last change.
+const versionOf = (stats: fs.BigIntStats) => `${identityOf(stats)}:${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}`;
+
+function currentVersion(file: string): string | undefined {
+  try {
+    return versionOf(fs.statSync(file, { bigint: true }));
+  } catch {
+    return undefined;
+  }
+}
+
+function changed(file: string) {
+  const hint = 'Try again when nothing else is writing it.';
+  return failure('read-failed', `Cannot read ${file}: it changed while it was being read`, hint);
+}
 
 export class DiskReader {
   readonly #descriptors = new Map<string, number>();
   readonly #identities = new Set<string>();
+  /** Of each file, when it was first opened. */
+  readonly #versions = new Map<string, string>();
 
   open(file: string): HostFile | undefined {
     if (file.includes('\0')) return undefined;
@@ -18,6 +36,7 @@ export class DiskReader {
       const stats = fs.statSync(file, { bigint: true });
       if (!stats.isFile()) throw new Error(stats.isDirectory() ? 'it is a folder' : 'it is not a regular file');
       this.#identities.add(identityOf(stats));
+      if (!this.#versions.has(file)) this.#versions.set(file, versionOf(stats));
       return { size: Number(stats.size), read: (offset, out) => this.#read(file, offset, out) };
     } catch (error) {
       if (['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'].includes(errorCode(error))) return undefined;
@@ -31,8 +50,13 @@ export class DiskReader {
     return stats !== undefined && this.#identities.has(identityOf(stats));
   }
 
-  /** A later read opens its file again. */
-  close(): void {
+  /** Closes the files, as Windows needs before one is replaced. A later read opens its file again. */
+  release(): void {
+    this.#close();
+    for (const [file, version] of this.#versions) if (currentVersion(file) !== version) throw changed(file);
+  }
+
+  #close(): void {
     for (const descriptor of this.#descriptors.values()) fs.closeSync(descriptor);
     this.#descriptors.clear();
   }
@@ -40,7 +64,7 @@ export class DiskReader {
   #descriptor(file: string): number {
     const known = this.#descriptors.get(file);
     if (known !== undefined) return known;
-    if (this.#descriptors.size === MAX_DESCRIPTORS) this.close();
+    if (this.#descriptors.size === MAX_DESCRIPTORS) this.#close();
     const descriptor = fs.openSync(file, 'r');
     this.#descriptors.set(file, descriptor);
     return descriptor;

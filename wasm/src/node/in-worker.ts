@@ -5,7 +5,7 @@ import type { Written } from '../host.js';
 import { type JobControls, runJob } from '../job.js';
 import type { CoreOptions } from '../options.js';
 import { loadModule } from './module.js';
-import { commitOutput, discardOutput, stageOutput } from './staged-output.js';
+import { commitOutput, discardOutput, type StagedOutput, stageOutput } from './staged-output.js';
 import type { NodeFiles, NodeJob } from './worker.js';
 
 export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<Result> {
@@ -19,19 +19,26 @@ export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<R
   }, controls);
 }
 
+/** The outputs being written, which the program may exit in the middle of. */
+const unfinished = new Set<StagedOutput>();
+const discardUnfinished = () => unfinished.forEach(discardOutput);
+
 export async function convertToFileInWorker(
   job: { source: NodeFiles; options: CoreOptions; inPlace?: boolean },
   outputPath: string,
   controls: JobControls,
 ): Promise<Written<string>> {
-  const output = stageOutput(outputPath);
+  const output = await stageOutput(outputPath, controls.signal);
+  if (unfinished.add(output).size === 1) process.on('exit', discardUnfinished);
   try {
     const name = path.basename(outputPath);
     const written = await inWorker<Written<string>>({ ...job, task: 'convert', name, output }, controls);
     controls.signal?.throwIfAborted();
-    commitOutput(output, written);
+    await commitOutput(output, written, controls.signal);
     return written;
   } finally {
     discardOutput(output);
+    unfinished.delete(output);
+    if (unfinished.size === 0) process.off('exit', discardUnfinished);
   }
 }

@@ -19,6 +19,7 @@ import type { Written } from '../host.js';
 import type { CheckReport, Inspection, PassInfo, Report } from '../report.js';
 import { convertToFileInWorker, inWorker } from './in-worker.js';
 import type { Bytes } from './memory-files.js';
+import { cannotRead } from './system-error.js';
 import type { NodeFiles } from './worker.js';
 
 export * from '../shared-exports.js';
@@ -48,7 +49,13 @@ function toPath(location: string | URL, what: string): string {
 
 /** Node cannot read a Blob synchronously, so it is loaded whole. */
 async function bytesOf(content: Blob | Uint8Array): Promise<Uint8Array> {
-  return content instanceof Blob ? new Uint8Array(await content.arrayBuffer()) : content;
+  if (!(content instanceof Blob)) return content;
+  try {
+    return new Uint8Array(await content.arrayBuffer());
+  } catch (cause) {
+    // One from fs.openAsBlob fails when its file has changed.
+    throw cannotRead('a Blob', cause);
+  }
 }
 
 async function loaded({ modelPath, model, companions }: GivenFiles): Promise<NodeFiles> {

@@ -1,62 +1,89 @@
 // Replaces a model together with the files that belong to it, which no single rename can do.
 //
 // The earlier model leaves first and the new one comes last, so that there is never a model beside another's weights.
-// In between, the earlier files wait under a suffix, from which they come back after a failure or a kill.
+// In between, the earlier files wait in a side folder, from which they come back after a failure or a kill.
+// The callers hold the lock of the model's folder.
 import fs from 'node:fs';
+import path from 'node:path';
 import { writing } from './system-error.js';
 
 export interface Move {
   /** As the user spelt it. */
   name: string;
-  /** With links followed. */
   target: string;
   temporary: string;
+  /** Where the file that is at `target` waits. */
+  sideFolder: string;
 }
 
-const earlier = (file: string) => `${file}.tomnn-earlier`;
+const entryAt = (file: string) => fs.lstatSync(file, { throwIfNoEntry: false });
 
-function renameIfPresent(from: string, to: string): void {
-  if (fs.existsSync(from)) fs.renameSync(from, to);
+/** A folder, and not a suffix, for which a long name has no room. `model` has no link among its folders. */
+export const sideFolderOf = (model: string) => path.join(path.dirname(model), '.tomnn-earlier', path.basename(model));
+
+const asideOf = ({ sideFolder, target }: Move) => path.join(sideFolder, path.basename(target));
+
+function namesIn(sideFolder: string): string[] {
+  // One that came with a download could lead to any of the user's files.
+  const link = [path.dirname(sideFolder), sideFolder].find((folder) => entryAt(folder)?.isSymbolicLink());
+  if (link) throw new Error(`${link} is a link`);
+  return entryAt(sideFolder) ? fs.readdirSync(sideFolder) : [];
 }
 
-function setAside({ name, target }: Move): void {
-  writing(name, () => {
-    if (fs.statSync(target, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
-    renameIfPresent(target, earlier(target));
+function removeIfEmpty(sideFolder: string): void {
+  try {
+    fs.rmdirSync(sideFolder);
+    fs.rmdirSync(path.dirname(sideFolder));
+  } catch {}
+}
+
+/**
+ * Ends a replacement, however far it came: the earlier files go if the model is in its place, and else come back.
+ * The model is the first to go and the last to come back, so this too can be killed at any step.
+ */
+export function settleReplacement(model: string, otherSideFolders: string[]): void {
+  const sideFolders = [...new Set([sideFolderOf(model), ...otherSideFolders])];
+  const waiting = sideFolders.flatMap((folder) =>
+    namesIn(folder).map((name) => ({ aside: path.join(folder, name), home: path.join(folder, '../..', name) })),
+  );
+  waiting.sort((a, b) => Number(b.home === model) - Number(a.home === model));
+  if (entryAt(model)) for (const { aside } of waiting) fs.unlinkSync(aside);
+  else for (const { aside, home } of waiting.reverse()) fs.renameSync(aside, home);
+  sideFolders.forEach(removeIfEmpty);
+}
+
+function setAside(move: Move): void {
+  writing(move.name, () => {
+    const earlier = entryAt(move.target);
+    if (!earlier) return;
+    if (earlier.isDirectory()) throw new Error('it is a folder');
+    fs.mkdirSync(move.sideFolder, { recursive: true });
+    fs.renameSync(move.target, asideOf(move));
   });
 }
 
-function moveIntoPlace({ name, temporary, target }: Move): void {
+export function moveIntoPlace({ name, temporary, target }: Move): void {
   writing(name, () => fs.renameSync(temporary, target));
 }
 
 export function replaceTogether(model: Move, companions: Move[]): void {
-  if (companions.length === 0) {
-    moveIntoPlace(model);
-    return;
-  }
-  const all = [...companions, model];
-  const dropEarlier = () => {
-    for (const { name, target } of all) writing(name, () => fs.rmSync(earlier(target), { force: true }));
-  };
-  dropEarlier();
+  const settle = () =>
+    settleReplacement(
+      model.target,
+      companions.map(({ sideFolder }) => sideFolder),
+    );
+  settle();
   const placed: Move[] = [];
   try {
     for (const move of [model, ...companions]) setAside(move);
-    for (const move of all) {
+    for (const move of [...companions, model]) {
       moveIntoPlace(move);
       placed.push(move);
     }
   } catch (error) {
     for (const { target } of placed) fs.unlinkSync(target);
-    for (const { target } of all) renameIfPresent(earlier(target), target);
     throw error;
+  } finally {
+    settle();
   }
-  dropEarlier();
-}
-
-/** Brings back the earlier model and its weights, if a process was killed while it was replacing them. */
-export function undoInterruptedReplacement(modelPath: string): void {
-  if (!fs.existsSync(earlier(modelPath)) || fs.existsSync(modelPath)) return;
-  for (const file of [`${modelPath}.weight`, modelPath]) writing(file, () => renameIfPresent(earlier(file), file));
 }

@@ -4,6 +4,8 @@ const REASONS: Record<string, string> = {
   EACCES: 'permission denied',
   EDQUOT: 'the disk quota is used up',
   EFBIG: 'the file would be larger than this system allows',
+  ELOOP: 'its links lead in a circle',
+  ENAMETOOLONG: 'its name is longer than this system allows',
   ENOENT: 'its folder does not exist',
   ENOSPC: 'the disk is full',
   ENOTDIR: 'a part of its path is not a folder',
@@ -17,11 +19,15 @@ export function cannotRead(path: string, cause: unknown) {
   return failure('read-failed', `Cannot read ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
 }
 
+export function asWriteFailure(path: string, cause: unknown, hint?: string): ConversionError {
+  if (cause instanceof ConversionError) return cause;
+  return failure('write-failed', `Cannot write ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`, hint);
+}
+
 export function writing<T>(path: string, action: () => T): T {
   try {
     return action();
   } catch (cause) {
-    if (cause instanceof ConversionError) throw cause;
-    throw failure('write-failed', `Cannot write ${path}: ${REASONS[errorCode(cause)] ?? messageOf(cause)}`);
+    throw asWriteFailure(path, cause);
   }
 }

@@ -5,7 +5,8 @@ import { serveJob } from '../job.js';
 import { type Host, type Job, perform } from '../tasks.js';
 import { DiskFiles } from './disk-files.js';
 import { MemoryStore, memoryFiles } from './memory-files.js';
-import { type StagedOutput, stagedStore } from './staged-output.js';
+import type { StagedOutput } from './staged-output.js';
+import { StagedStore } from './staged-store.js';
 
 /** A path, or the files themselves. */
 export type NodeFiles = string | GivenFiles<Uint8Array>;
@@ -18,7 +19,9 @@ const inMemory = new MemoryStore();
 const host: Host<NodeFiles, unknown> = {
   open: (files) => (typeof files === 'string' ? new DiskFiles(files, job.options) : memoryFiles(files)),
   storeFor: (sources) =>
-    job.output ? stagedStore(job.output, sources instanceof DiskFiles && !job.inPlace ? sources : undefined) : inMemory,
+    job.output
+      ? new StagedStore(job.output, sources instanceof DiskFiles && !job.inPlace ? sources : undefined)
+      : inMemory,
 };
 
 await serveJob<unknown>(

@@ -1,0 +1,63 @@
+// Writes the parts of a staged output into their temporary files.
+import fs from 'node:fs';
+import path from 'node:path';
+import { failure } from '../errors.js';
+import type { HostFiles, HostSink, Part, Store, Written } from '../host.js';
+import type { DiskFiles } from './disk-files.js';
+import { DiskReader } from './disk-reader.js';
+import { accessFor, createFile } from './permissions.js';
+import { moveOf, type StagedOutput, weightLinkMoves } from './staged-output.js';
+import { writing } from './system-error.js';
+
+export class StagedStore implements Store<string> {
+  readonly #output: StagedOutput;
+  readonly #sources: DiskFiles | undefined;
+  readonly #unfinished = new Set<number>();
+
+  /** No part may replace one of `sources`. */
+  constructor(output: StagedOutput, sources?: DiskFiles) {
+    this.#output = output;
+    this.#sources = sources;
+  }
+
+  create(part: Part): HostSink<string> {
+    const move = moveOf(this.#output, part);
+    for (const { name, target } of [move, ...(part === 'weights' ? weightLinkMoves(this.#output) : [])]) {
+      if (!writing(name, () => this.#sources?.includes(target))) continue;
+      throw failure('invalid-option', `The output ${name} is one of the model's own files`, 'Choose another name.');
+    }
+    const { name, target, temporary } = move;
+    const descriptor = writing(name, () => createFile(temporary, accessFor(target, this.#output.target)));
+    this.#unfinished.add(descriptor);
+    return {
+      append: (bytes) =>
+        writing(name, () => {
+          for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done);
+        }),
+      finish: () => {
+        this.#unfinished.delete(descriptor);
+        writing(name, () => fs.closeSync(descriptor));
+        return name;
+      },
+    };
+  }
+
+  readBack({ weights }: Written<string>): HostFiles {
+    const output = this.#output;
+    const name = path.basename(output.name);
+    // A result without weights of its own may refer to those that are there, as one made from JSON does.
+    const weightFile = weights ? moveOf(output, 'weights').temporary : `${output.name}.weight`;
+    const reader = new DiskReader();
+    const open = (asked: string) => {
+      if (asked === name) return reader.open(moveOf(output, 'model').temporary);
+      return asked === `${name}.weight` ? reader.open(weightFile) : undefined;
+    };
+    return { modelPath: name, open, release: () => reader.release() };
+  }
+
+  /** After a failure. A worker's descriptors close when it ends. */
+  closeUnfinished(): void {
+    for (const descriptor of this.#unfinished) writing(this.#output.name, () => fs.closeSync(descriptor));
+    this.#unfinished.clear();
+  }
+}
