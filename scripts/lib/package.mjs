@@ -7,8 +7,7 @@ import { announce, npmBin, root, run } from './process.mjs';
 import { installNodeModules } from './toolchain.mjs';
 
 // Commander is CommonJS, and so needs a `require`.
-const COMMAND_BANNER = `#!/usr/bin/env node
-import { createRequire } from 'node:module';
+const COMMAND_BANNER = `import { createRequire } from 'node:module';
 const require = createRequire(import.meta.url);`;
 
 const COMMONJS_BANNER = `'use strict';
@@ -49,10 +48,17 @@ async function bundle(module, folder) {
     build({
       ...common,
       platform: 'node',
-      entryPoints: { cli: 'wasm/src/cli/main.ts' },
+      entryPoints: { command: 'wasm/src/cli/command.ts' },
       banner: { js: COMMAND_BANNER },
       // Parsing is a noticeable part of the command's start.
       minify: true,
+    }),
+    build({
+      ...common,
+      platform: 'node',
+      entryPoints: { cli: 'wasm/src/cli/main.ts' },
+      external: ['./command.js'],
+      banner: { js: '#!/usr/bin/env node' },
     }),
   ]);
   fs.writeFileSync(path.join(folder, 'tomnn.wasm'), fs.readFileSync(`${core}.wasm`));
