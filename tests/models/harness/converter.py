@@ -1,5 +1,6 @@
 """Runs the converter under test."""
 
+import atexit
 import os
 import shlex
 import subprocess
@@ -11,8 +12,10 @@ from pathlib import Path
 import onnx
 
 from .mnn_file import read_net
+from .resident import ResidentCommand
 
 REFUSED = 1
+TIME_LIMIT_SECONDS = 300
 
 
 def _command():
@@ -24,6 +27,20 @@ def _command():
 COMMAND = _command()
 # Node would read those certificates at every start, which takes as long as a small conversion.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "NODE_EXTRA_CA_CERTS"}
+
+_resident = ResidentCommand(ENVIRONMENT)
+atexit.register(_resident.stop)
+
+
+def tomnn(*arguments):
+    """Runs the command in the working folder, and gives its `returncode`, `stdout` and `stderr`."""
+    arguments = list(map(str, arguments))
+    if os.environ.get("TOMNN"):
+        done = subprocess.run([*COMMAND, *arguments], capture_output=True, timeout=TIME_LIMIT_SECONDS, env=ENVIRONMENT)
+    else:
+        done = _resident.run(arguments, TIME_LIMIT_SECONDS)
+    done.stdout, done.stderr = (printed.decode(errors="replace") for printed in (done.stdout, done.stderr))
+    return done
 
 
 @dataclass
@@ -74,9 +91,8 @@ def _run(source, flags):
         source = folder / "model.onnx"
     target = folder / "model.mnn"
     flags = shlex.split(flags) if isinstance(flags, str) else list(flags)
-    command = [*COMMAND, "--modelFile", str(source), "--MNNModel", str(target), "--verifyEachPass", *flags]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300, env=ENVIRONMENT)
-    return done.returncode, Converted(target, done.stdout.decode(errors="replace"))
+    done = tomnn("--modelFile", source, "--MNNModel", target, "--verifyEachPass", *flags)
+    return done.returncode, Converted(target, done.stdout + done.stderr)
 
 
 def convert(source, flags=""):
