@@ -13,6 +13,7 @@
 #include "check/check.hpp"
 #include "code.hpp"
 #include "convert.hpp"
+#include "import/shape_text.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 #include "vfs/posix.hpp"
@@ -121,9 +122,17 @@ class ArgumentReader {
   }
 
   void assign(std::vector<std::string>& list) {
-    for (std::string_view text = takeValue(); !text.empty();) {
+    const bool isOfShapes = flag_ == "--inputShape";
+    std::string_view text = takeValue();
+    for (bool isFirst = true; !text.empty(); isFirst = false) {
       const size_t length = std::min(text.find(','), text.size());
-      list.emplace_back(text.substr(0, length));
+      const std::string_view item = text.substr(0, length);
+      // Among shapes, only a name starts another.
+      if (isOfShapes && !isFirst && item.find(':') == std::string_view::npos) {
+        list.back() += cat(",", item);
+      } else {
+        list.emplace_back(isOfShapes ? trimmed(item) : item);
+      }
       text.remove_prefix(std::min(length + 1, text.size()));
     }
   }

@@ -1,9 +1,8 @@
 #include "import/boundary.hpp"
 
 #include <algorithm>
-#include <charconv>
 
-#include "support/limits.hpp"
+#include "import/shape_text.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -18,25 +17,14 @@ std::vector<std::string_view> withoutRepeats(const std::vector<std::string>& nam
 }
 
 [[noreturn]] void failShape(std::string_view option) {
-  fail(Code::InvalidOption, cat("--inputShape cannot read '", option, "'"), "Write it as name:1x3x?x224.");
+  fail(Code::InvalidOption, cat("--inputShape cannot read '", option, "'"),
+       "Write it as name:1x3x?x224 or name:1,3,?,224, in quotes if it has spaces.");
 }
 
-// No sizes are a scalar's.
-Ints parseSizes(std::string_view text, std::string_view option) {
-  Ints sizes;
-  for (size_t start = 0; !text.empty() && start <= text.size();) {
-    const size_t end = std::min(text.find_first_of("xX", start), text.size());
-    const std::string_view part = text.substr(start, end - start);
-    int32_t size = -1;
-    if (part != "?") {
-      const auto [stop, error] = std::from_chars(part.data(), part.data() + part.size(), size);
-      if (error != std::errc() || stop != part.data() + part.size() || size < -1) failShape(option);
-    }
-    sizes.push_back(size);
-    start = end + 1;
-  }
-  if (sizes.size() > limits::kRank) failShape(option);
-  return sizes;
+[[noreturn]] void failForSeveralInputs(std::string_view first, std::string_view second) {
+  fail(Code::InvalidOption,
+       cat("--inputShape names no input, but the model has several, such as '", first, "' and '", second, "'"),
+       cat("Put the name before the shape, as in ", first, ":1x3x?x224."));
 }
 
 void checkName(std::string_view option, std::string_view name, std::string_view kind,
@@ -52,8 +40,19 @@ Boundary::Boundary(const Options& options)
     : options_(options), inputs_(withoutRepeats(options.inputs)), outputs_(withoutRepeats(options.outputs)) {
   for (const std::string_view option : options.inputShape) {
     const size_t colon = option.rfind(':');
-    if (colon == std::string_view::npos || colon == 0) failShape(option);
-    shapes_[option.substr(0, colon)] = parseSizes(option.substr(colon + 1), option);
+    const bool hasName = colon != std::string_view::npos;
+    const std::optional<Ints> sizes = parseShape(hasName ? option.substr(colon + 1) : option);
+    if (!sizes || colon == 0 || trimmed(option).empty()) failShape(option);
+    if (hasName) {
+      shapes_[option.substr(0, colon)] = *sizes;
+    } else if (inputs_.empty()) {
+      shapes_.clear();  // The later of two shapes for one input counts.
+      loneShape_ = sizes;
+    } else if (inputs_.size() == 1) {
+      shapes_[inputs_.front()] = *sizes;
+    } else {
+      failForSeveralInputs(inputs_[0], inputs_[1]);
+    }
   }
 }
 
@@ -68,14 +67,24 @@ void Boundary::checkNames(std::vector<std::string> inputs,
   for (const auto& [name, sizes] : shapes_) checkName("--inputShape", name, "input", inputs);
 }
 
+const Ints* Boundary::shapeFor(std::string_view input) const {
+  if (const auto named = shapes_.find(input); named != shapes_.end()) return &named->second;
+  return loneShape_ ? &*loneShape_ : nullptr;
+}
+
 Type Boundary::inputType(std::string_view input, const Type& declared) const {
   Type type = declared.withElement(declared.element);
-  if (const auto given = shapes_.find(input); given != shapes_.end()) {
-    if (declared.hasRank() && declared.rank() != std::ssize(given->second)) {
-      fail(Code::InvalidOption, cat("--inputShape gives '", input, "' ", given->second.size(),
-                                    " dimensions, but it is ", describe(declared)));
+  if (loneShape_) {
+    if (loneInput_ && *loneInput_ != input) failForSeveralInputs(*loneInput_, input);
+    loneInput_ = input;
+  }
+  if (const Ints* given = shapeFor(input)) {
+    if (declared.hasRank() && declared.rank() != std::ssize(*given)) {
+      fail(Code::InvalidOption,
+           cat("--inputShape gives '", input, "' ", given->size(), " dimensions, but it is ", describe(declared)),
+           setsShapeOf(input) ? "" : "If the shape is another input's, put that name and a colon before it.");
     }
-    type.shape = toDims(given->second);
+    type.shape = toDims(*given);
   }
   if (!type.shape) return type;
   for (Dim& dim : *type.shape) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,8 +31,12 @@ class Boundary {
   // `tensors` lists all the model's tensors, and is called only when there is a cut.
   void checkNames(std::vector<std::string> inputs, const std::function<std::vector<std::string>()>& tensors) const;
 
+  // Whether a shape names this tensor, which makes an optional input a real one.
   bool setsShapeOf(std::string_view input) const { return shapes_.contains(input); }
-  // The declared type with the shape that the user gave, if any. Every open dimension is a new unknown.
+  // For what is an input anyway: the shape that names it, else the one without a name, else null.
+  const Ints* shapeFor(std::string_view input) const;
+  // The declared type with the shape that the user gave, if any. Every open dimension is a new unknown. A shape without
+  // a name is for a lone input, so it fails for a second one.
   Type inputType(std::string_view input, const Type& declared) const;
 
  private:
@@ -39,6 +44,9 @@ class Boundary {
   std::vector<std::string_view> inputs_;
   std::vector<std::string_view> outputs_;
   std::map<std::string_view, Ints> shapes_;  // -1 is open.
+  std::optional<Ints> loneShape_;
+  // Which inputs a model needs shows only as it is imported.
+  mutable std::optional<std::string> loneInput_;
 };
 
 // Tells the blockers that the model converts as far as these tensors.

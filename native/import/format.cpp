@@ -70,6 +70,20 @@ bool isMarkup(std::string_view head) {
   return std::ranges::any_of(kOpenings, [&](const char* opening) { return hasAt(head, first, opening); });
 }
 
+// With a byte order mark, or with ASCII letters that each have a zero byte beside them.
+bool isUtf16(std::string_view head) {
+  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return true;
+  constexpr size_t kSample = 16;
+  const auto hasLettersFrom = [&](size_t first) {
+    for (size_t at = first; at < kSample; at += 2) {
+      const bool isText = (head[at] >= ' ' && head[at] <= '~') || (head[at] >= '\t' && head[at] <= '\r');
+      if (!isText || head[at ^ 1U] != '\0') return false;
+    }
+    return true;
+  };
+  return head.size() >= kSample && (hasLettersFrom(0) || hasLettersFrom(1));
+}
+
 bool isTorchArchive(std::string_view head) {
   if (!head.starts_with("PK\x03\x04") || head.size() < 30) return false;
   // PyTorch pads every entry with a block named FB. An archive that was packed again is known by its first name.
@@ -93,9 +107,17 @@ bool isMnnNet(std::string_view head) {
 
 // An object whose first key is a field of a Net.
 bool isMnnJson(std::string_view head) {
-  const size_t brace = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  constexpr std::string_view kBlank = " \t\r\n\xef\xbb\xbf\xc2\xa0";
+  // The reader refuses a comment or a Markdown fence by name.
+  const auto nextToken = [&](size_t from) {
+    size_t at = head.find_first_not_of(kBlank, from);
+    while (at < head.size() && (head[at] == '/' || head[at] == '#' || head[at] == '`'))
+      at = head.find_first_not_of(kBlank, head.find('\n', at));
+    return at;
+  };
+  const size_t brace = nextToken(0);
   if (!hasAt(head, brace, "{")) return false;
-  const size_t key = head.find_first_not_of(" \t\r\n", brace + 1);
+  const size_t key = nextToken(brace + 1);
   constexpr std::array kKeys{
       "bizCode",    "extraTensorDescribe", "extraInfo",  "oplists",      "outputName", "usage",
       "sourceType", "preferForwardType",   "tensorName", "tensorNumber", "subgraphs",  "mnn_uuid"};
@@ -153,6 +175,7 @@ const Format* recognize(const File& file) {
          cat("'", file.path(), "' is ", mistake.description, ", not a model that can be converted"),
          std::string(mistake.hint));
   }
+  refuseWideText(file);
   if (isMnnJson(head)) return &kJson;
   if (caffe::isDefinition(file)) return &kCaffe;
   return isMnnNet(head) ? &kMnn : recognizeProtobuf(file);
@@ -170,6 +193,14 @@ void refusePlaceholder(const File& file) {
     fail(Code::UnknownFormat, cat("'", file.path(), "' is a saved web page, not the file itself"),
          "Download it through the page's download or raw link.");
   }
+}
+
+void refuseWideText(const File& file) {
+  const std::string head = headOf(file);
+  const bool isUtf32 = head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv);
+  if (!isUtf32 && !isUtf16(head)) return;
+  fail(Code::DamagedFile, cat("'", file.path(), "' is text in ", isUtf32 ? "UTF-32" : "UTF-16", ", and not in UTF-8"),
+       "Save it again as UTF-8. Windows PowerShell writes UTF-16 with >, and UTF-8 with | Out-File -Encoding utf8.");
 }
 
 const Format& recognizeFormat(const File& file, std::string_view framework) {

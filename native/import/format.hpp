@@ -18,5 +18,7 @@ const Format& recognizeFormat(const File& file, std::string_view framework);
 
 // Fails for what a download leaves in a file's place: a Git LFS pointer or a web page.
 void refusePlaceholder(const File& file);
+// Fails for text in UTF-16 or UTF-32. Not for raw weights, which may look like that.
+void refuseWideText(const File& file);
 
 }  // namespace tomnn

@@ -3,6 +3,8 @@
 //   input_size = 2
 //   input_names = image,mask  # A comment.
 //   input_dims = 1x3x224x224,1x224x224
+//
+// input_size may be left out, and so may the name of a lone input.
 #pragma once
 
 #include <string>

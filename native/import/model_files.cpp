@@ -45,6 +45,12 @@ const std::shared_ptr<const File>& ModelFiles::companion(std::string_view relati
   return known->second;
 }
 
+std::shared_ptr<const File> ModelFiles::given(const std::string& path) {
+  const std::shared_ptr<const File> file = files_.open(path);
+  if (file != nullptr) refuseWideText(*file);
+  return companions_[path] = file;
+}
+
 uint64_t ModelFiles::totalBytes() const {
   uint64_t total = model_->size();
   for (const auto& [path, file] : companions_) total += file != nullptr ? file->size() : 0;

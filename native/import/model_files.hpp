@@ -20,7 +20,7 @@ class ModelFiles {
   // Fails with Code::UnsafePath for a path that leads out of the model's folder, and with Code::MissingExternalData.
   const std::shared_ptr<const File>& companion(std::string_view relativePath);
   // A file that the user names, and the model does not, so it may be anywhere. Null when there is none.
-  std::shared_ptr<const File> given(const std::string& path) { return companions_[path] = files_.open(path); }
+  std::shared_ptr<const File> given(const std::string& path);
   // Of the model and the companions opened so far.
   uint64_t totalBytes() const;
 

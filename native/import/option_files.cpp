@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/compression_params.hpp"
+#include "import/format.hpp"
 #include "import/input_config.hpp"
 #include "support/text.hpp"
 
@@ -14,12 +15,17 @@ auto readOptionFile(FileSystem& files, std::string_view option, const std::strin
                     Read read) {
   const std::shared_ptr<const File> file = files.open(path);
   if (file == nullptr) fail(Code::InvalidOption, cat(option, " '", path, "' does not exist"), ifMissing);
+  std::string subject = cat(option, " ");
   try {
+    // These name the file themselves.
+    refusePlaceholder(*file);
+    refuseWideText(*file);
+    subject += cat("'", path, "': ");
     return read(*file);
   } catch (Failure& failure) {
     Diagnostic& problem = failure.diagnostics.front();
-    if (problem.code == Code::DamagedFile) problem.code = Code::InvalidOption;
-    problem.message = cat(option, " '", path, "': ", problem.message);
+    if (problem.code == Code::DamagedFile || problem.code == Code::UnknownFormat) problem.code = Code::InvalidOption;
+    problem.message.insert(0, subject);
     throw;
   }
 }

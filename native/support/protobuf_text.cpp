@@ -17,6 +17,8 @@ using Kind = TextField::Kind;
 // An entry of a list takes two bytes in the file, and a hundred and a copy of its name in memory.
 constexpr int64_t kMostFields = 4'000'000;
 constexpr size_t kLongestName = 128;
+// Text that was copied from a web page is indented with it.
+constexpr std::string_view kNoBreakSpace = "\u00a0";
 
 [[noreturn]] void failAt(int64_t line, int64_t column, std::string_view problem) {
   fail(Code::DamagedFile, cat("line ", line, ", column ", column, ": ", problem));
@@ -70,6 +72,8 @@ class Parser {
         isComment = false;
       } else if (c == '#') {
         isComment = true;
+      } else if (text_.substr(at_).starts_with(kNoBreakSpace)) {
+        at_ += kNoBreakSpace.size() - 1;
       } else if (!isComment && c != ' ' && c != '\t' && c != '\v' && c != '\f') {
         return true;
       }
@@ -109,6 +113,8 @@ class Parser {
     field.kind = sees('"') || sees('\'') ? Kind::String : Kind::Word;
     while (sees('"') || sees('\'')) readString(field.value);
     if (field.kind == Kind::String) return field;
+    if (text_.substr(at_).starts_with("“") || text_.substr(at_).starts_with("‘"))
+      stop("a string is in typographic quotes, and needs plain ones");
     if (take('-')) field.value = "-";
     if (!hasMore() || !isInWord(text_[at_])) stop(cat("a value is expected for '", field.name, "'"));
     field.value += readWord();

@@ -11,6 +11,9 @@ function readOptions() {
 }
 
 const NOTICE = 'Generated from schema/options.json.';
+const SHAPE_TYPE = `/** Such as \`[1, 3, null, 224]\`, or as text \`1x3x?x224\` or \`1,3,?,224\`. */
+export type Shape = readonly (number | null)[] | string;
+`;
 const TYPES = {
   boolean: { cpp: 'bool', typescript: 'boolean' },
   integer: { cpp: 'int', typescript: 'number' },
@@ -19,7 +22,7 @@ const TYPES = {
   paths: { cpp: 'std::vector<std::string>', typescript: 'readonly string[]' },
   string: { cpp: 'std::string', typescript: 'string' },
   list: { cpp: 'std::vector<std::string>', typescript: 'readonly string[]' },
-  shapes: { cpp: 'std::vector<std::string>', typescript: 'Readonly<Record<string, readonly (number | null)[]>>' },
+  shapes: { cpp: 'std::vector<std::string>', typescript: 'Shape | Readonly<Record<string, Shape>>' },
 };
 
 /** @param {OptionSpec} option */
@@ -63,7 +66,7 @@ export function optionsTypes() {
     const fallback = hasDefault(option) ? ` Default: \`${JSON.stringify(option.default)}\`.` : '';
     return `  /** ${option.help}${fallback} */\n  ${option.name}?: ${typescriptType(option)};`;
   });
-  return `// ${NOTICE}\nexport interface ModelOptions {\n${members.join('\n')}\n}\n`;
+  return `// ${NOTICE}\n${SHAPE_TYPE}\nexport interface ModelOptions {\n${members.join('\n')}\n}\n`;
 }
 
 /** @param {OptionSpec} option */
@@ -72,7 +75,7 @@ function referenceRow(option) {
   const flag = `${short}--${option.name}${option.placeholder ? ` <${option.placeholder}>` : ''}`;
   const type = typescriptType(option)
     .replaceAll('readonly ', '')
-    .replace(/^Readonly<(.*)>$/, '$1');
+    .replace(/Readonly<(.*)>$/, '$1');
   const fallback = hasDefault(option) ? `\`${option.default}\`` : '';
   return `| \`${flag}\` | \`${type.replaceAll('|', '\\|')}\` | ${fallback} | ${option.help} |`;
 }

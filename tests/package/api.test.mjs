@@ -83,6 +83,16 @@ test('onDump gets the graph after each pass that changed it', async () => {
   for (const { name } of report.passes) assert.match(dumps.get(name), /image/);
 });
 
+test("inputShape takes text, and needs no name for a model's only input", async () => {
+  for (const inputShape of [[2, 3, null, 32], '2,3,?,32', 'image:(2, 3, None, 32)', { image: '2*3*?*32' }]) {
+    const { inputs } = await inspect(sample, { inputShape });
+    assert.deepEqual(
+      inputs[0].shape.map((size) => (typeof size === 'number' ? size : null)),
+      [2, 3, null, 32],
+    );
+  }
+});
+
 test('inputShape fixes and opens dimensions', async () => {
   const { report } = await convert(sample, { inputShape: { image: [2, 3, null, 32] } });
   assert.deepEqual(

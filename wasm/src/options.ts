@@ -25,13 +25,17 @@ function isShape(value: unknown): value is (number | null)[] {
   return Array.isArray(value) && value.every((size) => size === null || (Number.isSafeInteger(size) && size >= 0));
 }
 
+/** The core reads each of these texts. */
 function shapeTexts(spec: OptionSpec, value: unknown): string[] {
-  const wrong = () => wrongValue(spec, 'an object such as { image: [1, 3, null, null] }');
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw wrong();
-  return Object.entries(value).map(([name, shape]) => {
-    if (!isShape(shape)) throw wrong();
-    return `${name}:${shape.map((size) => size ?? '?').join('x')}`;
-  });
+  const textOf = (shape: unknown) => {
+    if (typeof shape === 'string') return shape;
+    if (isShape(shape)) return shape.map((size) => size ?? '?').join('x') || '[]';
+    throw wrongValue(spec, 'a shape such as [1, 3, null, null], or an object such as { image: [1, 3, null, null] }');
+  };
+  // Only a name starts another shape, so the other commas are between sizes.
+  if (typeof value === 'string') return value.split(/,\s*(?=[^,]*:)/).filter((text) => text !== '');
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return [textOf(value)];
+  return Object.entries(value).map(([name, shape]) => `${name}:${textOf(shape)}`);
 }
 
 export function coreValue(spec: OptionSpec, value: unknown): CoreOptions[string] {

@@ -13,5 +13,5 @@ export type {
 } from './api.js';
 export { ConversionError } from './errors.js';
 export type * from './graph.js';
-export type { ModelOptions } from './options.generated.js';
+export type { ModelOptions, Shape } from './options.generated.js';
 export type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from './report.js';

@@ -16,6 +16,13 @@ bool isInWord(char letter) {
          (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
+// For what a token starts with.
+const char* hintForStray(char letter) {
+  if (letter == '/' || letter == '#') return "JSON has no comments.";
+  if (letter == '`') return "Remove the Markdown fence around the JSON.";
+  return letter == '\'' || letter == '\xe2' ? "JSON's strings are in plain double quotes." : "";
+}
+
 void appendUtf8(std::string& out, uint32_t point) {
   const int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
   out += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | point >> (6 * more));
@@ -30,7 +37,15 @@ JsonScanner::JsonScanner(const File& file)
 }
 
 char JsonScanner::peek() {
-  while (isSpace(current())) ++position_;
+  for (;; ++position_) {
+    if (isSpace(current())) continue;
+    // Text that was copied from a web page is indented with no-break spaces.
+    if (current() != '\xc2') break;
+    ++position_;
+    if (current() == '\xa0') continue;
+    --position_;
+    break;
+  }
   tokenStart_ = position_;
   return current();
 }
@@ -47,7 +62,9 @@ void JsonScanner::expect(char sign) {
 
 bool JsonScanner::more(char closing, bool& isFirst) {
   if (take(closing)) return false;
-  if (!std::exchange(isFirst, false)) expect(',');
+  if (std::exchange(isFirst, false)) return true;
+  expect(',');
+  if (peek() == closing) refuse("a comma follows the last item, which JSON does not allow");
   return true;
 }
 
@@ -124,6 +141,8 @@ void JsonScanner::expectEnd() {
 }
 
 void JsonScanner::refuse(std::string_view problem, std::string hint) {
+  moveTo(tokenStart_);
+  if (hint.empty()) hint = hintForStray(current());
   int64_t line = 1;
   uint64_t lineStart = 0;
   for (uint64_t at = 0; at < tokenStart_; ++at) {

@@ -82,8 +82,9 @@ function parseValue(spec: OptionSpec, text: string, earlier: unknown): CoreOptio
       return coreValue(spec, text.trim() === '' ? text : Number(text));
     case 'list':
     case 'paths':
-    case 'shapes':
       return [...((earlier ?? []) as string[]), ...text.split(',').filter((item) => item !== '')];
+    case 'shapes':
+      return [earlier ?? [], coreValue(spec, text)].flat() as string[];
     case 'boolean': {
       const value = BOOLEANS.get(text.toLowerCase());
       if (value === undefined) throw wrongCall(`--${spec.name} takes 0, 1, true or false, not "${text}"`);

@@ -3,7 +3,7 @@ import { html, nothing } from 'lit';
 import { keyed } from 'lit/directives/keyed.js';
 import type { TensorInfo } from 'tomnn';
 import type { Model } from '../state/model.js';
-import { parseList, parseShape } from '../state/typed-values.js';
+import { parseList, parseShape, type Shape } from '../state/typed-values.js';
 import { t } from '../text/index.js';
 import { loading, opCounts, section, table, textOf } from './parts.js';
 
@@ -13,7 +13,8 @@ function shapeText({ shape }: TensorInfo): string {
 }
 
 function shapeField(model: Model, tensor: TensorInfo) {
-  const { inputShape = {} } = model.options;
+  // Only this field sets the option, always by name.
+  const inputShape = (model.options.inputShape ?? {}) as Record<string, Shape>;
   const others = Object.entries(inputShape).filter(([name]) => name !== tensor.name);
   const given = Object.entries(inputShape).find(([name]) => name === tensor.name)?.[1];
   const enter = (event: Event) => {
