@@ -13,6 +13,7 @@ import pytest
 import specimens
 from damage import damaged
 from harness.bounded import convert_within_bounds
+from harness.converter import REFUSED, tomnn
 from harness.runtime import load
 
 FORMS = [*specimens.SUFFIXES, "mnn", "json"]
@@ -28,25 +29,33 @@ def sources(form):
 
 
 @cache
+def is_refused_whole(form, name):
+    """Some fixtures are there to be refused. No real model is, but for one in a layout that tomnn does not read."""
+    done = tomnn(specimens.write(sources(form)[name], Path.cwd()), "--MNNModel", "whole.mnn")
+    may_be_refused = not specimens.corpus(form) or name == "forward_dlrm_legacy"
+    assert done.returncode == 0 or (may_be_refused and done.returncode == REFUSED), f"{name}: {done.stderr}"
+    return done.returncode == REFUSED
+
+
+@cache
 def converted(form, name, flags):
-    """None for a fixture that is there to be refused."""
-    try:
-        return specimens.as_mnn(sources(form)[name], flags)
-    except AssertionError:
-        return None
+    return specimens.as_mnn(sources(form)[name], flags)
 
 
 def choose(form, chance):
     if form in specimens.SUFFIXES:
-        return sources(form)[chance.choice(sorted(sources(form)))]
-    while True:
-        origin = chance.choice(list(specimens.SUFFIXES))
-        flags = chance.choice(["", "", "--fp16", "--weightQuantBits 8"])
-        mnn = converted(origin, chance.choice(sorted(sources(origin))), flags)
-        if mnn and form == "mnn":
-            return mnn
-        if mnn and len(mnn["model.mnn"]) <= LARGEST_FOR_JSON:
-            return specimens.as_json(mnn)
+        name = chance.choice(sorted(sources(form)))
+        # A model that is refused anyway would show nothing of what the damage does.
+        return choose(form, chance) if is_refused_whole(form, name) else sources(form)[name]
+    origin = chance.choice(list(specimens.SUFFIXES))
+    flags = chance.choice(["", "", "--fp16", "--weightQuantBits 8"])
+    name = chance.choice(sorted(sources(origin)))
+    if is_refused_whole(origin, name):
+        return choose(form, chance)
+    mnn = converted(origin, name, flags)
+    if form == "mnn":
+        return mnn
+    return specimens.as_json(mnn) if len(mnn["model.mnn"]) <= LARGEST_FOR_JSON else choose(form, chance)
 
 
 @pytest.mark.parametrize("seed", SEEDS, ids=lambda seed: f"{seed}-{FORMS[seed % len(FORMS)]}")

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import json
 import re
 import zipfile
 from pathlib import Path
@@ -12,6 +13,7 @@ import test_tensorflow
 import test_tflite
 import test_torchscript
 from caffe_cases import CASES
+from harness import convert
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs/ops.md"
 
@@ -50,17 +52,16 @@ def caffe_layers():
 
 
 def torchscript_ops():
-    """A scripted model counts without PyTorch's own layers, whose code is full of branches that are not taken."""
-    code = ""
-    for name in test_torchscript.TESTED:
-        for path, text in entries_of(test_torchscript.fixture(f"{name}.pt"), ".py").items():
-            if name in test_torchscript.TRACED or "/__torch__/torch/" not in path:
-                code += text.decode()
-    found = set(re.findall(r"\b(?:torch|ops\.aten)\.(\w+)\(", code))
-    found |= {name.removesuffix("_") for name in found if not name.endswith("__")}
-    found |= {f"{space}::{name}" for space, name in re.findall(r"\bops\.(\w+)\.(\w+)\(", code)}
-    spellings = {"Int": " int(", "Float": " float(", "Bool": " bool(", "__getitem__": "[0]", "print": " print("}
-    return found | {op for op, text in spellings.items() if text in code}
+    """Those that the converter runs in the tested conversions, so not one in a branch that is never taken."""
+    calls = [(name, {}) for name in test_torchscript.TRACED + test_torchscript.SCRIPTED + ["fixed_sizes"]]
+    calls += [(name, test_torchscript.recorded(name)[-1][0]) for name in test_torchscript.WITH_SIZES]
+    assert {name for name, _ in calls} == test_torchscript.TESTED
+    found = set()
+    for name, feeds in calls:
+        flags = " ".join(f"--inputShape {key}:{'x'.join(map(str, x.shape))}" for key, x in feeds.items())
+        printed = convert(test_torchscript.model(name), f"--json {flags}").output
+        found |= {op.removeprefix("aten::") for op in json.loads(printed)["report"]["sourceOps"]}
+    return found | {name.removesuffix("_") for name in found if not name.endswith("__")}
 
 
 @pytest.mark.parametrize(

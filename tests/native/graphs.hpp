@@ -11,29 +11,45 @@
 
 #include "ir/text_form.hpp"
 #include "ops/catalog.hpp"
-#include "ops/interpreter.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::test {
 
 inline std::unique_ptr<Graph> graphOf(std::string_view text) { return parseGraph(text, findOp); }
 
-// Seeded inputs: floats from -2 to 2, and 1 for everything else. An open dimension is 3.
-inline Constants inputsFor(const Graph& graph) {
-  std::mt19937 random(1);  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed): the same on every run.
+inline constexpr int kInputRounds = 6;
+
+// Over the rounds, each element of a wide integer takes every value from -3 to 2, which serve as indexes and counts.
+inline int64_t integerInput(Element element, int64_t turn, uint32_t random) {
+  if (element == Element::Bool) return turn % 2;
+  if (element == Element::U8) return random % 256;
+  if (element == Element::I8) return int64_t{random % 256} - 128;
+  const bool isSigned = element == Element::I16 || element == Element::I32 || element == Element::I64;
+  return turn % kInputRounds - (isSigned ? kInputRounds / 2 : 0);
+}
+
+// Seeded inputs, with floats from -2 to 2 that are no ties for a quantisation. An open dimension is 3.
+inline Constants inputsFor(const Graph& graph, int round) {
+  std::mt19937 random(round + 1);
   Constants inputs;
+  int64_t turn = round;
   for (const Value* input : graph.main().arguments()) {
+    const Element element = input->type.element;
     Ints dims;
     for (const Dim& dim : input->type.dims()) dims.push_back(dim.isStatic() ? dim.value() : 3);
-    Floats values(static_cast<size_t>(product(dims)));
-    for (float& value : values) value = static_cast<float>(random() % 4096) / 1024 - 2;
-    inputs.push_back(isFloat(input->type.element) ? floatConstant(dims, values)
-                                                  : intConstant(input->type.element, dims, Ints(values.size(), 1)));
+    const auto count = static_cast<size_t>(product(dims));
+    if (isFloat(element)) {
+      Floats values(count);
+      for (float& value : values) value = (static_cast<float>(random() % 4096) + 0.5F) / 1024 - 2;
+      inputs.push_back(floatConstant(dims, values));
+    } else {
+      Ints values(count);
+      for (int64_t& value : values) value = integerInput(element, turn++, static_cast<uint32_t>(random()));
+      inputs.push_back(intConstant(element, dims, values));
+    }
   }
   return inputs;
 }
-
-inline Constants outputsOf(const Graph& graph) { return Interpreter(1'000'000).run(graph.main(), inputsFor(graph)); }
 
 inline void expectSameOutputs(const Constants& actual, const Constants& expected) {
   ASSERT_EQ(actual.size(), expected.size());

@@ -7,18 +7,18 @@
 //   -- becomes
 //   graph(...) {...}      (or "-- stays", or "-- is refused" and the message)
 //
-// With TOMNN_UPDATE=1 in the environment, what follows each "--" is written anew. Wherever both graphs can be evaluated
-// they must also give the same outputs, so that a wrong expectation cannot be recorded.
+// With TOMNN_UPDATE=1 in the environment, what follows each "--" is written anew. The first graph has only neutral ops,
+// and the result must give the same outputs as it, so that a wrong expectation cannot be recorded.
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <optional>
 #include <sstream>
 #include <string>
 #include <type_traits>
 
 #include "../graphs.hpp"
 #include "passes/pipeline.hpp"
+#include "same_answers.hpp"
 
 namespace tomnn {
 namespace {
@@ -27,11 +27,13 @@ std::filesystem::path fileOf(std::string_view pass) {
   return std::filesystem::path(TOMNN_SOURCE_DIR) / "tests/passes" / (std::string(pass) + ".txt");
 }
 
-std::optional<Constants> outputsIfNeutral(const Graph& graph) {
-  for (const Node* node : allNodes(graph.main())) {
-    if (!node->is(op::Return) && node->op->evaluate == nullptr) return std::nullopt;
-  }
-  return test::outputsOf(graph);
+// FuseAttention's op is its own, and not in the catalog.
+std::unique_ptr<Graph> readBack(const std::string& text, const Graph& printed) {
+  return parseGraph(text, [&](std::string_view name) {
+    if (name != "mnn.Attention") return findOp(name);
+    const auto nodes = allNodes(printed.main());
+    return (*std::ranges::find(nodes, name, [](const Node* node) { return node->op->name; }))->op;
+  });
 }
 
 struct Case {
@@ -75,17 +77,22 @@ struct Case {
     Rewriter rewriter(*graph, options, Builder::Folding::All);
     for (const std::string& name : preparation) runPass(passNamed(name), rewriter);
     const std::string before = print(*graph);
-    const std::optional<Constants> outputs = outputsIfNeutral(*graph);
     try {
       runPass(pass, rewriter);
     } catch (const Failure& failure) {
       if (failure.diagnostics.front().code == Code::Internal) throw;
       return std::string("-- is refused\n") + failure.what() + '\n';
     }
-    if (const std::optional<Constants> now = outputsIfNeutral(*graph); now && outputs)
-      test::expectSameOutputs(*now, *outputs);
     const std::string after = print(*graph);
-    EXPECT_EQ(print(*test::graphOf(after)), after) << "the text does not read back";
+    EXPECT_EQ(print(*readBack(after, *graph)), after) << "the text does not read back";
+    constexpr std::string_view kLayoutPass = "AddTensorFormatConverter";
+    const bool hasLayouts = pass.name == kLayoutPass || std::ranges::count(preparation, kLayoutPass) > 0;
+    // Lowering would run these a second time, which they do not allow, so they are evaluated in their place there.
+    const bool isLeftToLowering = pass.name == "TagChannelsLast" || pass.name == "CloseRegions";
+    const std::unique_ptr<Graph> lowered = isLeftToLowering ? test::graphOf(text) : nullptr;
+    if (lowered) runPipeline(*lowered, options, {});
+    EXPECT_NO_THROW(
+        test::expectSameAnswers(lowered ? *lowered : *graph, *test::graphOf(text), options, hasLayouts || lowered));
     return after == before ? "-- stays\n" : "-- becomes\n" + after;
   }
 };
@@ -110,12 +117,15 @@ TEST_P(PassText, GivesTheExpectedGraphs) {
   ASSERT_FALSE(cases.empty()) << "every pass needs " << fileOf(GetParam());
   const bool updates = std::getenv("TOMNN_UPDATE") != nullptr;  // NOLINT(concurrency-mt-unsafe)
   std::string rewritten;
+  bool hasEffect = false;
   for (Case& one : cases) {
     SCOPED_TRACE(one.head.substr(0, one.head.find('\n')));
     const std::string outcome = one.outcome(passNamed(GetParam()));
     if (!updates) EXPECT_EQ(outcome, one.expected);
+    hasEffect |= outcome != "-- stays\n";
     rewritten += (rewritten.empty() ? "" : "\n") + one.head + outcome;
   }
+  EXPECT_TRUE(hasEffect) << "these cases would hold for a pass that does nothing";
   if (updates && !HasFailure()) std::ofstream(fileOf(GetParam())) << rewritten;
 }
 
