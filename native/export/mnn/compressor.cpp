@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "export/mnn/half_weights.hpp"
+#include "export/mnn/source_name.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
@@ -90,18 +92,24 @@ std::vector<Diagnostic> Compressor::remarks(const Graph& graph) const {
 
 std::optional<CompressionReport> Compressor::report() const {
   if (!makesHalves() && !quantizes()) return std::nullopt;
-  std::vector<LayerError> largest;
+  // A layer of the source may have been split into several.
+  std::map<std::string_view, kernels::Loss> bySource;
   for (const LayerLoss& layer : layers_) {
-    const double error = relativeErrorOf(layer.squares);
+    bySource[layer.name].error += layer.squares.error;
+    bySource[layer.name].weights += layer.squares.weights;
+  }
+  std::vector<LayerError> largest;
+  for (const auto& [name, squares] : bySource) {
+    const double error = relativeErrorOf(squares);
     const auto place = std::ranges::find_if(largest, [&](const auto& other) { return other.relativeError < error; });
-    if (error > 0) largest.insert(place, {layer.name, error});
+    if (error > 0) largest.insert(place, {std::string(name), error});
     if (largest.size() > kReportedLayers) largest.pop_back();
   }
   return CompressionReport{static_cast<uint64_t>(std::max<int64_t>(savedBytes_, 0)), std::move(largest)};
 }
 
 LayerLoss& Compressor::addLayer(const Layer& layer) {
-  layers_.push_back({std::string(layer.name), layer.node.origins});
+  layers_.push_back({sourceNameOf(layer), layer.node.origins});
   return layers_.back();
 }
 
