@@ -11,12 +11,11 @@
 #include "check/inputs/numpy_files.hpp"
 #include "check/inputs/test_folder.hpp"
 #include "check/judge.hpp"
-#include "check/mnn/stored_data.hpp"
 #include "check/source_layer.hpp"
 #include "check/source_program.hpp"
 #include "check/tensors.hpp"
+#include "check/trouble.hpp"
 #include "import/option_files.hpp"
-#include "ops/ops.hpp"
 #include "stages.hpp"
 #include "support/text.hpp"
 
@@ -27,23 +26,6 @@ using Verdict = CheckReport::Verdict;
 
 // As MNNConvert has it.
 constexpr double kSmallestAnswer = 1e-4;
-
-bool anyOp(const Record& net, bool (*holds)(const Record&)) {
-  const auto inBody = [&](const Record& body) { return std::ranges::any_of(body.records("nodes"), holds); };
-  return std::ranges::any_of(net.records("oplists"), holds) || std::ranges::any_of(net.records("subgraphs"), inBody);
-}
-
-bool isApproximateGelu(const Record& op) {
-  const Record* table = op.child("main");
-  return table != nullptr && table->type() == "UnaryOp" && table->member("opType") == "GELU";
-}
-
-bool hasEncodedWeights(const ImportedModel& model) {
-  if (model.net) return anyOp(model.net->root, check::hasEncodedWeights);
-  return std::ranges::any_of(allNodes(model.graph->main()), [](const Node* node) {
-    return node->is(op::Dequantize) || (node->is(op::Constant) && node->result()->constant()->encoding() != nullptr);
-  });
-}
 
 // A Module takes any shape, but a Session starts from the one that the file declares.
 void requireSameInputs(const Graph& source, const Graph& file) {
@@ -59,6 +41,12 @@ void requireSameInputs(const Graph& source, const Graph& file) {
              describe(wanted.type)),
          "Check with the options that the file was converted with.");
   }
+}
+
+std::vector<CheckReport::Input> describeInputs(const Constants& given, const InputPlans& plans) {
+  std::vector<CheckReport::Input> inputs;
+  for (size_t i = 0; i < plans.size(); ++i) inputs.push_back({plans[i].name, plans[i].shape, given[i] != nullptr});
+  return inputs;
 }
 
 class Checker {
@@ -108,16 +96,15 @@ class Checker {
 
   void setStandard(FileSystem& files) {
     const Record& net = result_.net->root;
-    const bool asksForLess = options_.fp16 || options_.weightQuantBits != 0 || !options_.compressionParamsFile.empty();
     // MNNConvert, whose files have an identifier, leaves outputs packed where it packs the inputs.
     const bool takesPacked = std::ranges::count(file_->graph().main().arguments(), Layout::NC4HW4, &Value::layout) > 0;
     standard_ = {
         .threshold = options_.threshold,
-        .isCompressed = asksForLess || (hasEncodedWeights(result_) && !hasEncodedWeights(source_)),
-        .approximatesGelu = anyOp(net, isApproximateGelu),
-        .mayLeaveOutputsPacked = (takesPacked && net.has("mnn_uuid")) || !options_.keepInputFormat || source_.net};
+        .mayLeaveOutputsPacked = (takesPacked && net.has("mnn_uuid")) || !options_.keepInputFormat || source_.net,
+        .losses = {.sourceRoundsActivations = sourceProgram_->precision().roundsActivations,
+                   .asksForGeluApproximation = options_.useGeluApproximation}};
     for (const LayerSetting& layer : layerSettingsFor(source_, files, options_)) {
-      if (layer.hasScales) std::ranges::copy(layer.sources, std::back_inserter(standard_.scaledSources));
+      if (layer.hasScales) std::ranges::copy(layer.sources, std::back_inserter(standard_.losses.scaledSources));
     }
   }
 
@@ -129,7 +116,9 @@ class Checker {
       inputs = drawInputs(given, withPositiveReals(plans), pair.source.graph(), options_.checkSeed);
       free = compareFreely(pair, inputs);
     }
-    return judge(pair, inputs, free, standard_);
+    Standard standard = standard_;
+    standard.hasMadeUpInputs = std::ranges::count(given, nullptr) > 0;
+    return judge(pair, inputs, free, standard);
   }
 
   CheckReport onBothBranches(const Pair& pair, const Constants& given, const InputPlans& plans) const {
@@ -146,11 +135,15 @@ class Checker {
 
   // The inputs that are not given are guessed, until the source takes them.
   CheckReport againstSource(const Constants& given) const {
-    const Pair pair{*sourceProgram_, *file_, findAnchors(*sourceProgram_, *file_), progress_};
+    const Pair pair{*sourceProgram_, *file_, Anchors(*sourceProgram_, *file_), progress_};
     CheckReport report;
-    const std::optional<Diagnostic> trouble =
-        searchInputs(pair.source, {pair.source.graph(), given, &file_->graph()}, options_.checkSeed,
-                     [&](const InputPlans& plans) { report = onBothBranches(pair, given, plans); });
+    const std::optional<Diagnostic> trouble = searchInputs(pair.source, {pair.source.graph(), given, &file_->graph()},
+                                                           options_.checkSeed, [&](const InputPlans& plans) {
+                                                             if (report.inputs.empty())
+                                                               report.inputs = describeInputs(given, plans);
+                                                             report = onBothBranches(pair, given, plans);
+                                                             report.inputs = describeInputs(given, plans);
+                                                           });
     if (!trouble) return report;
     Diagnostic reason = *trouble;
     if (isFault(reason)) {
@@ -166,50 +159,51 @@ class Checker {
     const Constants actual = runAlone(asked, sourceProgram_->graph(), folder.inputs, progress_, remarks);
     CheckReport report{.verdict = Verdict::Passed};
     for (size_t i = 0; i < actual.size(); ++i) {
-      if (!folder.answers[i]) {
-        leaveUnchecked(report, {.message = cat("the test folder has no answer for '", folder.outputs[i], "'")});
-        continue;
-      }
       const double error = differenceOf(actual[i], folder.answers[i]).error(kSmallestAnswer);
       report.outputs.push_back({folder.outputs[i], error, error <= options_.threshold});
     }
+    for (size_t i = 0; i < folder.inputs.size(); ++i)
+      report.inputs.push_back({sourceProgram_->graph().inputs[i].name, folder.inputs[i]->dims(), true});
+    const Anchors anchors(*sourceProgram_, asked);
     const auto wrong = std::ranges::find(report.outputs, false, &CheckReport::Output::passed);
     const bool differs = wrong != report.outputs.end();
-    if (differs || remarks.obstacle || standard_.isCompressed) {
+    if (differs || remarks.obstacle || mayBeCompressed()) {
       const CheckReport ofSource = againstSource(folder.inputs);
       report.compression = ofSource.compression;
+      report.approximation = ofSource.approximation;
       if ((differs || remarks.obstacle) && ofSource.verdict == Verdict::Failed) {
         report.verdict = Verdict::Failed;
+        report.cause = ofSource.cause;
         report.divergence = ofSource.divergence;
         report.diagnostics = ofSource.diagnostics;
         return report;
       }
       if (remarks.obstacle) reportTrouble(report, remarks.obstacle->diagnostic);
-      if (differs) explainWrongAnswer(report, *wrong, remarks, ofSource);
+      if (differs) {
+        const Node* maker = asked.graph().main().results()[wrong - report.outputs.begin()]->producer();
+        explainWrongAnswer(report, *wrong, nodeOf(maker != nullptr ? anchors.sourceValueAfter(*maker) : nullptr),
+                           remarks, ofSource);
+      }
     }
-    if (!remarks.overflowing.empty())
-      report.diagnostics.push_back(overflowWarning(remarks, nodeOf(remarks.overflowing.front()->result()->name)));
+    if (remarks.firstOverflowing != nullptr) {
+      const Value* value = anchors.sourceValueAfter(*remarks.firstOverflowing);
+      report.diagnostics.push_back(overflowWarning(remarks, value, nodeOf(value)));
+    }
     return report;
   }
 
-  // The source node that makes the tensor of that name, if there is one.
-  SourceNode nodeOf(const std::string& tensor) const {
-    const Graph& graph = sourceProgram_->graph();
-    const std::vector<bool> all(graph.valueIdLimit(), true);
-    const auto output = std::ranges::find(graph.outputs, tensor, &Port::name);
-    if (output != graph.outputs.end())
-      return SourceLayer(*graph.main().results()[output - graph.outputs.begin()], all).principal();
-    for (const Node& node : graph.main()) {
-      for (const Value* result : node.results()) {
-        if (result->name == tensor) return SourceLayer(*result, all).principal();
-      }
-    }
-    return {};
+  bool mayBeCompressed() const {
+    const Precision precision = file_->precision();
+    return precision.hasHalves || precision.codeBits < Precision::kFloatBits || !standard_.losses.scaledSources.empty();
+  }
+
+  static SourceNode nodeOf(const Value* value) {
+    return value != nullptr ? SourceLayer(*value, nullptr).principal() : SourceNode();
   }
 
   // No layer of the file is to blame.
-  void explainWrongAnswer(CheckReport& report, const CheckReport::Output& output, const FileRemarks& remarks,
-                          const CheckReport& ofSource) const {
+  static void explainWrongAnswer(CheckReport& report, const CheckReport::Output& output, const SourceNode& node,
+                                 const FileRemarks& remarks, const CheckReport& ofSource) {
     if (remarks.drewRandomNumbers)
       return leaveUnchecked(report, {.message = "the model draws random numbers, which no answer can foresee"});
     const char* hint =
@@ -222,7 +216,7 @@ class Checker {
               cat("the output '", output.name, "' differs from the answer ",
                   output.error == kIncomparable ? "in its size, its NaNs or its infinities"
                                                 : cat("by ", percentOf(output.error), " of its largest value")),
-              nodeOf(output.name), hint);
+              node, hint);
   }
 
   ImportedModel source_;

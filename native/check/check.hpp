@@ -17,14 +17,21 @@ namespace tomnn {
 // shapes or NaNs differ.
 struct CheckReport {
   enum class Verdict : uint8_t { Passed, Failed, NotChecked };
+  // What the user asked for that took an output past the threshold, though no layer is faulty.
+  enum class Cause : uint8_t { Compression, Approximation };
+  struct Input {
+    std::string name;
+    std::vector<int64_t> shape;
+    bool isGiven = false;  // By the user, and else made up.
+  };
   struct Output {
     std::string name;
     double error = 0;
     bool passed = false;
   };
   struct Divergence {
-    std::string tensor;  // In the file.
-    std::string node;    // In the source.
+    std::string tensor;
+    std::string node;
     std::string op;
     double error = 0;
   };
@@ -32,7 +39,7 @@ struct CheckReport {
     std::string name;
     double error = 0;
   };
-  struct Compression {
+  struct Loss {
     double error = 0;           // At the outputs.
     std::vector<Layer> layers;  // Each on the source's own operands; the worst first.
   };
@@ -40,9 +47,12 @@ struct CheckReport {
   Verdict verdict = Verdict::NotChecked;
   bool isAgainstAnswers = false;
   double threshold = 0;
+  std::optional<Cause> cause;
+  std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::optional<Divergence> divergence;
-  std::optional<Compression> compression;
+  std::optional<Loss> compression;
+  std::optional<Loss> approximation;
   std::vector<Diagnostic> diagnostics;
 };
 

@@ -1,10 +1,11 @@
 #include "check/comparison.hpp"
 
 #include <algorithm>
-#include <new>
+#include <map>
+#include <unordered_map>
 
+#include "check/source_run.hpp"
 #include "check/tensors.hpp"
-#include "kernels/quantize.hpp"
 #include "ops/recipes/recipes.hpp"
 
 namespace tomnn::check {
@@ -12,150 +13,6 @@ namespace {
 
 // A tentative anchor counts when its values agree this closely.
 constexpr double kConvincingError = 1e-3;
-
-bool isChannelsLast(const Graph& source) {
-  return std::ranges::count(source.main().arguments(), Layout::NHWC, &Value::layout) > 0;
-}
-
-// A packed tensor has its channels first, whatever the source has.
-bool isTurned(Layout layout, const Constant& tensor, const Graph& source) {
-  return layout == Layout::NC4HW4 && tensor.dims().size() == 4 && isChannelsLast(source);
-}
-
-// Null for an input that the source lacks, which is a fault if it is read.
-Constants argumentsOf(const Graph& file, const Graph& source, const Constants& inputs) {
-  Constants arguments;
-  for (const Value* argument : file.main().arguments()) {
-    const auto place = std::ranges::find(source.inputs, argument->name, &Port::name) - source.inputs.begin();
-    ConstantPtr tensor = place < std::ssize(inputs) ? inputs[place] : nullptr;
-    if (tensor && isTurned(argument->layout, *tensor, source) && layoutOf(*tensor) == Layout::NHWC)
-      tensor = channelsFirst(tensor);
-    arguments.push_back(tensor ? computed(recipe::cast(tensor, argument->type.element), argument->layout) : nullptr);
-  }
-  return arguments;
-}
-
-ConstantPtr asOutput(const ConstantPtr& tensor, const Graph& source) {
-  const Layout layout = layoutOf(*tensor);
-  return isTurned(layout, *tensor, source) ? computed(channelsLast(tensor), layout) : tensor;
-}
-
-// Empty when all went well. What is wrong with the user's storage is no verdict on the model, and is thrown on.
-std::optional<Diagnostic> troubleIn(const std::function<void()>& work) {
-  try {
-    work();
-    return std::nullopt;
-  } catch (const SourceFailure&) {
-    throw;
-  } catch (const Failure& failure) {
-    if (failure.diagnostics.front().code == Code::ReadFailed) throw;
-    return failure.diagnostics.front();
-  } catch (const std::bad_alloc&) {
-    return Diagnostic{.code = Code::OutOfMemory, .message = "there is not enough memory to evaluate it"};
-  }
-}
-
-// As in ELU, such a result is large where it is not selected, and the runtime ignores an infinity there.
-bool onlyFeedsASelection(const Node& node, const NetProgram& file) {
-  constexpr int kLongestWay = 3;
-  const Value* value = node.result();
-  for (int i = 0; i < kLongestWay && value->hasOneUse() && !value->uses()[0].node->results().empty(); ++i) {
-    const auto [reader, operand] = value->uses()[0];
-    const std::string_view type = file.recordOf(*reader).member("type");
-    if (type != "BinaryOp" && type != "UnaryOp" && type != "ConvertTensor") return type == "Select" && operand > 0;
-    value = reader->result();
-  }
-  return false;
-}
-
-class FileRun {
- public:
-  FileRun(const NetProgram& file, const Graph& source, const Constants& inputs, FileRemarks& remarks, uint64_t jitter)
-      : file_(file),
-        source_(source),
-        remarks_(remarks),
-        state_{.jitter = jitter},
-        run(file, argumentsOf(file.graph(), source, inputs), state_) {}
-
-  // Null at the end, and at an obstacle.
-  const Node* step() {
-    if (run.isDone() || remarks_.obstacle) return nullptr;
-    const Node* node = &run.next();
-    if (!attempt(node, [&] { run.step(); })) return nullptr;
-    remarks_.drewRandomNumbers = state_.drewRandomNumbers;
-    if (state_.peak > kernels::kLargestHalf && !onlyFeedsASelection(*node, file_)) {
-      if (remarks_.overflowing.empty()) remarks_.firstOverflow = state_.peak;
-      remarks_.overflowing.push_back(node);
-    }
-    state_.peak = 0;
-    return node;
-  }
-
-  Constants outputs() {
-    Constants results;
-    if (!remarks_.obstacle) attempt(nullptr, [&] { results = run.results(); });
-    for (ConstantPtr& result : results) result = asOutput(result, source_);
-    return results;
-  }
-
- private:
-  bool attempt(const Node* node, const std::function<void()>& work) {
-    const std::optional<Diagnostic> trouble = troubleIn(work);
-    if (trouble) remarks_.obstacle = {node, *trouble};
-    return !trouble;
-  }
-
-  const NetProgram& file_;
-  const Graph& source_;
-  FileRemarks& remarks_;
-  RunState state_;
-
- public:
-  Run run;
-};
-
-// Runs the source only as far as it is asked, and holds a value only while a tensor of the file may stand for it.
-class SourceRun {
- public:
-  SourceRun(const Pair& pair, const Constants& inputs)
-      : run_(pair.source, inputs, state_), claims_(pair.source.graph().valueIdLimit()), held_(claims_.size()) {
-    for (const Anchor& anchor : pair.anchors) {
-      for (const Value* candidate : anchor.candidates) ++claims_[candidate->id()];
-    }
-    hold(pair.source.graph().main().arguments());
-  }
-
-  size_t stepsDone() const { return run_.stepsDone(); }
-
-  ConstantPtr claim(const Value* value) {
-    attempt([&] {
-      while (!held_[value->id()]) hold(run_.step().results());
-    });
-    return --claims_[value->id()] > 0 ? held_[value->id()] : std::move(held_[value->id()]);
-  }
-
-  Constants outputs() {
-    Constants results;
-    attempt([&] { results = run_.results(); });
-    return results;
-  }
-
- private:
-  static void attempt(const std::function<void()>& work) {
-    if (const std::optional<Diagnostic> trouble = troubleIn(work)) throw SourceFailure({*trouble});
-  }
-
-  void hold(const Values& values) {
-    for (const Value* value : values) {
-      if (claims_[value->id()] > 0) held_[value->id()] = run_.valueOf(value);
-    }
-  }
-
-  RunState state_;
-  Run run_;
-  std::vector<int> claims_;
-  Constants held_;
-};
 
 Ints withoutOnes(Ints dims) {
   std::erase(dims, 1);
@@ -170,19 +27,23 @@ struct Match {
   Difference difference;
 
   ConstantPtr inFormOf(const ConstantPtr& actual) const {
-    const ConstantPtr elements = recipe::cast(expected, actual->element());
+    const bool isNarrowed = expected->element() == Element::I64 && actual->element() == Element::I32;
+    const ConstantPtr elements =
+        isNarrowed ? recipe::saturatedToInt32(expected) : recipe::cast(expected, actual->element());
     const ConstantPtr shaped = recipe::reshaped(elements, (isTurned ? channelsLast(actual) : actual)->dims());
     return computed(isTurned ? channelsFirst(shaped) : shaped, layoutOf(*actual));
   }
 };
 
-Match bestMatch(const ConstantPtr& actual, const Anchor& anchor, const Graph& graph, SourceRun& source) {
+Match bestMatch(const ConstantPtr& actual, const Anchor& anchor, const Constants& values, const Graph& graph) {
   Match best;
   const auto offer = [&](const Match& match) {
     if (best.value == nullptr || match.difference.squares <= best.difference.squares) best = match;
   };
-  for (const Value* candidate : anchor.candidates) {
-    const ConstantPtr expected = source.claim(candidate);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Value* candidate = anchor.candidates[i];
+    const ConstantPtr& expected = values[i];
+    if (!expected) continue;
     if (anchor.isOutput) {
       const ConstantPtr output = asOutput(actual, graph);
       return {candidate, expected, output != actual, differenceOfOutput(output, expected)};
@@ -201,55 +62,152 @@ Match bestMatch(const ConstantPtr& actual, const Anchor& anchor, const Graph& gr
   return best;
 }
 
-Comparison compare(const Pair& pair, const Constants& inputs, bool isByLayer, uint64_t jitter) {
-  const Graph& graph = pair.source.graph();
-  Comparison found;
-  SourceRun source(pair, inputs);
-  FileRun file(pair.file, graph, inputs, found, 0);
-  FileRemarks ofJittered;
-  std::optional<FileRun> jittered;
-  if (jitter != 0) jittered.emplace(pair.file, graph, inputs, ofJittered, jitter);
-  const auto total = static_cast<int64_t>(pair.source.steps().size() + pair.file.steps().size());
+// Hands each op's precision on to its readers, as far as the next shared tensor.
+class PrecisionTrail {
+ public:
+  explicit PrecisionTrail(const NetProgram& file) : file_(file) {}
 
-  while (const Node* node = file.step()) {
-    const bool hasNoise = jittered && jittered->step() != nullptr;
-    for (const Value* tensor : node->results()) {
-      const Anchor& anchor = pair.anchors[tensor->id()];
-      ConstantPtr& actual = file.run.valueOf(tensor);
-      if (anchor.candidates.empty() || !actual) continue;
-      // An int8 kernel rounds such a tensor as it reads it.
-      const ConstantPtr asRead = anchor.isOutput ? actual : pair.file.grids().rounded(*tensor, actual);
-      const Match match = bestMatch(asRead, anchor, graph, source);
-      if (anchor.isTentative && match.difference.error() > kConvincingError) continue;
-      const ConstantPtr moved = hasNoise ? jittered->run.valueOf(tensor) : nullptr;
-      found.tensors.push_back(
-          {tensor, match.value, actual->count(), match.difference, moved ? differenceOf(moved, asRead).largest : 0});
-      if (!isByLayer) continue;
-      if (actual->count() != match.expected->count()) return found;
-      if (match.difference.largest > 0) actual = match.inFormOf(actual);
-      if (hasNoise) jittered->run.valueOf(tensor) = actual;
+  Precision upTo(const Node& node) {
+    const std::string_view type = file_.recordOf(node).member("type");
+    if (type == "Shape" || type == "Size" || type == "Rank") return {};
+    Precision precision = file_.precisionOf(node);
+    if (type == "If" || type == "While") precision.add(std::exchange(ofBodies_, {}));
+    for (const Value* operand : node.operands()) {
+      if (const auto found = unshared_.find(operand); found != unshared_.end()) precision.add(found->second);
     }
-    if (pair.progress) pair.progress(static_cast<int64_t>(source.stepsDone() + file.run.stepsDone()), total);
+    return precision;
   }
-  found.actual = file.outputs();
-  // An obstacle says nothing about the file if the source does not take these inputs either.
-  found.expected = source.outputs();
-  return found;
-}
+
+  void handOn(const Value& tensor, const Precision& precision) {
+    if (precision == Precision()) {
+      unshared_.erase(&tensor);
+      return;
+    }
+    unshared_[&tensor] = precision;
+    const auto leavesBody = [&](const Use& use) { return use.node->is(op::Return); };
+    if (&tensor.region() != &file_.graph().main() && std::ranges::any_of(tensor.uses(), leavesBody))
+      ofBodies_.add(precision);
+  }
+
+ private:
+  const NetProgram& file_;
+  std::unordered_map<const Value*, Precision> unshared_;
+  Precision ofBodies_;
+};
+
+class Comparer {
+ public:
+  Comparer(const Pair& pair, const Constants& inputs, bool isByLayer, uint64_t jitter)
+      : pair_(pair),
+        isByLayer_(isByLayer),
+        source_(pair.source, pair.anchors, inputs),
+        trail_(pair.file),
+        file_(pair.file, pair.source.graph(), inputs, found_, 0,
+              [this](const Node& node, Constants& results) { compareResults(node, results); }) {
+    if (jitter == 0) return;
+    jittered_.emplace(pair.file, pair.source.graph(), inputs, ofJittered_, jitter,
+                      [this](const Node& node, Constants& results) { measureNoise(node, results); });
+  }
+
+  Comparison run() {
+    const auto total = static_cast<int64_t>(pair_.source.steps().size() + pair_.file.steps().size());
+    while (file_.step()) {
+      if (jittered_) jittered_->step();
+      forJittered_.clear();
+      if (hasLostItsWay_) return std::move(found_);
+      if (pair_.progress) pair_.progress(static_cast<int64_t>(source_.stepsDone() + file_.stepsDone()), total);
+    }
+    found_.actual = file_.outputs();
+    // An obstacle says nothing about the file if the source does not take these inputs either.
+    found_.expected = source_.outputs();
+    return std::move(found_);
+  }
+
+ private:
+  // What the run without jitter had for a tensor, and what it went on with.
+  struct Visit {
+    ConstantPtr computed;
+    ConstantPtr replacement;
+  };
+
+  void compareResults(const Node& node, Constants& results) {
+    const Precision precision = trail_.upTo(node);
+    for (size_t i = 0; i < node.results().size(); ++i) {
+      const Value& tensor = *node.result(i);
+      const bool isShared = !hasLostItsWay_ && results[i] && compareTensor(tensor, results[i], precision);
+      trail_.handOn(tensor, isShared ? Precision() : precision);
+    }
+  }
+
+  bool compareTensor(const Value& tensor, ConstantPtr& actual, const Precision& precision) {
+    const auto anchored = pair_.anchors.all().find(&tensor);
+    if (anchored == pair_.anchors.all().end()) return false;
+    const Anchor& anchor = anchored->second;
+    const size_t time = timesRun_[&tensor]++;
+    const Constants values = source_.claim(anchor.candidates, time);
+    if (std::ranges::count(values, nullptr) == std::ssize(values)) return false;
+    // An int8 kernel rounds such a tensor as it reads it.
+    const ConstantPtr asRead =
+        anchor.isOutput ? actual : pair_.file.gridsOf(*tensor.producer()).rounded(tensor, actual);
+    const Match match = bestMatch(asRead, anchor, values, pair_.source.graph());
+    if (anchor.isTentative && match.difference.error() > kConvincingError) return false;
+
+    const auto [place, isNew] = places_.try_emplace(&tensor, found_.tensors.size());
+    if (isNew) {
+      found_.tensors.push_back({&tensor, match.value, actual->count(), match.difference, precision});
+    } else {
+      found_.tensors[place->second].count += actual->count();
+      found_.tensors[place->second].difference.add(match.difference);
+    }
+    if (!isByLayer_) return true;
+    hasLostItsWay_ = actual->count() != match.expected->count();
+    if (!hasLostItsWay_ && match.difference.largest > 0) actual = match.inFormOf(actual);
+    if (jittered_) forJittered_[{&tensor, time}] = {asRead, actual};
+    return true;
+  }
+
+  void measureNoise(const Node& node, Constants& results) {
+    for (size_t i = 0; i < node.results().size(); ++i) {
+      const Value* tensor = node.result(i);
+      if (!results[i] || !places_.contains(tensor)) continue;
+      const auto visit = forJittered_.find({tensor, timesRunJittered_[tensor]++});
+      if (visit == forJittered_.end()) continue;
+      double& noise = found_.tensors[places_[tensor]].noise;
+      noise = std::max(noise, differenceOf(results[i], visit->second.computed).largest);
+      results[i] = visit->second.replacement;
+    }
+  }
+
+  const Pair& pair_;
+  bool isByLayer_;
+  Comparison found_;
+  // In `found_.tensors`, by the file's value.
+  std::unordered_map<const Value*, size_t> places_;
+  // A tensor had another size than the source's, so the file cannot go on from that.
+  bool hasLostItsWay_ = false;
+  SourceRun source_;
+  PrecisionTrail trail_;
+  FileRun file_;
+  std::unordered_map<const Value*, size_t> timesRun_;
+  FileRemarks ofJittered_;
+  std::optional<FileRun> jittered_;
+  std::unordered_map<const Value*, size_t> timesRunJittered_;
+  std::map<std::pair<const Value*, size_t>, Visit> forJittered_;
+};
 
 }  // namespace
 
-Comparison compareFreely(const Pair& pair, const Constants& inputs) { return compare(pair, inputs, false, 0); }
+Comparison compareFreely(const Pair& pair, const Constants& inputs) { return Comparer(pair, inputs, false, 0).run(); }
 
 Comparison compareByLayer(const Pair& pair, const Constants& inputs, uint64_t jitter) {
-  return compare(pair, inputs, true, jitter);
+  return Comparer(pair, inputs, true, jitter).run();
 }
 
 Constants runAlone(const NetProgram& file, const Graph& source, const Constants& inputs, const Progress& progress,
                    FileRemarks& remarks) {
-  FileRun alone(file, source, inputs, remarks, 0);
-  while (alone.step() != nullptr) {
-    if (progress) progress(static_cast<int64_t>(alone.run.stepsDone()), std::ssize(file.steps()));
+  FileRun alone(file, source, inputs, remarks);
+  while (alone.step()) {
+    if (progress) progress(static_cast<int64_t>(alone.stepsDone()), std::ssize(file.steps()));
   }
   return alone.outputs();
 }

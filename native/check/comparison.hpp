@@ -2,11 +2,11 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "check/anchors.hpp"
 #include "check/difference.hpp"
+#include "check/file_run.hpp"
 
 namespace tomnn::check {
 
@@ -16,32 +16,20 @@ using Progress = std::function<void(int64_t done, int64_t total)>;
 struct Pair {
   const Program& source;
   const NetProgram& file;
-  std::vector<Anchor> anchors;
+  Anchors anchors;
   const Progress& progress;
 };
 
+// In a loop, it stands for the first iterations together.
 struct SharedTensor {
   const Value* inFile;
   const Value* inSource;
   int64_t count;
   Difference difference;
+  // Of the file's ops since the shared tensors before it.
+  Precision precision;
   // With jitter: the largest difference that it made.
   double noise = 0;
-};
-
-// An op of the file that could not be evaluated, or that the runtime would get wrong.
-struct Obstacle {
-  const Node* node;
-  Diagnostic diagnostic;
-};
-
-// What a run of the file has met on its way.
-struct FileRemarks {
-  std::optional<Obstacle> obstacle;
-  bool drewRandomNumbers = false;
-  // The ops whose results fp16 cannot hold, and the largest magnitude of the first.
-  std::vector<const Node*> overflowing;
-  float firstOverflow = 0;
 };
 
 struct Comparison : FileRemarks {
@@ -51,12 +39,7 @@ struct Comparison : FileRemarks {
   Constants actual;
 };
 
-// The source cannot be evaluated on these inputs.
-struct SourceFailure : Failure {
-  using Failure::Failure;
-};
-
-// `inputs` are in the order of the source's. Each side computes on its own results.
+// Both throw SourceFailure. `inputs` are in the order of the source's. Each side computes on its own results.
 Comparison compareFreely(const Pair& pair, const Constants& inputs);
 // Here the file goes on from the source's value of each shared tensor, so that a difference is one layer's alone.
 // `jitter` is RunState's.

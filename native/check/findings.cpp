@@ -6,11 +6,6 @@
 
 namespace tomnn::check {
 
-bool isFault(const Diagnostic& trouble) {
-  return trouble.code == Code::InvalidGraph || trouble.code == Code::DamagedFile ||
-         trouble.code == Code::MissingExternalData;
-}
-
 void failCheck(CheckReport& report, std::string message, const SourceNode& node, std::string hint) {
   report.verdict = CheckReport::Verdict::Failed;
   report.diagnostics.push_back({Code::CheckFailed, std::move(message), std::move(hint), node.name, node.op});
@@ -22,10 +17,13 @@ void leaveUnchecked(CheckReport& report, const Diagnostic& reason) {
                                 reason.op, Severity::Warning});
 }
 
-Diagnostic overflowWarning(const FileRemarks& remarks, const SourceNode& node) {
+Diagnostic overflowWarning(const FileRemarks& remarks, const Value* inSource, const SourceNode& node) {
   const size_t others = remarks.overflowing.size() - 1;
+  const std::string& name = remarks.firstOverflowing->result()->name;
+  // Any other name is one that the writer made up.
+  const bool isTheUsers = inSource != nullptr && inSource->name == name;
   return {.code = Code::HalfOverflow,
-          .message = cat("The tensor '", remarks.overflowing.front()->result()->name, "' reaches ",
+          .message = cat(isTheUsers ? cat("The tensor '", name, "'") : "A tensor in this layer", " reaches ",
                          remarks.firstOverflow, " on these inputs, and fp16 ends at 65504.",
                          others > 0 ? cat(" ", others, " more go beyond it.") : ""),
           .hint = "Phones compute in fp16 at low precision: run this model at high precision.",
@@ -38,6 +36,11 @@ std::string percentOf(double share) {
   double unit = 1;
   while (share > 0 && share * unit < 0.1) unit *= 10;
   return cat(std::round(100 * share * unit) / unit, "%");
+}
+
+std::string describeError(double error) {
+  return error == kIncomparable ? "in its shape, its NaNs or its infinities"
+                                : cat("by ", percentOf(error), " of its largest value");
 }
 
 }  // namespace tomnn::check

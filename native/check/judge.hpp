@@ -1,22 +1,17 @@
 // Turns comparisons into a verdict, and finds the node to blame.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "check/check.hpp"
 #include "check/comparison.hpp"
+#include "check/losses.hpp"
 
 namespace tomnn::check {
 
 struct Standard {
   double threshold = 0;
-  // The file may round what the source does not.
-  bool isCompressed = false;
-  bool approximatesGelu = false;
   bool mayLeaveOutputsPacked = false;
-  // The source nodes that round to the user's own scales, which may cost any amount.
-  std::vector<uint32_t> scaledSources;
+  bool hasMadeUpInputs = false;
+  LossRules losses;
 };
 
 // `free` is the free run on these inputs. Where it leaves a doubt, the model runs again layer by layer.

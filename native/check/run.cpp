@@ -1,6 +1,7 @@
 #include "check/run.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "ops/inference.hpp"
 
@@ -32,6 +33,28 @@ void Program::schedule(const Graph& graph) {
   std::ranges::reverse(steps_);
 }
 
+std::vector<Program::Place> Program::places() const {
+  std::vector<Place> places;
+  for (const Step& step : steps_) places.push_back({step.node, places.size()});
+  // A file's subgraph may have several users, or use itself.
+  std::unordered_set<const Region*> seen;
+  for (size_t i = 0; i < places.size(); ++i) {
+    const Place outer = places[i];
+    for (const Body& body : bodiesOf(*outer.node)) {
+      if (!seen.insert(body.region).second) continue;
+      for (const Node& node : *body.region)
+        places.push_back({&node, outer.step, outer.node, outer.loops + (body.repeats ? 1 : 0)});
+    }
+  }
+  return places;
+}
+
+Precision Program::precision() const {
+  Precision all;
+  for (const Place& place : places()) all.add(precisionOf(*place.node));
+  return all;
+}
+
 Run::Run(const Program& program, const Constants& arguments, RunState& state)
     : program_(program), state_(state), values_(program.graph().valueIdLimit()) {
   for (size_t i = 0; i < arguments.size(); ++i) valueOf(program.graph().main().arguments()[i]) = arguments[i];
@@ -57,6 +80,7 @@ const Node& Run::step() {
     if (state_.observer) state_.observer(*step.node, results);
     for (size_t i = 0; i < step.node->results().size(); ++i) valueOf(step.node->result(i)) = results[i];
   } catch (Failure& failure) {
+    if (state_.failedNode == nullptr) state_.failedNode = step.node;
     program_.graph().locate(failure.diagnostics, step.node->origins);
     throw;
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "check/precision.hpp"
 #include "ir/graph.hpp"
 
 namespace tomnn::check {
@@ -20,6 +21,8 @@ struct RunState {
   // Of bodies. A node counts once, and once more for every few thousand elements that it gives.
   int64_t stepsLeft = 1'000'000;
   int depth = 0;
+  // The innermost node that threw.
+  const Node* failedNode = nullptr;
   // Is shown each node's results, and may replace them. A node with bodies comes after the nodes in them.
   std::function<void(const Node& node, Constants& results)> observer = {};
 
@@ -36,6 +39,18 @@ class Program {
     Values lastUses;
   };
 
+  struct Body {
+    const Region* region;
+    bool repeats;
+  };
+  // Where a node is, of the main region or of any body.
+  struct Place {
+    const Node* node;
+    size_t step;  // That runs it.
+    const Node* owner = nullptr;
+    int loops = 0;  // Around it.
+  };
+
   virtual ~Program() = default;
 
   const Graph& graph() const { return *graph_; }
@@ -43,8 +58,14 @@ class Program {
   const std::vector<Step>& steps() const { return steps_; }
   // A result may be null, if nothing may read it.
   virtual Constants evaluate(const Step& step, const Constants& reads, RunState& state) const = 0;
+  std::vector<Place> places() const;
+  // Of the node itself, without its bodies.
+  virtual Precision precisionOf(const Node& node) const = 0;
+  // Of all nodes.
+  Precision precision() const;
 
  protected:
+  virtual std::vector<Body> bodiesOf(const Node& node) const = 0;
   void schedule(const Graph& graph);
 
  private:

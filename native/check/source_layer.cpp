@@ -1,7 +1,6 @@
 #include "check/source_layer.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "check/tensors.hpp"
 #include "ops/composite/ops.hpp"
@@ -14,6 +13,7 @@ namespace {
 int weightOf(const Node* node) {
   if (node->origins.empty()) return -1;
   if (isOneOf(*node, {&op::Conv, &op::ConvTranspose, &op::MatMul, &op::Rnn, &op::Gru, &op::Lstm})) return 3;
+  if (!node->regions().empty()) return 0;
   if (isOneOf(*node, {&op::Transpose, &op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Shape, &op::Identity, &op::Cast,
                       &op::Quantize, &op::Dequantize})) {
     return 0;
@@ -29,26 +29,38 @@ bool jumpsItself(const Node* node) {
                          &op::RoiMaxPool, &op::GridSample});
 }
 
+// A branch runs once, so its layers stand for themselves.
 bool jumpsInBodies(const Node* node) {
-  return std::ranges::any_of(node->regions(),
-                             [](const Region* body) { return std::ranges::any_of(allNodes(*body), jumpsItself); });
+  return node->is(op::Loop) && std::ranges::any_of(node->regions(), [](const Region* body) {
+           return std::ranges::any_of(allNodes(*body), jumpsItself);
+         });
 }
 
 }  // namespace
 
-SourceLayer::SourceLayer(const Value& value, const std::vector<bool>& isShared) : value_(value) {
+SourceLayer::SourceLayer(const Value& value, const ValueSet* shared) : value_(value) {
   if (value.producer() == nullptr) return;
   nodes_ = {value.producer()};
-  std::unordered_set<const Node*> seen;
-  for (size_t i = 0; i < nodes_.size(); ++i) {
-    for (const Values& reads : {nodes_[i]->operands(), capturedValues(*nodes_[i])}) {
-      for (const Value* read : reads) {
-        const Node* producer = read->producer();
-        if (producer == nullptr || producer->is(op::Constant) || (!isShared.empty() && isShared[read->id()])) continue;
-        if (seen.insert(producer).second) nodes_.push_back(producer);
+  std::unordered_set<const Node*> seen{value.producer()};
+  for (size_t i = 0; shared != nullptr && i < nodes_.size(); ++i) {
+    Values reads = nodes_[i]->operands();
+    for (const Region* body : nodes_[i]->regions())
+      reads.insert(reads.end(), body->results().begin(), body->results().end());
+    for (const Value* read : reads) {
+      const Node* producer = read->producer();
+      if (shared->contains(read)) {
+        inputs_.push_back(read);
+      } else if (producer != nullptr && !producer->is(op::Constant) && seen.insert(producer).second) {
+        nodes_.push_back(producer);
       }
     }
   }
+}
+
+Precision SourceLayer::precision(const Program& source) const {
+  Precision all;
+  for (const Node* node : nodes_) all.add(source.precisionOf(*node));
+  return all;
 }
 
 SourceNode SourceLayer::principal() const {
@@ -89,6 +101,11 @@ std::vector<double> SourceLayer::quantizationSteps() const {
 }
 
 bool SourceLayer::hasJumps() const { return std::ranges::any_of(nodes_, jumpsItself) || hasJumpsInBodies(); }
-bool SourceLayer::hasJumpsInBodies() const { return std::ranges::any_of(nodes_, jumpsInBodies); }
+
+bool SourceLayer::hasJumpsInBodies() const {
+  const auto decides = [](const Node* node) { return !node->regions().empty() || node->parent()->owner() != nullptr; };
+  return std::ranges::any_of(nodes_, jumpsInBodies) ||
+         (std::ranges::any_of(nodes_, decides) && std::ranges::any_of(nodes_, jumpsItself));
+}
 
 }  // namespace tomnn::check

@@ -2,16 +2,23 @@
 #pragma once
 
 #include <string>
+#include <unordered_set>
 #include <vector>
 
-#include "ir/graph.hpp"
+#include "check/run.hpp"
 
 namespace tomnn::check {
 
+using ValueSet = std::unordered_set<const Value*>;
+
 class SourceLayer {
  public:
-  // `isShared` is by Value::id. When it is empty, the layer is all that the value depends on.
-  SourceLayer(const Value& value, const std::vector<bool>& isShared);
+  // It reaches into the bodies of its nodes. With `shared` null, it is the value's own node alone.
+  SourceLayer(const Value& value, const ValueSet* shared);
+
+  // The shared tensors that it reads.
+  const std::vector<const Value*>& inputs() const { return inputs_; }
+  Precision precision(const Program& source) const;
 
   // The one that does the work, such as the convolution before a batch norm and a ReLU.
   SourceNode principal() const;
@@ -29,6 +36,7 @@ class SourceLayer {
  private:
   const Value& value_;
   std::vector<const Node*> nodes_;  // The nearest first.
+  std::vector<const Value*> inputs_;
 };
 
 }  // namespace tomnn::check

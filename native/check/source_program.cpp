@@ -1,6 +1,7 @@
 #include "check/source_program.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "check/mnn/net_program.hpp"
@@ -18,6 +19,15 @@ namespace {
 ConstantPtr heldForBody(const ConstantPtr& tensor) {
   constexpr int64_t kLargestHeldBytes = 64 << 20;
   return tensor->byteSize() <= kLargestHeldBytes ? computed(tensor, Layout::NCHW) : tensor;
+}
+
+// The frameworks leave a float that does not fit undefined. On x86 they give the lowest integer, as the runtime does.
+ConstantPtr castToInteger(const Constant& reals, Element element) {
+  const float limit = element == Element::I32 ? 0x1p31F : 0x1p63F;
+  Ints values;
+  for (const float real : toFloats(reals))
+    values.push_back(static_cast<int64_t>(std::abs(real) < limit ? real : -limit));
+  return intConstant(element, reals.dims(), values);
 }
 
 // Computes each result at once, where folding leaves a recipe.
@@ -51,6 +61,10 @@ class EagerInterpreter final : public Interpreter {
     const bool divides = node.is(op::Div) || node.is(op::Mod) || node.is(op::FloorMod);
     if (divides && !isFloat(operands[1]->element()) && operands[0]->count() > 0)
       require(std::ranges::count(toInts(*operands[1]), 0) == 0, "an integer is divided by zero");
+    if (node.is(op::Cast) && isFloat(operands[0]->element())) {
+      const Element to = node.result()->type.element;
+      if (to == Element::I32 || to == Element::I64) return {castToInteger(*operands[0], to)};
+    }
     if (!node.is(op::RandomUniform) && !node.is(op::RandomNormal)) return Interpreter::evaluate(node, operands);
     state_.drewRandomNumbers = true;
     const Ints dims = toInts(*operands[0]);
@@ -70,6 +84,31 @@ Constants SourceProgram::evaluate(const Step& step, const Constants& reads, RunS
   const auto operands = std::ssize(step.node->operands());
   for (auto i = operands; i < std::ssize(reads); ++i) interpreter.bind(step.reads[i], heldForBody(reads[i]));
   return interpreter.run(*step.node, {reads.begin(), reads.begin() + operands});
+}
+
+Precision SourceProgram::precisionOf(const Node& node) const {
+  Precision precision{
+      .roundsActivations = node.is(op::Quantize) || (node.is(op::Dequantize) && !node.operand(0)->constant()),
+      .hasTanhGelu = node.is(op::GeluTanh) || node.is(op::Tanh)};
+  if (node.is(op::Dequantize))
+    precision.codeBits = node.attributes.has("bits") ? static_cast<int>(node.attributes.integer("bits")) : 8;
+  for (const Value* operand : node.operands()) {
+    const ConstantPtr constant = operand->constant();
+    if (!constant) continue;
+    if (const Encoding* encoding = constant->encoding()) {
+      precision.add(encoding->kind == Encoding::Kind::Half ? Precision{.hasHalves = true}
+                                                           : Precision{.codeBits = encoding->bits});
+    } else if (constant->element() == Element::I8 || constant->element() == Element::U8) {
+      precision.add({.codeBits = 8});
+    }
+  }
+  return precision;
+}
+
+std::vector<Program::Body> SourceProgram::bodiesOf(const Node& node) const {
+  std::vector<Body> bodies;
+  for (const Region* region : node.regions()) bodies.push_back({region, node.is(op::Loop)});
+  return bodies;
 }
 
 std::vector<std::string> outputNamesOf(const Graph& graph) {

@@ -16,6 +16,10 @@ class SourceProgram final : public Program {
  public:
   explicit SourceProgram(const Graph& graph) { schedule(graph); }
   Constants evaluate(const Step& step, const Constants& reads, RunState& state) const override;
+  Precision precisionOf(const Node& node) const override;
+
+ private:
+  std::vector<Body> bodiesOf(const Node& node) const override;
 };
 
 std::vector<std::string> outputNamesOf(const Graph& graph);

@@ -96,7 +96,9 @@ float largestOf(std::span<const float> values) {
 }
 
 bool hasNans(const ConstantPtr& tensor) {
-  return isFloat(tensor->element()) && std::ranges::any_of(toFloats(*tensor), [](float x) { return std::isnan(x); });
+  if (!isFloat(tensor->element())) return false;
+  const ConstantPtr held = load(tensor);
+  return std::ranges::any_of(floatsOf(*held), [](float x) { return std::isnan(x); });
 }
 
 ConstantPtr drawUniform(const Ints& dims, float low, float high) { return drawn(dims, 1, low, high); }

@@ -142,6 +142,19 @@ test('a check against wrong answers fails, and says so beside the download', asy
   await expect(page.getByRole('region', { name: 'Check' }).getByRole('row', { name: /^scores \d+%/ })).toBeVisible();
 });
 
+test('a preset that loses too much fails the check, and offers a milder one', async ({ page }) => {
+  await pick(page, asFile('m.onnx', sample));
+  await page.getByRole('radio', { name: '4-bit' }).check();
+  await convertAndDownload(page, 'm.mnn');
+  const card = page.getByRole('region', { name: 'Check' });
+  await expect(card).toContainText(/compression changed the answers too much[\s\S]*Made-up inputs: image/);
+  await expect(card.getByRole('row', { name: /^conv\d/ }).first()).toBeVisible();
+  await expect(status(page)).toHaveText('Converted, but the check failed');
+  await button(page, 'Try 8-bit').click();
+  await expect(page.getByRole('radio', { name: '8-bit' })).toBeChecked();
+  await expect(card).toContainText('The check passed');
+});
+
 test('blockers are shown as text, and a good model converts after a damaged one', async ({ page }) => {
   const blockers = page.getByRole('list', { name: 'What blocks' }).getByRole('listitem');
   await pick(page, asFile('<i>bad.onnx', unsupportedModel('<b>bold</b>')));

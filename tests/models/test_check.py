@@ -1,11 +1,10 @@
 """The check finds planted faults and names their nodes, and passes what is right."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import convert, floats, model
+from harness import convert, floats, model, reference, run_module
 from harness.checker import check_report, codes_in, edited, run_check
 
 TFLITE = np.load(Path(__file__).parents[1] / "fixtures/tflite/cases.npz")
@@ -145,7 +144,7 @@ def branching():
     )
 
 
-@pytest.mark.parametrize(("function", "node"), [("SIN", "chosen_node"), ("COS", "chosen_node"), ("ATAN", "y_node")])
+@pytest.mark.parametrize(("function", "node"), [("SIN", "t"), ("COS", "e"), ("ATAN", "next")])
 def test_a_fault_in_either_branch_or_in_a_loop_is_found(function, node):
     def plant(net):
         for op in (op for body in net["subgraphs"] for op in body["nodes"]):
@@ -200,6 +199,7 @@ def test_an_endless_loop_is_not_checked():
     report = check_report(source)
     assert report["verdict"] == "not-checked"
     assert "too many steps" in report["diagnostics"][0]["message"]
+    assert Path("checked.mnn").exists()
 
 
 def test_a_near_tie_passes():
@@ -218,39 +218,58 @@ def test_a_near_tie_passes():
     assert [(found["severity"], found["node"]) for found in report["diagnostics"]] == [("note", "y_node")]
 
 
-def test_the_gelu_approximation_passes_even_when_it_is_magnified():
-    source = model("(float[256] x) => (y) { g = Gelu(x)  m = Mul(g, k)  y = Sin(m) }", k=1000.0, opset=20)
+def test_a_decision_elsewhere_does_not_excuse_magnified_rounding():
+    factors = floats(16, 1, 1, low=1, high=3)
+    source = model(
+        """(float[1, 8, 6, 6] x) => (y) {
+            f = Floor(x)  sum = Add(f, x)  c = Conv(sum, w)  s = Mul(c, factors)  t = Tanh(s)  m = Mul(t, k)  y = Sin(m)
+        }""",
+        w=floats(16, 8, 1, 1) / 4,
+        factors=factors,
+        k=1e6,
+    )
+    assert check_report(source)["verdict"] == "not-checked"
+
+
+@pytest.mark.parametrize(
+    ("graph", "x", "culprit"),
+    [
+        ("(float[3] x) => (y) { y = Exp(x) }", np.float32([88.5, 0, 1]), "y"),
+        ("(float[3] x) => (y) { r = Relu(x)  y = Cos(r) }", np.float32([-np.inf, 0, 1]), "r"),
+        ("(float[3] x) => (y) { y = Abs(x) }", np.float32([np.nan, 0, 1]), "y"),
+        ("(int64[3] x) => (y) { y = Add(x, x) }", np.int64([2**30 + 5, 0, 1]), "y"),
+        ("(int64[3] x) => (y) { y = Neg(x) }", np.int64([-(2**31) - 5, 0, 1]), "y"),
+        ("(float[3] x) => (y) { y = Cast<to = 7>(x) }", np.float32([-3e9, 0, 1]), "y"),
+    ],
+    ids=["exp", "relu", "abs", "sum", "input", "cast"],
+)
+def test_the_check_fails_just_where_the_runtime_is_wrong(graph, x, culprit):
+    source = model(graph)
+    converted = convert(source)
+    (got,) = run_module(converted, [{"x": x}])
+    is_right = np.allclose(got["y"], reference(source, {"x": x})["y"], rtol=1e-3, equal_nan=True)
+    np.save("x.npy", x)
+    report = check_report(source, "--checkInputs x.npy", converted)
+    assert report["verdict"] == ("passed" if is_right else "failed")
+    assert is_right or report["divergence"]["node"] == culprit
+
+
+def test_values_that_the_model_drops_are_no_fault():
+    # As T5 sorts distances into buckets: the logarithm of 0 becomes an integer that is never selected.
+    source = model(
+        """(int64[16] n) => (y) {
+            f = Cast<to = 1>(n)  l = Log(f)  i = Cast<to = 7>(l)  far = Add(i, two)
+            near = Less(n, two)  y = Where(near, n, far)
+        }""",
+        two=np.int64(2),
+    )
     report = check_report(source)
-    assert (report["verdict"], codes_in(report)) == ("passed", ["gelu-approximated"])
+    assert (report["verdict"], report["diagnostics"]) == ("passed", [])
 
 
 def test_random_ops_pass():
     source = model("(float[3, 4] x) => (y) { n = RandomNormalLike(x)  u = RandomUniformLike(x)  y = Sum(x, n, u) }")
     assert check_report(source)["verdict"] == "passed"
-
-
-@pytest.mark.parametrize(
-    ("flags", "least", "most"),
-    [
-        ("--fp16", 1e-5, 1e-2),
-        ("--weightQuantBits 8 --saveExternalData", 1e-3, 5e-2),
-        ("--weightQuantBits 4 --weightQuantBlock 16 --weightQuantScaleBit 16 --hqq", 1e-2, 1),
-        ("--weightQuantBits 2", 1e-1, 10),
-    ],
-)
-def test_compression_passes_and_shows_its_cost(flags, least, most):
-    report = check_report(network(), flags)
-    assert report["verdict"] == "passed"
-    assert least < report["compression"]["error"] == report["outputs"][0]["error"] < most
-    layers = report["compression"]["layers"]
-    assert {layer["name"] for layer in layers} == {"first_node", "second_node", "third_node"}
-    assert layers == sorted(layers, key=lambda layer: -layer["error"])
-
-
-def test_compression_of_a_pruned_layer_passes():
-    weights = floats(8, 4096, 1, 1, low=-0.7) * (floats(8, 4096, 1, 1, seed=1) > 0.9)
-    source = model("(float[1, 4096, 2, 2] x) => (y) { a = Sigmoid(x)  y = Conv(a, w) }", w=weights)
-    assert check_report(source, "--weightQuantBits 4 --weightQuantAsymmetric")["verdict"] == "passed"
 
 
 @pytest.mark.parametrize("bits", [8, 4])
@@ -262,22 +281,12 @@ def test_a_fault_under_compression_is_found(bits):
     assert_blames(check_report(network(), file=faulty), "second_node")
 
 
-@pytest.mark.parametrize(("flags", "verdict"), [("", "passed"), ("--skipPasses SelectInt8Kernels", "not-checked")])
-def test_own_scales_cost_accuracy_and_are_no_fault(flags, verdict):
-    ends = {"input": [{"name": "x", "scales": [0.02]}], "output": [{"name": "a", "scales": [0.01]}]}
-    layer = {"opName": "first_node", "weight": [{"bits": 8, "scales": [0.008]}], **ends}
-    Path("scales.json").write_text(json.dumps({"algo": [{"type": "QUANTIZE", "quantParams": {"layer": [layer]}}]}))
-    report = check_report(network(), f"--compressionParamsFile scales.json {flags}")
-    assert report["verdict"] == verdict
-    assert report["compression"]["layers"][0]["name"] == "first_node"
-
-
 def test_a_model_without_weights_is_not_checked():
     assert check_report(network(), "--benchmarkModel")["verdict"] == "not-checked"
 
 
 def test_an_mnn_file_is_a_source_too():
-    report = check_report(convert(network()).path, "--weightQuantBits 8")
+    report = check_report(convert(network()).path, "--weightQuantBits 8 --threshold 0.05")
     assert report["verdict"] == "passed"
     assert report["compression"]["error"] > 0
 

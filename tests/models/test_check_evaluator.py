@@ -90,7 +90,7 @@ def test_int8_kernels():
 def test_a_file_of_mnnconverts(make, flags):
     converted = theirs(make(), flags)
     assert_evaluated_as_run(make(), converted, complete_feeds(make(), {"n": np.array(3)} if make is looping else {}))
-    assert check_report(make(), file=converted)["verdict"] == "passed"
+    assert check_report(make(), "--threshold 0.5" if flags else "", converted)["verdict"] == "passed"
 
 
 def test_a_conversion_is_missed_just_where_the_runtime_needs_it():

@@ -46,6 +46,37 @@ def test_guessed_inputs_suit_the_model(source):
     assert check_report(source)["verdict"] == "passed"
 
 
+def decoder():
+    """Its sizes have names that say nothing, as PyTorch's exporter gives them."""
+    return model(
+        """(int64[1, s0] ids, float[1, s1] mask, float[1, s2, 4] past_0_k, float[1, s3, 4] past_0_v) => (y) {
+            q = Gather(table, ids)
+            k = Concat<axis = 1>(past_0_k, q)  v = Concat<axis = 1>(past_0_v, q)
+            kt = Transpose<perm = [0, 2, 1]>(k)  scores = MatMul(q, kt)  masked = Mul(scores, mask)
+            p = Softmax(masked)  y = MatMul(p, v)
+        }""",
+        table=floats(50, 4),
+    )
+
+
+@pytest.mark.parametrize("given", [{}, {"ids": np.int64([[7, 3, 5]])}, {"mask": np.ones([1, 21], np.float32)}])
+def test_a_mask_is_as_long_as_the_cache_and_the_tokens(given):
+    np.savez("given.npz", **given)
+    report = check_report(decoder(), "--checkInputs given.npz" if given else "")
+    assert report["verdict"] == "passed"
+    tokens, mask, keys, values = (entry["shape"][1] for entry in report["inputs"])
+    assert mask == tokens + keys == tokens + values
+
+
+def test_the_report_says_whose_inputs_were_used():
+    np.save("k.npy", K)
+    assert check_report(lookup(), "--checkInputs k.npy")["inputs"] == [
+        {"name": "x", "shape": [2, 3], "origin": "made-up"},
+        {"name": "k", "shape": [2], "origin": "given"},
+    ]
+    assert [entry["origin"] for entry in check_report(lookup(), f"--testdir {answered()}")["inputs"]] == ["given"] * 2
+
+
 def test_a_model_that_takes_no_guess_is_not_checked():
     source = model("(float[1, T] x) => (y) { y = Reshape(x, shape) }", shape=[7, 11])
     report = check_report(source)
@@ -100,8 +131,9 @@ def test_numpy_inputs_are_the_ones_evaluated(save):
         ({"k": floats(2)}, (2, "invalid-option")),
         ({"x": X, "kk": K}, (2, "invalid-option")),
         ({"x": X.astype(">f4")}, (1, "unsupported-type")),
+        ({}, (1, "empty-file")),
     ],
-    ids=["shape", "floats for integers", "name", "big-endian"],
+    ids=["shape", "floats for integers", "name", "big-endian", "none"],
 )
 def test_arrays_that_do_not_fit_are_refused(arrays, outcome):
     np.savez("all.npz", **arrays)
@@ -137,7 +169,6 @@ def test_a_folder_may_give_a_value_and_name_an_inner_tensor():
     folder = write_test_folder({"k": K}, {})
     inputs = [{"name": "x", "shape": [1, 3], "value": 0.5}, {"name": "k", "shape": [2]}]
     (folder / "input.json").write_text(json.dumps({"inputs": inputs, "outputs": ["s"]}))
-    assert check_report(lookup(), f"--testdir {folder}")["verdict"] == "not-checked"
     (folder / "s.txt").write_text("0.4794 4.794e-1\r\n+.4794")
     assert check_report(lookup(), f"--testdir {folder}")["verdict"] == "passed"
     (folder / "s.txt").rename(folder / "0.txt")
@@ -149,6 +180,7 @@ def test_a_folder_may_give_a_value_and_name_an_inner_tensor():
     [
         ("input.json", None, (1, "file-not-found")),
         ("x.txt", None, (1, "file-not-found")),
+        ("y.txt", None, (1, "file-not-found")),
         ("input.json", '{"inputs": [', (1, "damaged-file")),
         ("input.json", '{"inputs": [{"name": "z"}]}', (2, "invalid-option")),
         ("x.txt", "1 2 3", (1, "damaged-file")),

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { check, convert, generateCode } from 'tomnn';
+import { onnxModel } from '../../scripts/lib/onnx-writer.mjs';
 import { chainModel, sampleModel } from './models.mjs';
 import { assertExit, assertSameBytes, folderWith } from './support.mjs';
 
@@ -49,6 +50,25 @@ test('a failed check exits 1 and keeps the earlier output', async (t) => {
     assert.deepEqual([error.check.verdict, error.diagnostics[0].code], ['failed', 'check-failed']);
     return true;
   });
+});
+
+test('a loss past the threshold fails, with its cause, its layers and the inputs', (t) => {
+  const folder = folderWith(t, { 'm.onnx': sample });
+  const result = folder.tomnn('m.onnx', '--check', '--weightQuantBits', '2');
+  assertExit(result, 1, /compression changes the output 'scores'[\s\S]*On made-up inputs: image[\s\S]*layers most:/);
+  assert.deepEqual(folder.list(), ['m.onnx']);
+  assertExit(folder.tomnn('m.onnx', '--check', '--weightQuantBits', '2', '--threshold', '100'), 0, /Check +passed/);
+});
+
+test('a check that cannot be made exits 3, and the file is written', (t) => {
+  // The logarithm of a logarithm of a small number is NaN.
+  const nodes = ['Sigmoid', 'Log', 'Log'].map((op, at) => ({ op, inputs: ['xaby'[at]], outputs: ['xaby'[at + 1]] }));
+  const [inputs, outputs] = ['x', 'y'].map((name) => [{ name, shape: [4] }]);
+  const folder = folderWith(t, { 'nan.onnx': onnxModel({ inputs, outputs, nodes }), 'm.onnx': chainModel(1) });
+  assertExit(folder.tomnn('nan.onnx', '--check'), 3, /not checked[\s\S]*\[not-checked\]/);
+  assertExit(folder.tomnn('nan.onnx', '--checkFile', 'nan.mnn'), 3);
+  assertExit(folder.tomnn('nan.onnx', 'm.onnx', '--check'), 3, /2 of 2 models converted, 1 of them not checked/);
+  assertExit(folder.tomnn('nan.onnx', 'absent.onnx', '--check'), 1);
 });
 
 test("another model's file fails the check, by the command and by the API", async (t) => {

@@ -58,17 +58,30 @@ export interface Report extends Inspection {
   compression: { savedBytes: number; largestErrors: { name: string; relativeError: number }[] } | null;
 }
 
+/** What something lossy cost at the outputs, and the layers whose results it changed most. */
+interface Loss {
+  error: number;
+  layers: { name: string; error: number }[];
+}
+
 export interface CheckReport {
+  /** `passed` means that every output is within the threshold, but for near ties and a quantised source's rounding. */
   verdict: 'passed' | 'failed' | 'not-checked';
   /** What the file was compared with: the source graph on the same evaluator, or the answers in `testdir`. */
   against: 'source' | 'answers';
   threshold: number;
+  /** Why it failed, when that is a loss that was asked for and no fault. */
+  cause: 'compression' | 'approximation' | null;
+  /** What the model ran on. */
+  inputs: { name: string; shape: number[]; origin: 'given' | 'made-up' }[];
   /** `error` is the largest difference as a share of the largest expected value; `null` when shapes or NaNs differ. */
   outputs: { name: string; error: number | null; passed: boolean }[];
   /** The first tensor that differs, with the source node that makes it. */
   divergence: { tensor: string; node: string; op: string; error: number | null } | null;
-  /** With compression: what it cost at the outputs, and the layers whose results it changed most. */
-  compression: { error: number; layers: { name: string; error: number }[] } | null;
+  /** `null` unless the file rounds something that the source does not. */
+  compression: Loss | null;
+  /** Of GELU. It is measured only when an output is past the threshold, or the file is compressed. */
+  approximation: Loss | null;
   /** Why it failed or was not checked, and warnings. */
   diagnostics: Diagnostic[];
 }

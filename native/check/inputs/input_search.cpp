@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "check/findings.hpp"
 #include "check/inputs/size_fitting.hpp"
+#include "check/trouble.hpp"
 
 namespace tomnn::check {
 

@@ -118,6 +118,9 @@ void addArrays(FileSystem& files, const std::string& path, std::vector<Array>& a
     return;
   }
   ZipArchive archive(file);
+  if (archive.names().empty())
+    fail(Code::EmptyFile, cat("'", path, "' holds no array"),
+         "Name each array after its input, as in numpy.savez(path, x=x).");
   // numpy.savez numbers the arrays that it is given without names.
   std::vector<std::string> names;
   while (archive.contains(cat("arr_", names.size(), ".npy"))) names.push_back(cat("arr_", names.size(), ".npy"));

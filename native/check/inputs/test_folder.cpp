@@ -24,12 +24,12 @@ struct InputEntry {
   std::optional<double> value;  // Of every element.
 };
 
-// Integers are read exactly.
+// Integers are read exactly, and 0 with its sign.
 double numberIn(JsonScanner& text) {
   const std::string& word = text.word();
   int64_t integer = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), integer);
-  if (error == std::errc() && end == word.data() + word.size()) return static_cast<double>(integer);
+  if (error == std::errc() && end == word.data() + word.size() && integer != 0) return static_cast<double>(integer);
   const std::optional<float> real = parseDecimal(word);
   if (!real) text.refuse("expected a number");
   return *real;
@@ -89,10 +89,7 @@ class FolderReader {
     if (folder.outputs.empty()) {
       for (const Port& output : graph_.outputs) folder.outputs.push_back(output.name);
     }
-    for (const std::string& name : folder.outputs) {
-      ConstantPtr answer = numbers(name + ".txt", Element::F32, false);
-      folder.answers.push_back(answer ? answer : numbers(cat(folder.answers.size(), ".txt"), Element::F32, false));
-    }
+    for (const std::string& name : folder.outputs) folder.answers.push_back(answer(name, folder.answers.size()));
     return folder;
   }
 
@@ -117,12 +114,29 @@ class FolderReader {
     return true;
   }
 
-  ConstantPtr numbers(const std::string& name, Element element, bool isNeeded) {
+  std::optional<std::vector<double>> numbers(const std::string& name, bool isNeeded) {
     std::vector<double> values;
     const bool exists = scan(name, isNeeded, [&](JsonScanner& text) {
       while (text.peek() != '\0') values.push_back(numberIn(text));
     });
-    return exists ? fromNumbers(element, {std::ssize(values)}, values) : nullptr;
+    return exists ? std::optional(std::move(values)) : std::nullopt;
+  }
+
+  static ConstantPtr listOf(Element element, const std::vector<double>& values) {
+    return fromNumbers(element, {std::ssize(values)}, values);
+  }
+
+  ConstantPtr answer(const std::string& name, size_t place) {
+    std::optional<std::vector<double>> values = numbers(name + ".txt", false);
+    if (!values) values = numbers(cat(place, ".txt"), false);
+    if (!values) {
+      fail(Code::FileNotFound, cat("the test folder has no answer for the output '", name, "'"),
+           cat("Write it to '", prefix_, name, ".txt' or '", prefix_, place,
+               ".txt', or list only the outputs that have answers in input.json."));
+    }
+    // A float would round a large integer.
+    const auto isWhole = [](double value) { return value == std::floor(value) && std::abs(value) < 0x1p63; };
+    return listOf(std::ranges::all_of(*values, isWhole) ? Element::I64 : Element::F32, *values);
   }
 
   ConstantPtr input(size_t index) {
@@ -135,7 +149,7 @@ class FolderReader {
     const Ints dims = entry.shape ? *entry.shape : type.staticDims();
     const ConstantPtr flat = entry.value
                                  ? recipe::broadcasted(fromNumbers(type.element, {}, {*entry.value}), {product(dims)})
-                                 : numbers(name + ".txt", type.element, true);
+                                 : listOf(type.element, *numbers(name + ".txt", true));
     if (flat->count() != product(dims)) {
       fail(Code::DamagedFile, cat("'", prefix_, name, ".txt' has ", flat->count(), " numbers, and the shape ", dims,
                                   " needs ", product(dims)));

@@ -12,7 +12,7 @@ namespace tomnn::check {
 struct TestFolder {
   Constants inputs;  // One for each of the graph's.
   std::vector<std::string> outputs;
-  // For each of those, flat; null where the folder has none.
+  // For each of those, flat.
   Constants answers;
 };
 

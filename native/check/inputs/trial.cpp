@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "check/findings.hpp"
 #include "check/tensors.hpp"
+#include "check/trouble.hpp"
 
 namespace tomnn::check {
 

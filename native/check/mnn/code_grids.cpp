@@ -29,10 +29,15 @@ bool hasInt8Kernel(const Record& op) {
     return table->has("tableInt8") || function == "ABS" || function == "NEG" || function == "SIGN";
   }
   if (isAmong(op, {"ReLU"})) return kind != "Relu" || table->real("slope") == 0;
-  return isMovement(op) || isAmong(op, {"BinaryOp", "Interp", "LayerNorm", "Pooling", "PReLU", "Scale", "Softmax"});
+  return isMovement(op) ||
+         isAmong(op, {"BinaryOp", "Eltwise", "Interp", "LayerNorm", "Pooling", "PReLU", "Scale", "Softmax"});
 }
 
 }  // namespace
+
+float Grid::codeOf(float real) const {
+  return std::max(std::min(std::round((scale != 0 ? real * (1 / scale) : 0) + zero), high), low);
+}
 
 void CodeGrids::describe(const Value& value, const Record& quantInfo) {
   if (quantInfo.member("type") != "DT_INT8") return;
@@ -40,7 +45,7 @@ void CodeGrids::describe(const Value& value, const Record& quantInfo) {
   grids_[value.id()] = {quantInfo.real("scale"), quantInfo.real("zero"), quantInfo.real("min"), quantInfo.real("max")};
 }
 
-const CodeGrids::Grid* CodeGrids::gridOf(const Value& value) const {
+const Grid* CodeGrids::gridOf(const Value& value) const {
   return value.id() < grids_.size() && grids_[value.id()] ? &*grids_[value.id()] : nullptr;
 }
 
@@ -68,16 +73,17 @@ void CodeGrids::spread(const Graph& graph, std::span<const Record> ops) {
   }
 }
 
-bool CodeGrids::runsOnCodes(const Node& node, const Record& op, const Constants& operands) const {
+std::optional<CodeCall> CodeGrids::codesFor(const Node& node, const Record& op, const Constants& operands) const {
   const Grid* result = gridOf(*node.result());
-  if (result == nullptr || !hasInt8Kernel(op)) return false;
+  if (result == nullptr || operands.empty() || !hasInt8Kernel(op)) return std::nullopt;
   const bool keepsCodes = isMovement(op) || isAmong(op, {"Pooling", "ReLU"});
   for (size_t i = 0; i < operands.size(); ++i) {
     if (i > 0 && !isFloat(operands[i]->element())) continue;
     const Grid* grid = gridOf(*node.operand(i));
-    if (grid == nullptr || (keepsCodes && (grid->scale != result->scale || grid->zero != result->zero))) return false;
+    if (grid == nullptr || (keepsCodes && (grid->scale != result->scale || grid->zero != result->zero)))
+      return std::nullopt;
   }
-  return true;
+  return CodeCall{*gridOf(*node.operand(0)), *result};
 }
 
 ConstantPtr CodeGrids::rounded(const Value& value, const ConstantPtr& tensor) const {
@@ -85,10 +91,7 @@ ConstantPtr CodeGrids::rounded(const Value& value, const ConstantPtr& tensor) co
   if (grid == nullptr || !isFloat(tensor->element())) return tensor;
   auto result = std::make_shared<Tensor>(Element::F32, tensor->dims());
   tensor->read(0, tensor->count(), result->data());
-  for (float& real : result->elements<float>()) {
-    const float code = std::round((grid->scale != 0 ? real / grid->scale : 0) + grid->zero);
-    real = (std::max(std::min(code, grid->high), grid->low) - grid->zero) * grid->scale;
-  }
+  for (float& real : result->elements<float>()) real = grid->realOf(grid->codeOf(real));
   return tagged(result, layoutOf(*tensor));
 }
 

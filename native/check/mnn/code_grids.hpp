@@ -10,6 +10,23 @@
 
 namespace tomnn::check {
 
+// real = (code - zero) * scale, for codes from `low` to `high`.
+struct Grid {
+  float scale;
+  float zero;
+  float low;
+  float high;
+
+  float codeOf(float real) const;
+  float realOf(float code) const { return (code - zero) * scale; }
+};
+
+// The grids of an int8 kernel's first operand and of its result.
+struct CodeCall {
+  Grid operand;
+  Grid result;
+};
+
 class CodeGrids {
  public:
   void describe(const Value& value, const Record& quantInfo);
@@ -17,18 +34,12 @@ class CodeGrids {
   void spread(const Graph& graph, std::span<const Record> ops);
 
   bool describes(const Value& value) const { return gridOf(value) != nullptr; }
-  bool runsOnCodes(const Node& node, const Record& op, const Constants& operands) const;
+  // Empty unless the runtime takes its int8 kernel.
+  std::optional<CodeCall> codesFor(const Node& node, const Record& op, const Constants& operands) const;
   // A tensor that is not of floats stays as it is.
   ConstantPtr rounded(const Value& value, const ConstantPtr& tensor) const;
 
  private:
-  struct Grid {
-    float scale;
-    float zero;
-    float low;
-    float high;
-  };
-
   const Grid* gridOf(const Value& value) const;
   void handOn(const Value& from, const Value& to);
 

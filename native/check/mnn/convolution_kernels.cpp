@@ -1,8 +1,9 @@
 // The runtime's convolutions. It works out a result's size and the leading padding apart, and so does this.
 #include <algorithm>
 #include <array>
+#include <limits>
 
-#include "check/mnn/op_call.hpp"
+#include "check/mnn/element_loops.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 
@@ -58,10 +59,13 @@ Values operandsOf(OpCall& call, Value* x, const Ints& dims, int64_t outputs) {
           call.build.constant(recipe::reshaped(bias, {outputs}))};
 }
 
+// It clips even without an activation, and so gives no infinity and no NaN.
 Values activated(OpCall& call, const Record& common, Value* x) {
-  const bool isClipped = common.integer("relu6") != 0;
-  if (isClipped && !call.runsOnCodes) return {call.build.clamp(x, 0, 6)};
-  return {isClipped || common.integer("relu") != 0 ? call.build.unary(op::Relu, x) : x};
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  const bool hasRelu6 = common.integer("relu6") != 0;
+  const float low = hasRelu6 || common.integer("relu") != 0 ? 0 : -kLargest;
+  const float high = hasRelu6 && !call.codes ? 6 : kLargest;
+  return {mapped<float>(call.build, x, [=](float real) { return std::min(std::max(low, real), high); })};
 }
 
 int64_t groupOf(const OpCall& call, const Record& common) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "check/mnn/op_call.hpp"
+#include "check/mnn/element_loops.hpp"
 #include "ops/composite/ops.hpp"
 #include "ops/evaluation.hpp"
 #include "support/checked.hpp"
@@ -54,7 +54,8 @@ void requireImage(const OpCall& call) {
   if (call.rank() != 4 || !isFloat(call.tensor(0)->element())) call.refuse("other than four axes of floats");
 }
 
-Filter poolFilter(const Record& table, size_t axis, int64_t size) {
+// With `onCodes`, the taps weigh 1.
+Filter poolFilter(const Record& table, size_t axis, int64_t size, bool onCodes) {
   const bool isGlobal = table.integer("isGlobal") != 0;
   const int64_t kernel = isGlobal ? size : table.integer(axis == 0 ? "kernelY" : "kernelX");
   const int64_t stride = isGlobal ? 1 : table.integer(axis == 0 ? "strideY" : "strideX");
@@ -80,22 +81,47 @@ Filter poolFilter(const Record& table, size_t axis, int64_t size) {
   for (int64_t i = 0; i < count; ++i) {
     const int64_t start = i * stride - before;
     const int64_t first = std::max<int64_t>(start, 0);
-    const int64_t end = std::min(start + kernel, size);
+    // The int8 kernel cuts a window down to the image before it places it.
+    const int64_t end = std::min(start + (onCodes ? std::min(kernel, size) : kernel), size);
     // It takes the leading padding for the trailing one too.
     const int64_t divisor = countsPads ? std::min(start + kernel, size + before) - start : end - first;
-    for (int64_t at = first; at < end; ++at) filter[i].push_back({at, 1 / static_cast<float>(divisor)});
+    for (int64_t at = first; at < end; ++at) filter[i].push_back({at, onCodes ? 1 : 1 / static_cast<float>(divisor)});
   }
   return filter;
 }
 
+Value* pooled(Value* image, OpCall& call) {
+  const Record& table = call.parameter("Pool");
+  ConstantPtr x = image->constant();
+  for (const size_t axis : {0, 1}) {
+    const Filter filter = poolFilter(table, axis, x->dims()[2 + axis], call.codes.has_value());
+    x = filtered(x, 2 + axis, filter, table.member("type") == "MAXPOOL");
+  }
+  return call.build.constant(x);
+}
+
+// On x86 a code is held as a byte that is 128 more.
+Value* pooledCodes(const Grid& grid, OpCall& call) {
+  Builder& build = call.build;
+  Value* bytes = mapped<float>(build, call.input(), [&](float real) { return grid.codeOf(real) + 128; });
+  if (call.parameter("Pool").member("type") == "MAXPOOL") {
+    // It compares those bytes as signed ones, so any negative code beats all others.
+    Value* ranks = mapped<float>(build, bytes, [](float byte) { return byte < 128 ? byte : byte - 256; });
+    return mapped<float>(build, pooled(ranks, call),
+                         [&](float rank) { return grid.realOf(rank < 0 ? rank + 128 : rank - 128); });
+  }
+  // The mean never counts padding, and is rounded down after a product with a reciprocal of 24 bits.
+  Value* counts = pooled(build.fill({1, 1, call.dims()[2], call.dims()[3]}, Element::F32, 1), call);
+  return zipped<float>(build, pooled(bytes, call), counts, [&](float sum, float count) {
+    return grid.realOf(static_cast<float>(std::floor(sum * std::floor(0x1p24 / std::max(count, 1.0F)) * 0x1p-24)) -
+                       128);
+  });
+}
+
 Values pooling(OpCall& call) {
   requireImage(call);
-  const Record& table = call.parameter("Pool");
   if (call.op.ints("outputIndexes").size() > 1) call.refuse("indexes");
-  ConstantPtr x = call.tensor(0);
-  for (const size_t axis : {0, 1})
-    x = filtered(x, 2 + axis, poolFilter(table, axis, x->dims()[2 + axis]), table.member("type") == "MAXPOOL");
-  return {call.build.constant(x)};
+  return {call.codes ? pooledCodes(call.codes->operand, call) : pooled(call.input(), call)};
 }
 
 // Element i of a resized axis lies at i * step + offset.

@@ -1,9 +1,9 @@
-// The runtime's ops that move elements by index, and those that make indexes.
+// The runtime's ops that move elements by index, and those that make indexes, ranges and random numbers.
 #include <algorithm>
 #include <array>
 #include <limits>
 
-#include "check/mnn/op_call.hpp"
+#include "check/mnn/element_loops.hpp"
 #include "ops/composite/ops.hpp"
 
 namespace tomnn::check {
@@ -56,6 +56,13 @@ Values scatterElements(OpCall& call) {
 
 Values range(OpCall& call) { return call.build.create(op::Range, {call.input(0), call.input(1), call.input(2)}); }
 
+Values random(OpCall& call) {
+  const Record& table = call.parameter("RandomUniform");
+  call.state.drewRandomNumbers = true;
+  const auto draw = call.type == "RandomUniform" ? drawUniform : drawNormal;
+  return {call.build.constant(draw(call.ints(0), table.real("low"), table.real("high")))};
+}
+
 Values where(OpCall& call) {
   call.parameter("Extra");
   return call.build.create(op::NonZero, {call.build.greater(call.input(), 0)});
@@ -66,8 +73,13 @@ Values argExtreme(OpCall& call) {
   if (table.integer("topK") > 1 || table.integer("outMaxVal") != 0) call.refuse("Caffe's parameters");
   require(call.layout() != Layout::NC4HW4, "a layout conversion is missing: MNN's ", call.type,
           " has another meaning for a packed (NC4HW4) tensor");
-  return call.build.create(call.type == "ArgMax" ? op::ArgMax : op::ArgMin, {call.input()},
-                           {{"axis", table.integer("axis")}});
+  const bool isMax = call.type == "ArgMax";
+  Value* x = call.input();
+  // NaN never wins.
+  const float worst = isMax ? -HUGE_VALF : HUGE_VALF;
+  if (isFloat(x->type.element))
+    x = mapped<float>(call.build, x, [=](float real) { return std::isnan(real) ? worst : real; });
+  return call.build.create(isMax ? op::ArgMax : op::ArgMin, {x}, {{"axis", table.integer("axis")}});
 }
 
 Values topK(OpCall& call) {
@@ -97,6 +109,8 @@ constexpr auto kKernels = std::to_array<Kernel>({
     {"ScatterNd", scatterBlocks, Packing::Plain},
     {"ScatterElements", scatterElements, Packing::Plain},
     {"Range", range},
+    {"RandomUniform", random},
+    {"RandomNormal", random},
     {"Where", where, Packing::Plain},
     {"ArgMax", argExtreme},
     {"ArgMin", argExtreme},

@@ -2,14 +2,43 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
-#include "check/mnn/op_call.hpp"
+#include "check/mnn/element_loops.hpp"
 #include "check/source_program.hpp"
 #include "ops/composite/ops.hpp"
+#include "ops/evaluation.hpp"
 
 namespace tomnn::check {
 namespace {
+
+// Calls `rewrite` with the start and the stride of each line along the axis, in a copy of the floats.
+template <class Rewrite>
+Value* withLinesRewritten(Builder& build, const Value* x, int64_t axis, Rewrite rewrite) {
+  const Ints dims = x->type.staticDims();
+  const AroundAxis around(dims, axis);
+  Floats values = toFloats(*x->constant());
+  for (int64_t line = 0; !values.empty() && line < around.outer * around.inner; ++line)
+    rewrite(values.data() + line / around.inner * around.extent * around.inner + line % around.inner, around);
+  return build.floats(dims, values);
+}
+
+// A NaN counts only where it comes first.
+Value* extremeOf(const OpDef& function, Value* x, const Ints& axes, Builder& build) {
+  for (const int64_t axis : axes) {
+    require(x->type.dim(axis) != 0, "it takes a maximum or a minimum of nothing, which crashes the runtime");
+    if (hasNans(x->constant())) {
+      x = withLinesRewritten(build, x, axis, [](float* line, const AroundAxis& around) {
+        for (int64_t i = 1; i < around.extent; ++i) {
+          if (std::isnan(line[i * around.inner])) line[i * around.inner] = line[0];
+        }
+      });
+    }
+    x = build.reduce(function, x, {axis}, true);
+  }
+  return x;
+}
 
 Values reduction(OpCall& call) {
   const Record& table = call.parameter("ReductionParam");
@@ -26,7 +55,18 @@ Values reduction(OpCall& call) {
                           : name == "MINIMUM" || name == "ALL" ? &op::ReduceMin
                                                                : nullptr;
   if (function == nullptr) call.refuse(name);
-  return {call.build.reduce(*function, call.input(), axes, table.integer("keepDims") != 0)};
+  Builder& build = call.build;
+  const bool keepsDims = table.integer("keepDims") != 0;
+  Value* x = call.input();
+  if (function == &op::ReduceMean && !isFloat(x->type.element)) {
+    Value* sum = build.reduce(op::ReduceSum, x, axes, keepsDims);
+    return {build.div(sum, call.tensor(0)->count() / std::max<int64_t>(*sum->type.count(), 1))};
+  }
+  Value* result = build.reduce(*function, x, axes, keepsDims);
+  const bool isExtreme = function == &op::ReduceMax || function == &op::ReduceMin;
+  if (!isExtreme || result->type.count() == 0 || (x->type.count() != 0 && !hasNans(result->constant())))
+    return {result};
+  return {build.reshape(extremeOf(*function, x, checkedAxes(axes, call.rank()), build), {build.shapeOf(result)})};
 }
 
 Values cumSum(OpCall& call) {
@@ -35,7 +75,35 @@ Values cumSum(OpCall& call) {
   return call.build.create(op::CumSum, {call.input()}, {{"axis", call.integerOr(1, 0)}});
 }
 
-Values softmax(OpCall& call) { return {call.build.softmax(call.input(), call.parameter("Axis").integer("axis"))}; }
+constexpr int64_t kLanes = 8;
+
+// The runtime takes whole runs of lanes through its bounded exponential, and the rest through the exact one. So a line
+// of nothing but minus infinity gives zeros.
+void softenLine(float* line, const AroundAxis& around) {
+  float largest = std::numeric_limits<float>::lowest();
+  for (int64_t i = 0; i < around.extent; ++i) largest = std::max(line[i * around.inner], largest);
+  float sum = 0;
+  for (int64_t i = 0; i < around.extent; ++i) {
+    float& value = line[i * around.inner];
+    value -= largest;
+    value = std::exp(i < around.extent / kLanes * kLanes ? std::min(std::max(-87.0F, value), 87.0F) : value);
+    sum += value;
+  }
+  for (int64_t i = 0; i < around.extent; ++i) line[i * around.inner] /= sum + 1e-20F;
+}
+
+Values softmax(OpCall& call) {
+  Builder& build = call.build;
+  const int64_t axis = call.parameter("Axis").integer("axis");
+  const AroundAxis around(call.dims(), axis);
+  // It computes many short lines side by side, and there does not subtract their largest value.
+  if (around.inner > kLanes && around.extent < kLanes && !call.codes) {
+    Value* powers = boundedExp(build, call.input());
+    return {build.div(powers, build.reduce(op::ReduceSum, powers, {axis}, true))};
+  }
+  Value* result = build.softmax(call.input(), axis);
+  return {hasNans(result->constant()) ? withLinesRewritten(build, call.input(), axis, softenLine) : result};
+}
 
 Values layerNorm(OpCall& call) {
   const Record& table = call.parameter("LayerNorm");

@@ -96,9 +96,41 @@ const NetProgram& NetProgram::subgraph(std::string_view name) const {
   for (const Record& body : net_.root.records("subgraphs")) {
     if (body.text("name") != name) continue;
     std::unique_ptr<NetProgram> program(new NetProgram(main_, body));
+    main_.programs_.emplace(&program->nodes_, program.get());
     return *main_.subgraphs_.emplace(name, std::move(program)).first->second;
   }
   fail(Code::InvalidGraph, cat("there is no subgraph '", name, "'"));
+}
+
+const NetProgram& NetProgram::programOf(const Node& node) const {
+  const auto found = main_.programs_.find(&node.parent()->graph());
+  return found != main_.programs_.end() ? *found->second : main_;
+}
+
+std::vector<Program::Body> NetProgram::bodiesOf(const Node& node) const {
+  const Record* parameter = recordOf(node).child("main");
+  std::vector<Body> bodies;
+  const auto add = [&](const char* field, bool repeats) {
+    try {
+      bodies.push_back({&subgraph(parameter->text(field)).nodes_.main(), repeats});
+    } catch (const Failure&) {
+      return;  // A run that reaches it says what is wrong.
+    }
+  };
+  if (parameter != nullptr && parameter->type() == "WhileParam") add("body_graph", true);
+  if (parameter != nullptr && parameter->type() == "IfParam") {
+    add("then_graph", false);
+    add("else_graph", false);
+  }
+  return bodies;
+}
+
+Precision NetProgram::precisionOf(const Node& node) const {
+  const Record* table = recordOf(node).child("main");
+  Precision precision = precisionOfStoredData(recordOf(node));
+  precision.roundsActivations = !node.results().empty() && gridsOf(node).describes(*node.result());
+  precision.hasTanhGelu = table != nullptr && table->type() == "UnaryOp" && table->member("opType") == "GELU";
+  return precision;
 }
 
 Constants NetProgram::storedData(const Record& op, uint64_t jitter) const {
@@ -119,12 +151,12 @@ Constants NetProgram::evaluate(const Step& step, const Constants& reads, RunStat
   if (type == "While" && table == "WhileParam") return runWhile(*parameter, reads, state);
   if ((type == "Const" || type == "TrainableParam") && table == "Blob") return storedData(op, state.jitter);
 
-  const bool onCodes = state.jitter == 0 && grids_.runsOnCodes(node, op, reads);
+  const std::optional<CodeCall> codes = state.jitter == 0 ? grids_.codesFor(node, op, reads) : std::nullopt;
   Constants operands = reads;
-  for (size_t i = 0; onCodes && i < operands.size(); ++i) operands[i] = grids_.rounded(*node.operand(i), reads[i]);
-  Constants results = evaluateOp(op, std::move(operands), storedData(op, state.jitter), onCodes, state);
+  for (size_t i = 0; codes && i < operands.size(); ++i) operands[i] = grids_.rounded(*node.operand(i), reads[i]);
+  Constants results = evaluateOp(op, std::move(operands), storedData(op, state.jitter), codes, state);
   for (size_t i = 0; i < std::min(results.size(), node.results().size()); ++i) {
-    if (onCodes) results[i] = grids_.rounded(*node.result(i), results[i]);
+    if (codes) results[i] = grids_.rounded(*node.result(i), results[i]);
     if (isFloat(results[i]->element())) state.peak = std::max(state.peak, largestOf(floatsOf(*results[i])));
   }
   if (this != &main_) state.spend(results);

@@ -17,12 +17,16 @@ class NetProgram final : public Program {
   NetProgram(const StoredNet& net, const std::vector<std::string>& outputs);
 
   Constants evaluate(const Step& step, const Constants& reads, RunState& state) const override;
-  const Record& recordOf(const Node& node) const { return ops_[node.origins[0]]; }
-  const CodeGrids& grids() const { return grids_; }
+  // These three take the nodes of subgraphs too.
+  Precision precisionOf(const Node& node) const override;
+  const Record& recordOf(const Node& node) const { return programOf(node).ops_[node.origins[0]]; }
+  const CodeGrids& gridsOf(const Node& node) const { return programOf(node).grids_; }
 
  private:
   NetProgram(const NetProgram& main, const Record& subgraph);
 
+  const NetProgram& programOf(const Node& node) const;
+  std::vector<Body> bodiesOf(const Node& node) const override;
   // Returns the values by tensor index.
   Values addOps(const Record& body, std::span<const std::string> names);
   const NetProgram& subgraph(std::string_view name) const;
@@ -38,8 +42,9 @@ class NetProgram final : public Program {
   CodeGrids grids_;
   // Of a subgraph: which argument each of a loop's values is.
   std::vector<size_t> argumentOrder_;
-  // Both are filled on first use. A loop would decode its weights in every iteration.
+  // These are filled on first use. A loop would decode its weights in every iteration.
   mutable std::map<std::string, std::unique_ptr<NetProgram>, std::less<>> subgraphs_;
+  mutable std::map<const Graph*, const NetProgram*> programs_;
   mutable std::map<std::pair<const Record*, uint64_t>, Constants> heldData_;
 };
 

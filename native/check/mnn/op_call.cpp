@@ -8,8 +8,8 @@ namespace tomnn::check {
 namespace {
 
 const Kernel& kernelOf(std::string_view type) {
-  for (const auto family :
-       {arithmeticKernels, movementKernels, convolutionKernels, imageKernels, indexingKernels, layerKernels}) {
+  for (const auto family : {binaryKernels, unaryKernels, channelKernels, movementKernels, convolutionKernels,
+                            imageKernels, indexingKernels, layerKernels}) {
     const std::span<const Kernel> kernels = family();
     const auto found = std::ranges::find(kernels, type, &Kernel::type);
     if (found != kernels.end()) return *found;
@@ -69,7 +69,8 @@ void requireLayout(const OpCall& call, size_t operand, Packing packing) {
                                            : "packed (NC4HW4) tensor, and reads it as plain"));
 }
 
-Constants evaluateOp(const Record& op, Constants operands, Constants stored, bool runsOnCodes, RunState& state) {
+Constants evaluateOp(const Record& op, Constants operands, Constants stored, std::optional<CodeCall> codes,
+                     RunState& state) {
   const Kernel& kernel = kernelOf(op.member("type"));
   const bool isTurned = kernel.packing == Packing::Image && !operands.empty() && layoutOf(*operands[0]) == Layout::NHWC;
   if (isTurned) operands[0] = computed(channelsFirst(operands[0]), Layout::NHWC);
@@ -77,7 +78,7 @@ Constants evaluateOp(const Record& op, Constants operands, Constants stored, boo
   if (kernel.packing == Packing::Packed) requireLayout(call, 0, Packing::Packed);
   for (size_t i = 0; kernel.packing == Packing::Plain && i < call.arity(); ++i) requireLayout(call, i, Packing::Plain);
   call.stored = std::move(stored);
-  call.runsOnCodes = runsOnCodes;
+  call.codes = codes;
   Constants results;
   for (const Value* value : kernel.evaluate(call)) {
     ConstantPtr result = value->constant();

@@ -3,9 +3,11 @@
 // runtime would fail, crash or compute garbage.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "check/mnn/code_grids.hpp"
 #include "check/run.hpp"
 #include "check/tensors.hpp"
 #include "ops/builder.hpp"
@@ -48,8 +50,8 @@ class OpCall {
   Layout resultLayout = Layout::NCHW;
   // What the op keeps in the file, decoded and flat: weights then bias, or scale then shift. Null where it has none.
   Constants stored;
-  // Whether the runtime takes its int8 kernel.
-  bool runsOnCodes = false;
+  // Set when the runtime takes its int8 kernel.
+  std::optional<CodeCall> codes;
 };
 
 // What an op does about the layout of its operands.
@@ -69,15 +71,18 @@ struct Kernel {
   Packing packing = Packing::Any;
 };
 
-std::span<const Kernel> arithmeticKernels();
+std::span<const Kernel> binaryKernels();
+std::span<const Kernel> channelKernels();
 std::span<const Kernel> convolutionKernels();
 std::span<const Kernel> imageKernels();
 std::span<const Kernel> indexingKernels();
 std::span<const Kernel> layerKernels();
 std::span<const Kernel> movementKernels();
+std::span<const Kernel> unaryKernels();
 
 // By the kernel of the op's type, under its rule for layouts. Integers and booleans come out as the runtime's int32.
-Constants evaluateOp(const Record& op, Constants operands, Constants stored, bool runsOnCodes, RunState& state);
+Constants evaluateOp(const Record& op, Constants operands, Constants stored, std::optional<CodeCall> codes,
+                     RunState& state);
 
 // Of a field of the type MNN_DATA_FORMAT, and of the type DataType.
 Layout layoutIn(const Record& table, const char* field);

@@ -187,11 +187,15 @@ Constants storedDataOf(const Record& op, const std::shared_ptr<const File>& weig
           parts.get(*table, kind == "Scale" ? "biasData" : "beta", 1, Element::F32)};
 }
 
-bool hasEncodedWeights(const Record& op) {
+Precision precisionOfStoredData(const Record& op) {
   const Record* table = op.child("main");
-  if (table == nullptr) return false;
-  if (table->type() == "Blob") return table->member("dataType") == "DT_HALF";
-  return table->type() == "Convolution2D" && table->has("quanParameter");
+  if (table == nullptr) return {};
+  if (table->type() == "Blob") return {.hasHalves = table->member("dataType") == "DT_HALF"};
+  const Record* encoding = table->type() == "Convolution2D" ? table->child("quanParameter") : nullptr;
+  if (encoding == nullptr || table->has("weight")) return {};
+  if (encoding->integer("type") == kHalvesType) return {.hasHalves = true};
+  const int64_t bits = encoding->integer("aMaxOrBits");
+  return {.codeBits = bits > 0 && bits < 8 ? static_cast<int>(bits) : 8};
 }
 
 }  // namespace tomnn::check

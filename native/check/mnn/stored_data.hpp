@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "check/precision.hpp"
 #include "ir/op.hpp"
 #include "ops/mnn/record.hpp"
 
@@ -12,7 +13,6 @@ namespace tomnn::check {
 // there is none. Empty for other tables. `weights` may be null, and `jitter` is RunState's.
 Constants storedDataOf(const Record& op, const std::shared_ptr<const File>& weights, uint64_t jitter);
 
-// Whether they are kept in fewer than 32 bits.
-bool hasEncodedWeights(const Record& op);
+Precision precisionOfStoredData(const Record& op);
 
 }  // namespace tomnn::check

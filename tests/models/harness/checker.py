@@ -11,6 +11,8 @@ import onnx
 
 from .converter import COMMAND, ENVIRONMENT, Converted, convert
 
+EXIT_CODES = {"passed": 0, "failed": 1, "not-checked": 3}
+
 
 def _tomnn(*arguments):
     command = [*COMMAND, *map(str, arguments)]
@@ -36,7 +38,7 @@ def run_check(source, flags="", file=None):
 def check_report(source, flags="", file=None):
     status, printed = run_check(source, flags, file)
     assert printed.get("check"), printed
-    assert status == (1 if printed["check"]["verdict"] == "failed" else 0), printed
+    assert status == EXIT_CODES[printed["check"]["verdict"]], printed
     return printed["check"]
 
 

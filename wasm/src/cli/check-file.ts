@@ -4,7 +4,7 @@ import { ConversionError } from '../errors.js';
 import { DiskFiles } from '../node/disk-files.js';
 import { loadModule } from '../node/module.js';
 import type { CheckCall } from './call.js';
-import { printFailure } from './outcome.js';
+import { exitCodeOfCheck, printFailure } from './outcome.js';
 import { print, showProgress } from './terminal.js';
 import { checkLines, diagnosticLines } from './text.js';
 
@@ -16,7 +16,7 @@ export async function checkFile(call: CheckCall): Promise<number> {
     if (check.verdict === 'failed') throw new ConversionError(check.diagnostics, check);
     if (call.json) print([JSON.stringify({ source, check })]);
     else print([`${converted} against ${source}`, ...checkLines(check), ...diagnosticLines(check.diagnostics)]);
-    return 0;
+    return exitCodeOfCheck(check);
   } catch (error) {
     return printFailure(source, error, call);
   }

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { convertToFileInWorker } from '../node/in-worker.js';
 import type { ConvertCall } from './call.js';
-import { printDump, printFailure, printSuccess } from './outcome.js';
+import { NOT_CHECKED, printDump, printFailure, printSuccess } from './outcome.js';
 import { onInterrupt } from './signals.js';
 import { print, showBar } from './terminal.js';
 
@@ -37,6 +37,11 @@ export async function convertMany(call: ConvertCall): Promise<number> {
     await finished;
   });
   await finished;
-  if (!call.json) print([`${exitCodes.filter((code) => code === 0).length} of ${tasks.length} models converted`]);
-  return exitCodes.reduce((worst, code) => Math.max(worst, code), signal.aborted ? 1 : 0);
+  const failures = exitCodes.filter((code) => code !== 0 && code !== NOT_CHECKED);
+  const unchecked = exitCodes.filter((code) => code === NOT_CHECKED).length;
+  const remark = unchecked > 0 ? `, ${unchecked} of them not checked` : '';
+  if (!call.json) print([`${exitCodes.length - failures.length} of ${tasks.length} models converted${remark}`]);
+  // A model that was not converted matters more than one that was not checked.
+  if (failures.length > 0 || signal.aborted) return Math.max(1, ...failures);
+  return unchecked > 0 ? NOT_CHECKED : 0;
 }

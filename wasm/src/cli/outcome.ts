@@ -1,10 +1,15 @@
 // Prints how one model's conversion ended, and gives the exit code for it.
 import { asConversionError } from '../errors.js';
 import type { Written } from '../host.js';
-import type { Diagnostic } from '../report.js';
+import type { CheckReport, Diagnostic } from '../report.js';
 import type { ConvertCall, ModelCall } from './call.js';
 import { print, printError } from './terminal.js';
 import { checkLines, diagnosticLines, reportLines, summaryLine } from './text.js';
+
+/** The file is written, but a check that was asked for could not be made. */
+export const NOT_CHECKED = 3;
+
+export const exitCodeOfCheck = (check: CheckReport | undefined) => (check?.verdict === 'not-checked' ? NOT_CHECKED : 0);
 
 export function exitCodeOf(diagnostics: Diagnostic[]): number {
   if (diagnostics.some(({ code }) => code === 'internal')) return 70;
@@ -28,7 +33,7 @@ export function printSuccess(source: string, written: Written<string>, call: Con
     const closing = call.speaksMnnConvert ? mnnConvertLines(written) : [];
     print([...reportLines(source, written), ...diagnosticLines(remarks), ...closing]);
   }
-  return 0;
+  return exitCodeOfCheck(written.check);
 }
 
 /** `label` starts each diagnostic, where there are several models. */

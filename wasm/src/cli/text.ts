@@ -42,7 +42,7 @@ function passLines({ passes }: Report): string[] {
 }
 
 function compressionLines({ compression }: Report): string[] {
-  if (!compression) return [];
+  if (!compression || (compression.savedBytes === 0 && compression.largestErrors.length === 0)) return [];
   const errors = compression.largestErrors.map(
     ({ name, relativeError }) => `${(relativeError * 100).toPrecision(2)}% error in ${name}`,
   );
@@ -62,7 +62,28 @@ const CHECK_SCOPES = {
   answers: "The file ran on tomnn's evaluator, by MNN's rules, against your answers.",
 };
 
-export function checkLines({ verdict, against, threshold, outputs, compression }: CheckReport): string[] {
+const MOST_INPUTS_LISTED = 6;
+
+function inputLines(inputs: CheckReport['inputs']): string[] {
+  return Object.entries({ given: 'On your inputs', 'made-up': 'On made-up inputs' }).flatMap(([origin, label]) => {
+    const all = inputs
+      .filter((input) => input.origin === origin)
+      .map(({ name, shape }) => `${name} [${shape.join(', ')}]`);
+    const rest = all.length > MOST_INPUTS_LISTED ? ` and ${all.length - MOST_INPUTS_LISTED} more` : '';
+    return all.length > 0 ? [`${label}: ${all.slice(0, MOST_INPUTS_LISTED).join(', ')}${rest}`] : [];
+  });
+}
+
+function lossLines(cause: string, loss: CheckReport['compression']): string[] {
+  if (!loss) return [];
+  return [
+    `${cause} changed these layers most:`,
+    ...columns(loss.layers.map(({ name, error }) => [`  ${name}`, errorText(error)])),
+  ];
+}
+
+export function checkLines(check: CheckReport): string[] {
+  const { verdict, against, threshold, inputs, outputs } = check;
   const remark = ({ error, passed }: CheckReport['outputs'][number]) => {
     if (!passed) return 'too large';
     return error === null || error > threshold ? 'explained below' : '';
@@ -70,11 +91,10 @@ export function checkLines({ verdict, against, threshold, outputs, compression }
   const lines = [
     `${verdict.replace('-', ' ')} (threshold ${threshold})`,
     ...columns(outputs.map((output) => [output.name, errorText(output.error), remark(output)])),
+    ...inputLines(inputs),
+    ...lossLines('Compression', check.compression),
+    ...lossLines('The GELU approximation', check.approximation),
   ];
-  if (compression) {
-    const layers = columns(compression.layers.map(({ name, error }) => [`  ${name}`, errorText(error)]));
-    lines.push(`Compression's share: ${errorText(compression.error)}, most in`, ...layers);
-  }
   return section('Check', verdict === 'not-checked' ? lines : [...lines, CHECK_SCOPES[against]]);
 }
 
@@ -93,7 +113,7 @@ export function diagnosticLines(diagnostics: Diagnostic[], source?: string): str
 }
 
 export function summaryLine(source: string, { report, model, weights, check }: Written<string>): string {
-  const checked = check?.verdict === 'passed' ? ', checked' : '';
+  const checked = check ? (check.verdict === 'passed' ? ', checked' : ', not checked') : '';
   return `Converted ${source} to ${model}${weights ? ` and ${weights}` : ''} (${sizeLine(report)}${checked})`;
 }
 

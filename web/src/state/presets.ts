@@ -20,6 +20,11 @@ export function sizeOf(options: ModelOptions): Size {
   return PRESET_NAMES.find((name) => areSame(options, withChanges(options, PRESETS[name]))) ?? 'custom';
 }
 
+/** The preset that compresses one step less. */
+export function milderThan(size: Size): Preset | undefined {
+  return size === 'custom' ? undefined : PRESET_NAMES[PRESET_NAMES.indexOf(size) - 1];
+}
+
 export function withSize(options: ModelOptions, size: Size): ModelOptions {
   return size === 'custom' ? options : withChanges(options, PRESETS[size]);
 }

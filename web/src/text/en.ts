@@ -216,6 +216,18 @@ export const en = {
     passed: 'The check passed',
     passedWithLoss: 'The check passed, but the answers have changed',
     failed: 'The check failed',
+    failedBy: {
+      compression: 'The check failed: compression changed the answers too much',
+      approximation: 'The check failed: the GELU approximation changed the answers too much',
+    },
+    advice: {
+      compression:
+        'Choose a larger size. Made-up inputs often overstate the loss, so check on your own with checkInputs, under Advanced. If the loss will do, raise threshold there, or download the file as it is.',
+      approximation:
+        'Turn off useGeluApproximation, under Advanced. If the loss will do, raise threshold there, or download the file as it is.',
+    },
+    tryInstead: (size: string) => `Try ${size}`,
+    inputs: { given: 'Your inputs:', 'made-up': 'Made-up inputs:' },
     'not-checked': 'This model could not be checked',
     against: {
       source: "The file and the source ran on the same inputs, in tomnn's own evaluator.",
@@ -229,7 +241,10 @@ export const en = {
     divergence: 'The first tensor that differs:',
     compression: (error: string) =>
       `Compression changed the outputs by ${error}. Try it on real data before you ship it.`,
-    layers: 'Layers that compression changed most',
+    layers: {
+      compression: 'Layers that compression changed most',
+      approximation: 'Layers that the GELU approximation changed most',
+    },
   },
   code: {
     program: 'Which program',

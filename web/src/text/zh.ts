@@ -225,6 +225,18 @@ export const zh: typeof en = {
     passed: '校验通过',
     passedWithLoss: '校验通过，但结果有变化',
     failed: '校验未通过',
+    failedBy: {
+      compression: '校验未通过：压缩使结果变化过大',
+      approximation: '校验未通过：GELU 近似使结果变化过大',
+    },
+    advice: {
+      compression:
+        '请选择更大的体积。自动生成的输入常会高估损失，可在“高级选项”中用 checkInputs 以你自己的输入校验。如果损失可以接受，可在那里调高 threshold，或直接下载文件。',
+      approximation:
+        '请在“高级选项”中关闭 useGeluApproximation。如果损失可以接受，可在那里调高 threshold，或直接下载文件。',
+    },
+    tryInstead: (size) => `改用“${size}”`,
+    inputs: { given: '你提供的输入：', 'made-up': '自动生成的输入：' },
     'not-checked': '无法校验此模型',
     against: {
       source: '生成的文件与源模型在 tomnn 自带的求值器中以相同的输入运行。',
@@ -237,7 +249,7 @@ export const zh: typeof en = {
     differs: '不一致',
     divergence: '第一个不一致的张量：',
     compression: (error) => `压缩使输出变化了 ${error}。发布前请用真实数据验证。`,
-    layers: '受压缩影响最大的层',
+    layers: { compression: '受压缩影响最大的层', approximation: '受 GELU 近似影响最大的层' },
   },
   code: {
     program: '生成哪种程序',
