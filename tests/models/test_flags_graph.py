@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from control_flow_models import lite_model, lite_op
 from flag_support import written, wrong_call
-from harness import check, convert, floats, model, reference, refusal, run_module
+from harness import check, convert, floats, model, reference, refusal, run_module, run_session
 from test_pipelines import assembled_layer
 from test_transformer_fuse import attention
 from weight_models import convolution, linear
@@ -69,6 +70,16 @@ def test_save_static_model__leaves_no_shape_arithmetic():
     assert dims_of(convert(linear(), "--saveStaticModel")) == [[1, 128]]
     choice = model("(bool[2, 3] c, float[2, 3] a, float[3] b) => (y) { y = Where(c, a, b) }")
     assert "Shape" not in check(choice, flags="--saveStaticModel").op_types
+
+
+@pytest.mark.parametrize("shape", [(), (5,), (2, 3, 4), (1, 2, 3, 2, 2)])
+def test_save_static_model__takes_tensors_tagged_nhwc_at_any_rank(shape):
+    source = lite_model({0: [{0: list(shape), 1: 0}] * 2, 1: [0], 2: [1], 3: [lite_op("NEG", [0], [1])]})
+    converted, x = convert(source, "--saveStaticModel"), np.asarray(floats(*shape))
+    assert "Shape" not in converted.op_types
+    for run in (run_module, run_session):
+        (y,) = run(converted, [dict.fromkeys(converted.inputs, x)])[0].values()
+        np.testing.assert_array_equal(y, -x, strict=True)
 
 
 def test_save_static_model__refuses_what_stays_open():

@@ -27,20 +27,22 @@ Value* converted(Value* x, Layout to, Builder& build) {
   return result;
 }
 
+// The runtime reads them, so that none is baked in, unless that is what the user asks for.
+Value* sizesOf(Value* x, Rewriter& build) {
+  if (build.options().saveStaticModel && x->type.isStatic()) return build.ints(x->type.staticDims());
+  const Type type{Element::I64, Dims{x->type.hasRank() ? x->type.rank() : Dim::unknown()}};
+  return build.createTyped(mnn_op::Shape, {x}, {}, {type}).result();
+}
+
 // The same elements in the same shape, under another tag.
-Value* retagged(Value* x, Layout to, Builder& build) {
+Value* retagged(Value* x, Layout to, Rewriter& build) {
   if (hasRank(x, 2)) return converted(x, to, build);
   if (hasRank(x, 4)) {
     return to == Layout::NHWC ? converted(build.moveAxis(x, 3, 1), to, build)
                               : build.moveAxis(converted(x, to, build), 1, 3);
   }
   Value* column = converted(build.reshapeKeeping(x, {-1, 1}), to, build);
-  // The runtime reads the sizes, so that none is baked in.
-  Value* shape = build
-                     .createTyped(mnn_op::Shape, {x}, {},
-                                  {Type{Element::I64, Dims{x->type.hasRank() ? x->type.rank() : Dim::unknown()}}})
-                     .result();
-  Value* result = build.apply(op::Reshape, {column, shape}, {{"allowZero", true}});
+  Value* result = build.apply(op::Reshape, {column, sizesOf(x, build)}, {{"allowZero", true}});
   result->type = intersect(x->type.withElement(x->type.element), result->type);
   result->layout = to;
   return result;
