@@ -5,6 +5,7 @@
 
 #include "import/caffe/caffe.hpp"
 #include "import/format.hpp"
+#include "import/invalid_branch.hpp"
 #include "import/mnn/mnn.hpp"
 #include "import/onnx/onnx.hpp"
 #include "import/option_files.hpp"
@@ -83,6 +84,7 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
   if (format.flag == "MNN" || format.flag == "JSON") refuseForStoredNet(options);
   ModelFiles modelFiles(files, path, file);
   ImportedModel model = importerOf(format.flag).import(modelFiles, options, progress);
+  if (!model.net) guardOutputs(*model.graph);
   model.format = format.flag;
   model.sourceBytes = modelFiles.totalBytes();
   if (model.net && options.batch > 0) fixOpenBatches(model, options.batch);

@@ -70,18 +70,16 @@ class Draft {
   Node* node_;
 };
 
-// A carried value's type for the next try, or nothing when `result` already fits `argument`.
-std::optional<Type> widened(const Type& argument, const Type& result, std::vector<bool>& isOpen) {
+// A carried value's type for the next try, or nothing when `result` already fits `argument`. An axis on which
+// the argument differs from the initial value has been opened before.
+std::optional<Type> widened(const Type& initial, const Type& argument, const Type& result) {
   require(argument.element == result.element, "a carried value changes from ", describe(argument), " to ",
           describe(result));
   if (!argument.hasRank()) return std::nullopt;
   if (!result.hasRank() || result.rank() != argument.rank()) return Type{argument.element};
   Dims dims = argument.dims();
-  isOpen.resize(dims.size());
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (isOpen[axis] || dims[axis] == result.dims()[axis]) continue;
-    dims[axis] = Dim::unknown();
-    isOpen[axis] = true;
+    if (dims[axis] == initial.dims()[axis] && dims[axis] != result.dims()[axis]) dims[axis] = Dim::unknown();
   }
   return dims == argument.dims() ? std::nullopt : std::optional(Type{argument.element, dims});
 }
@@ -323,7 +321,6 @@ Values Builder::loop(Value* tripCount, Value* condition, const Values& initial, 
   for (const Value* value : initial)
     carried.push_back(region.addArgument(value->type.withElement(value->type.element)));
 
-  std::vector<std::vector<bool>> openAxes(carried.size());
   for (bool isSettled = false; !isSettled;) {
     clear(region);
     fillRegion(region, [&] {
@@ -334,7 +331,7 @@ Values Builder::loop(Value* tripCount, Value* condition, const Values& initial, 
     });
     std::vector<std::optional<Type>> wider;
     for (size_t i = 0; i < carried.size(); ++i)
-      wider.push_back(widened(carried[i]->type, region.results()[i + 1]->type, openAxes[i]));
+      wider.push_back(widened(initial[i]->type, carried[i]->type, region.results()[i + 1]->type));
     isSettled = std::ranges::none_of(wider, [](const auto& type) { return type.has_value(); });
     for (size_t i = 0; i < carried.size(); ++i) carried[i]->type = wider[i].value_or(carried[i]->type);
   }

@@ -6,6 +6,7 @@
 #include "ops/composite/ops.hpp"
 #include "ops/mnn/ops.hpp"
 #include "ops/ops.hpp"
+#include "ops/require.hpp"
 
 namespace tomnn {
 namespace {
@@ -22,7 +23,7 @@ std::vector<const OpDef*> allOps() {
       &Slice, &Expand, &Tile, &Pad, &Gather, &GatherElements, &GatherND, &ScatterND, &ScatterElements, &NonZero,
       &Range, &ReduceSum, &ReduceMean, &ReduceProd, &ReduceMin, &ReduceMax, &ArgMin, &ArgMax, &CumSum, &TopK,
       &Softmax, &LayerNorm, &BatchNorm, &MatMul, &Conv, &ConvTranspose, &Quantize, &Dequantize, &RandomUniform,
-      &RandomNormal, &If, &Loop};
+      &RandomNormal, &If, &Loop, &Require};
   // clang-format on
   ops.insert(ops.end(), compositeOps().begin(), compositeOps().end());
 #define TOMNN_LIST(type, parameters) ops.push_back(&mnn_op::type);

@@ -1,7 +1,8 @@
-// If and Loop.
+// If, Loop and Require.
 #include "ops/inference.hpp"
 #include "ops/interpreter.hpp"
 #include "ops/ops.hpp"
+#include "ops/require.hpp"
 
 namespace tomnn::op {
 namespace {
@@ -71,9 +72,21 @@ Constants evaluateControlFlow(const Call& call, const Types& /*results*/) {
   return Interpreter(kFoldingSteps).run(call.node, {call.constants.begin(), call.constants.end()});
 }
 
+// Without its contents, which would fold it away.
+Types inferRequire(const Call& call) {
+  requireCondition(call.type(0));
+  return {call.type(1).withElement(call.type(1).element)};
+}
+
+Constants evaluateRequire(const Call& call, const Types& /*results*/) {
+  require(toInts(*call.constant(0))[0] != 0, "a branch is taken that cannot run on tensors of these sizes");
+  return {call.constant(1)};
+}
+
 }  // namespace
 
 const OpDef If{"If", 1, 1, inferIf, evaluateControlFlow};
 const OpDef Loop{"Loop", 2, OpDef::kMany, inferLoop, evaluateControlFlow};
+const OpDef Require{"Require", 2, 2, inferRequire, evaluateRequire};
 
 }  // namespace tomnn::op

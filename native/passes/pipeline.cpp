@@ -44,6 +44,7 @@ const std::vector<Step>& schedule() {
         "LowerPad",
         "LowerEncodedConstants",
         "LowerSlice",
+        "LowerRequire",
         "GuardEmptyLoops",
         "CancelReshapes",
         "RemoveDeadNodes",

@@ -1,6 +1,7 @@
 // Every pass, under the name that users know it by. Names that MNNConvert has are spelt as it spells them.
 #include "passes/lower/composites.hpp"
 #include "passes/lower/fuse_attention.hpp"
+#include "passes/lower/lower_require.hpp"
 #include "passes/lower/on_request.hpp"
 #include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
@@ -84,6 +85,7 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Lower", "LowerEncodedConstants", kRequired, lowerEncodedConstants, "Keeps a quantised table as bytes, which the runtime decodes."),
   pass("Lower", "LowerSlice", kRequired, lowerSlice, "Lowers Slice."),
   pass("Lower", "LowerArithmetic", kRequired, lowerArithmetic, "Spells elementwise ops that the runtime lacks with others."),
+  pass("Lower", "LowerRequire", kRequired, lowerRequire, "Makes the runtime fail on inputs that take a branch which was left out."),
   pass("Lower", "GuardEmptyLoops", kRequired, guardEmptyLoops, "Skips a loop with stacked results when it would not run."),
   pass("Lower", "CheckRuntimeLimits", kRequired, checkRuntimeLimits, "Refuses ranks, sizes and integers that the runtime cannot hold."),
   pass("Lower", "SelectOps", kRequired, selectOps, "Replaces the remaining ops by the runtime's, with 32-bit values."),

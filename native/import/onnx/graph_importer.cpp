@@ -4,6 +4,7 @@
 
 #include "import/custom_op.hpp"
 #include "import/expansion.hpp"
+#include "import/invalid_branch.hpp"
 #include "import/onnx/bulk.hpp"
 #include "import/onnx/custom_ops.hpp"
 #include "import/onnx/implied_ranks.hpp"
@@ -56,6 +57,8 @@ bool isCertain(Code code) {
   return code == Code::UnsupportedOp || code == Code::UnsupportedAttribute || code == Code::MissingExternalData ||
          code == Code::UnsafePath || code == Code::DamagedFile || code == Code::ReadFailed;
 }
+
+std::string identityOf(const Diagnostic& blocker) { return cat(blocker.node, "\n", blocker.op, "\n", blocker.message); }
 
 }  // namespace
 
@@ -124,7 +127,7 @@ void GraphImporter::block(Diagnostic diagnostic) {
   if (diagnostic.code == Code::MissingExternalData || diagnostic.code == Code::UnsafePath) {
     diagnostic.node = diagnostic.op = {};  // One message for the file, not one for each tensor in it.
   }
-  if (reported_.insert(cat(diagnostic.node, "\n", diagnostic.op, "\n", diagnostic.message)).second) {
+  if (reported_.insert(identityOf(diagnostic)).second) {
     blockers_.push_back(std::move(diagnostic));
   }
 }
@@ -292,6 +295,20 @@ Items GraphImporter::importScope(Scope& scope, const Items& arguments) {
 Items GraphImporter::importBody(const GraphProto& body, Scope& outer, const Items& arguments) {
   Scope scope(body, outer.frame, &outer);
   return importScope(scope, arguments);
+}
+
+Items GraphImporter::importBranch(const std::function<Items()>& branch) {
+  const size_t firstBlocker = blockers_.size();
+  const int64_t guessesBefore = guesses_;
+  Items results = branch();
+  try {
+    throwIfInvalid(blockers_, firstBlocker);
+  } catch (const InvalidBranch& invalid) {
+    for (const Diagnostic& blocker : invalid.blockers) reported_.erase(identityOf(blocker));
+    guesses_ = guessesBefore;
+    throw;
+  }
+  return results;
 }
 
 }  // namespace tomnn::onnx

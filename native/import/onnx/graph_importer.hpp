@@ -8,6 +8,7 @@
 
 #include "import/dataflow.hpp"
 #include "import/import.hpp"
+#include "import/loop_memory.hpp"
 #include "import/model_files.hpp"
 #include "import/onnx/node_state.hpp"
 
@@ -52,6 +53,9 @@ class GraphImporter {
                     const ImportProgress& progress = {});
   Items importBody(const GraphProto& body, Scope& outer, const Items& arguments);
 
+  // Throws InvalidBranch, and lists none of the branch's blockers, if a node in it does not fit its inputs.
+  Items importBranch(const std::function<Items()>& branch);
+
   // A stand-in, of the declared type if there is one.
   Item guess(Scope& scope, std::string_view name, const Items& reads = {});
   void countExpanded(int64_t nodes);
@@ -60,6 +64,11 @@ class GraphImporter {
   Builder& builder() { return build_; }
   ModelFiles& files() { return files_; }
   std::vector<Diagnostic>& blockers() { return blockers_; }
+
+  LoopMemory loops;
+  Findings<Crossing> crossings;
+  // Those whose condition is known only at run time.
+  std::set<Site> rolledLoops;
 
  private:
   Items importScope(Scope& scope, const Items& arguments);

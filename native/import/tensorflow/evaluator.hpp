@@ -4,6 +4,7 @@
 
 #include "import/import.hpp"
 #include "import/tensorflow/item.hpp"
+#include "import/tensorflow/regions.hpp"
 #include "import/tensorflow/variables.hpp"
 
 namespace tomnn::tensorflow {
@@ -46,6 +47,7 @@ class Evaluator {
   Variables& variables;
   Builder build;
   Faults faults;
+  Regions regions{build, faults};
 
   Items evaluate(Scope& scope, const Refs& tensors);
   // Of a node that is computed.

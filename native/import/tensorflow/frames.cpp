@@ -72,15 +72,16 @@ Items Evaluator::importMerge(Scope& scope, uint32_t merge) {
   if (const std::optional<size_t> way = decidedWay(*this, scope, predicate, inputs.size())) {
     return {itemOf(scope, inputs[inputOnWay(scope, merge, predicate, *way)])};
   }
-  const Items results = buildChoice(build, faults, itemOf(scope, predicate), inputs.size(), [&](size_t way) {
-    Scope branch = scope.inner();
-    branch.decision = {predicate, way};
-    Refs tensors;
-    for (const uint32_t each : conditional->merges) {
-      tensors.push_back(scope.body[each].inputs[inputOnWay(scope, each, predicate, way)]);
-    }
-    return evaluate(branch, tensors);
-  });
+  const Items results =
+      regions.buildChoice(*scope.body[merge].def, itemOf(scope, predicate), inputs.size(), [&](size_t way) {
+        Scope branch = scope.inner();
+        branch.decision = {predicate, way};
+        Refs tensors;
+        for (const uint32_t each : conditional->merges) {
+          tensors.push_back(scope.body[each].inputs[inputOnWay(scope, each, predicate, way)]);
+        }
+        return evaluate(branch, tensors);
+      });
   for (size_t i = 0; i < results.size(); ++i) scope.outputs[conditional->merges[i]] = {results[i]};
   return scope.outputs[merge];
 }
@@ -95,8 +96,8 @@ Items Evaluator::importExit(Scope& scope, uint32_t exit) {
     for (size_t i = 0; i < state.size(); ++i) stage.outputs[frame->merges[i]] = {state[i]};
     return evaluate(stage, tensors);
   };
-  const Items last = buildWhile(
-      build, faults, itemsOf(scope, frame->initial),
+  const Items last = regions.buildWhile(
+      *scope.body[exit].def, itemsOf(scope, frame->initial),
       [&](const Items& state) { return given(state, {{frame->conditions[0]}})[0]; },
       [&](const Items& state) { return given(state, frame->next); });
   Refs leaving;

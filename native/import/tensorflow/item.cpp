@@ -18,15 +18,15 @@ Item Faults::add(std::vector<Diagnostic> diagnostics, const Items& causes) {
   return item;
 }
 
-std::vector<Diagnostic> Faults::behind(const Items& items) const {
+std::vector<Diagnostic> Faults::behind(const Items& items, size_t since) const {
   std::vector<bool> matters(faults_.size());
   for (const Item& item : items) matters[item.fault] = true;
-  for (size_t i = faults_.size(); i-- > 0;) {
+  for (size_t i = faults_.size(); i-- > since;) {
     for (const uint32_t cause : faults_[i].causes) matters[cause] = matters[cause] || matters[i];
   }
   std::vector<Diagnostic> diagnostics;
   std::set<std::string> seen;
-  for (size_t i = 0; i < faults_.size(); ++i) {
+  for (size_t i = since; i < faults_.size(); ++i) {
     for (const Diagnostic& found : faults_[i].diagnostics) {
       // One message for a file or an unfrozen graph, not one for each variable.
       const bool isGeneral = found.op.starts_with("Var");

@@ -31,8 +31,9 @@ class Faults {
  public:
   // An item whose fault has these diagnostics, and those of the causes. It has none if there are none.
   Item add(std::vector<Diagnostic> diagnostics, const Items& causes);
-  // In the order in which they arose, without repeats.
-  std::vector<Diagnostic> behind(const Items& items) const;
+  // In the order in which they arose, without repeats. Those of the first `since` faults are left out.
+  std::vector<Diagnostic> behind(const Items& items, size_t since = 0) const;
+  size_t count() const { return faults_.size(); }
 
  private:
   struct Fault {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/invalid_branch.hpp"
 #include "ops/compose/shapes.hpp"
 #include "ops/inference.hpp"
 
@@ -63,33 +64,13 @@ Value* asCondition(Builder& build, const Item& item) {
   return build.cast(compose::toScalar(build, item.tensor), Element::Bool);
 }
 
-Items buildIf(Builder& build, Faults& faults, Value* condition, const std::function<Items(bool)>& buildBranch) {
-  for (std::optional<Items> models;;) {
-    Items results;
-    const auto branch = [&](bool isFirst) {
-      const Items items = buildBranch(isFirst);
-      if (!models) models = items;
-      results = conformed(build, faults, items, isFirst ? *models : results);
-      if (widen(*models, results) && !isFirst) throw Rebuild{};
-      return flatten(results);
-    };
-    try {
-      const Values values = build.branch(condition, [&] { return branch(true); }, [&] { return branch(false); });
-      return unflatten(results, values);
-    } catch (const Rebuild&) {
-      continue;
-    }
-  }
-}
-
-// Halves the ways, so that regions nest no deeper than they must.
-Items buildWays(Builder& build, Faults& faults, Value* index, size_t from, size_t to,
-                const std::function<Items(size_t)>& buildWay) {
-  if (to - from == 1) return buildWay(from);
-  const size_t middle = (from + to) / 2;
-  return buildIf(build, faults, build.less(index, middle), [&](bool isLower) {
-    return buildWays(build, faults, index, isLower ? from : middle, isLower ? middle : to, buildWay);
-  });
+// The earlier models, unless they are of other kinds.
+Items recalled(const std::optional<Items>& models, const Items& items) {
+  const auto fits = [](const Item& model, const Item& item) {
+    return model.fault != 0 || item.fault != 0 ||
+           (model.array.has_value() == item.array.has_value() && model.isComplex == item.isComplex);
+  };
+  return models && std::ranges::equal(*models, items, fits) ? *models : items;
 }
 
 }  // namespace
@@ -100,8 +81,60 @@ std::optional<size_t> knownWay(const Item& selector, size_t ways) {
   return static_cast<size_t>(std::min<uint64_t>(static_cast<uint64_t>(known->front()), ways - 1));
 }
 
-Items buildChoice(Builder& build, Faults& faults, const Item& selector, size_t ways,
-                  const std::function<Items(size_t way)>& buildWay) {
+void Regions::requireValid(const Items& results, size_t firstFault) {
+  if (std::ranges::none_of(results, &Item::fault)) return;
+  std::vector<Diagnostic> blockers = faults_.behind(results, firstFault);
+  std::erase_if(blockers, [&](const Diagnostic& blocker) {
+    if (blocker.code != Code::InvalidGraph) return true;
+    invalidInBranches.insert(blocker.node);
+    return !invalidAndNeeded.contains(blocker.node);
+  });
+  throwIfInvalid(blockers, 0);
+}
+
+Items Regions::buildIf(Value* condition, const Site& site, const std::function<Items(bool)>& buildBranch) {
+  const std::optional<Items> earlier = models_.recall(build_, site);
+  for (std::optional<Items> models;;) {
+    std::optional<Items> results;
+    const auto branch = [&](bool way) {
+      const size_t firstFault = faults_.count();
+      const Items items = buildBranch(way);
+      requireValid(items, firstFault);
+      const bool isFirst = !results;
+      if (!models) models = recalled(earlier, items);
+      results = conformed(build_, faults_, items, isFirst ? *models : *results);
+      if (widen(*models, *results) && !isFirst) throw Rebuild{};
+      return flatten(*results);
+    };
+    try {
+      const Values values =
+          buildValidBranches(build_, condition, [&] { return branch(true); }, [&] { return branch(false); });
+      models_.keep(site, models.value());
+      return unflatten(results.value(), values);
+    } catch (const Rebuild&) {
+      continue;
+    }
+  }
+}
+
+// Halves the ways, so that regions nest no deeper than they must.
+Items Regions::buildWays(const Site& site, Value* index, size_t from, size_t to,
+                         const std::function<Items(size_t)>& buildWay) {
+  if (to - from == 1) return buildWay(from);
+  const size_t middle = (from + to) / 2;
+  return buildIf(build_.less(index, middle), site, [&](bool isLower) {
+    try {
+      return buildWays(site, index, isLower ? from : middle, isLower ? middle : to, buildWay);
+    } catch (Failure& failure) {
+      // No way in this half is valid.
+      if (invalidAndNeeded.contains(failure.diagnostics.front().node)) throwIfInvalid(failure.diagnostics, 0);
+      throw;
+    }
+  });
+}
+
+Items Regions::buildChoice(const NodeDef& node, const Item& selector, size_t ways,
+                           const std::function<Items(size_t way)>& buildWay) {
   require(ways > 0, "there is no branch");
   if (const std::optional<size_t> way = knownWay(selector, ways)) return buildWay(*way);
   if (selector.fault != 0) {
@@ -112,39 +145,41 @@ Items buildChoice(Builder& build, Faults& faults, const Item& selector, size_t w
       causes.insert(causes.end(), results.begin(), results.end());
       count = std::max(count, results.size());
     }
-    return Items(count, faults.add({}, causes));
+    return Items(count, faults_.add({}, causes));
   }
   require(selector.tensor != nullptr, "a condition must be a tensor");
-  Value* index = compose::toScalar(build, selector.tensor);
+  Value* index = compose::toScalar(build_, selector.tensor);
   if (index->type.element == Element::Bool) {
     require(ways == 2, "a boolean cannot choose among ", ways, " branches");
-    return buildIf(build, faults, index, [&](bool holds) { return buildWay(holds ? 1 : 0); });
+    return buildIf(index, currentSite(build_, &node), [&](bool holds) { return buildWay(holds ? 1 : 0); });
   }
-  return buildWays(build, faults, build.select(build.less(index, 0), ways, index), 0, ways, buildWay);
+  return buildWays(currentSite(build_, &node), build_.select(build_.less(index, 0), ways, index), 0, ways, buildWay);
 }
 
-Items buildWhile(Builder& build, Faults& faults, const Items& initial,
-                 const std::function<Item(const Items&)>& condition, const std::function<Items(const Items&)>& body) {
+Items Regions::buildWhile(const NodeDef& node, const Items& initial, const std::function<Item(const Items&)>& condition,
+                          const std::function<Items(const Items&)>& body) {
   Item goesOn = condition(initial);
   if (knownWay(goesOn, 2) == 0) return initial;
-  Value* const enters = goesOn.fault == 0 ? asCondition(build, goesOn) : nullptr;
+  Value* const enters = goesOn.fault == 0 ? asCondition(build_, goesOn) : nullptr;
   const Values witnesses = flatten(initial);
-  for (Items models = initial; goesOn.fault == 0;) {
-    const Items first = conformed(build, faults, initial, models, witnesses);
+  const Site site = currentSite(build_, &node);
+  for (Items models = recalled(models_.recall(build_, site), initial); goesOn.fault == 0;) {
+    const Items first = conformed(build_, faults_, initial, models, witnesses);
     widen(models, first);
     Items next;
     try {
       const Values values =
-          build.loop(nullptr, enters, flatten(first), [&](Value* /*iteration*/, const Values& carried) {
+          loops_.loop(build_, site, nullptr, enters, flatten(first), [&](Value* /*iteration*/, const Values& carried) {
             const Items current = unflatten(first, carried);
-            next = conformed(build, faults, body(current), current);
+            next = conformed(build_, faults_, body(current), current);
             if (widen(models, next)) throw Rebuild{};
             goesOn = condition(next);
             if (goesOn.fault != 0) throw Rebuild{};
             Values results = flatten(next);
-            results.insert(results.begin(), asCondition(build, goesOn));
+            results.insert(results.begin(), asCondition(build_, goesOn));
             return results;
           });
+      models_.keep(site, models);
       return unflatten(next, values);
     } catch (const Rebuild&) {
       continue;
@@ -152,7 +187,7 @@ Items buildWhile(Builder& build, Faults& faults, const Items& initial,
   }
   Items causes = body(initial);
   causes.push_back(goesOn);
-  return Items(initial.size(), faults.add({}, causes));
+  return Items(initial.size(), faults_.add({}, causes));
 }
 
 }  // namespace tomnn::tensorflow

@@ -18,10 +18,11 @@ using CutTypes = std::map<std::string, Type>;
 // Builds what some outputs need, starting at the model's inputs and at some cuts.
 class MainGraph {
  public:
-  MainGraph(const Model& model, const Boundary& boundary, Graph& graph)
-      : model_(model), boundary_(boundary), graph_(graph), program_(model.graph) {}
+  MainGraph(const Model& model, const Boundary& boundary, Graph& graph, NodeNames invalid = {})
+      : model_(model), boundary_(boundary), graph_(graph), program_(model.graph), invalid_(std::move(invalid)) {}
 
   const Body& body() const { return program_.body; }
+  const NodeNames& invalidInBranches() const { return evaluator_->regions.invalidInBranches; }
 
   // The graph's other placeholders follow `inputs`, where the outputs need them.
   Items build(ModelFiles& files, Ends inputs, const CutTypes& cutTypes, const Ends& outputs,
@@ -40,6 +41,7 @@ class MainGraph {
     }
     evaluator_.emplace(model_, variables_.emplace(model_, files, body, structure), boundary_.options(), graph_,
                        progress);
+    evaluator_->regions.invalidAndNeeded = invalid_;
     scope_.emplace(Scope{body, structure});
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i].isOptional && !structure.isNeeded(inputs[i].tensor.node)) continue;
@@ -133,6 +135,7 @@ class MainGraph {
   const Boundary& boundary_;
   Graph& graph_;
   Program program_;
+  NodeNames invalid_;
   std::optional<Variables> variables_;
   std::optional<Evaluator> evaluator_;
   std::optional<Scope> scope_;
@@ -171,16 +174,14 @@ std::map<std::string, int64_t> countOps(const Model& model, const Body& body) {
   return counts;
 }
 
-}  // namespace
-
-ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
-  const Boundary boundary(options);
-  const Model model = parseModel(files.model());
+// Leaves out the branches with the nodes in `invalid`, and adds to those the ones that block it.
+ImportedModel importWithout(NodeNames& invalid, const Model& model, ModelFiles& files, const Boundary& boundary,
+                            const ImportProgress& progress) {
   ImportedModel imported{.graph = std::make_unique<Graph>()};
   imported.graph->sourceFormat = "TENSORFLOW";
 
-  MainGraph main(model, boundary, *imported.graph);
-  const Interface interface = chooseInterface(model, main.body(), boundary, options.signature);
+  MainGraph main(model, boundary, *imported.graph, invalid);
+  const Interface interface = chooseInterface(model, main.body(), boundary, boundary.options().signature);
   const CutTypes cutTypes = inferCutTypes(model, files, boundary, main.body(), interface.inputs);
   Ends outputs = interface.outputs;
   Items items = main.build(files, interface.inputs, cutTypes, outputs, progress);
@@ -188,7 +189,25 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   imported.blockers = main.setOutputs(outputs, std::move(items));
   if (imported.blockers.empty()) eraseStandIns(*imported.graph);
   imported.sourceOps = countOps(model, main.body());
+  for (const Diagnostic& blocker : imported.blockers) {
+    if (main.invalidInBranches().contains(blocker.node)) invalid.insert(blocker.node);
+  }
   return imported;
+}
+
+}  // namespace
+
+ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
+  // One invalid branch hides those that read its results.
+  constexpr int kMostImports = 64;
+  const Boundary boundary(options);
+  const Model model = parseModel(files.model());
+  NodeNames invalid;
+  for (int imports = 1;; ++imports) {
+    const size_t known = invalid.size();
+    ImportedModel imported = importWithout(invalid, model, files, boundary, progress);
+    if (invalid.size() == known || imports == kMostImports) return imported;
+  }
 }
 
 }  // namespace tomnn::tensorflow

@@ -4,6 +4,7 @@
 
 #include "import/custom_op.hpp"
 #include "import/expansion.hpp"
+#include "import/invalid_branch.hpp"
 #include "import/stand_in.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/composite/parts.hpp"
@@ -134,6 +135,19 @@ Items SubgraphImporter::call(int64_t subgraph, const Items& arguments) {
   return run(scope, schedule(graph, graph.outputs, isGiven), graph.outputs);
 }
 
+Items SubgraphImporter::callBranch(int64_t subgraph, const Items& arguments) {
+  const size_t firstBlocker = blockers.size();
+  const int64_t guessesBefore = guesses_;
+  Items results = call(subgraph, arguments);
+  try {
+    throwIfInvalid(blockers, firstBlocker);
+  } catch (const InvalidBranch&) {
+    guesses_ = guessesBefore;
+    throw;
+  }
+  return results;
+}
+
 const Item& SubgraphImporter::resolve(Scope& scope, int64_t index) {
   Item& item = scope.items[index];
   if (item.isSet()) return item;
@@ -174,7 +188,9 @@ void SubgraphImporter::importOperator(Scope& scope, const Operator& op) {
     build.graph().locate(failure.diagnostics, std::span(&source->second, 1));
     const bool isExhausted = code == Code::LimitExceeded && (depth_ > 0 || isPastALimit(build.graph()));
     if (code == Code::Internal || code == Code::ReadFailed || isExhausted) throw;
-    if (isCertain(code) || (!isGuessed && guesses_ == guessesBefore)) block(std::move(failure.diagnostics.front()));
+    for (Diagnostic& diagnostic : failure.diagnostics) {
+      if (isCertain(diagnostic.code) || (!isGuessed && guesses_ == guessesBefore)) block(std::move(diagnostic));
+    }
     guessResults(scope, op);
   }
   isGuessed |= guesses_ != guessesBefore;

@@ -6,6 +6,7 @@
 
 #include "import/dataflow.hpp"
 #include "import/import.hpp"
+#include "import/loop_memory.hpp"
 #include "import/tflite/state.hpp"
 #include "import/tflite/tensors.hpp"
 
@@ -41,6 +42,8 @@ class SubgraphImporter {
   static std::vector<uint32_t> schedule(const Subgraph& graph, const Ints& results, const std::vector<bool>& isGiven);
   Items run(Scope& scope, const std::vector<uint32_t>& order, const Ints& results, const ImportProgress& progress = {});
   Items call(int64_t subgraph, const Items& arguments);
+  // Throws InvalidBranch, and lists none of the branch's blockers, if an operator in it does not fit its inputs.
+  Items callBranch(int64_t subgraph, const Items& arguments);
   // Makes a constant when it is first asked for.
   const Item& resolve(Scope& scope, int64_t tensor);
   void block(Diagnostic diagnostic);
@@ -48,6 +51,7 @@ class SubgraphImporter {
   Model& model;
   Builder build;
   State state;
+  LoopMemory loops;
   std::vector<Diagnostic> blockers;
   // The last tensors that were computed without a guess.
   std::vector<std::string> frontier;

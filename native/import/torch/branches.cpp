@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "import/invalid_branch.hpp"
 #include "import/torch/regions.hpp"
 #include "support/limits.hpp"
+#include "support/text.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -142,18 +144,41 @@ class Join {
   std::vector<Cell*> made_;
 };
 
+// Runs the branch that is left, in place.
+void runAlone(const std::function<void()>& branch, std::vector<Diagnostic> blockersOfOther) {
+  try {
+    return branch();
+  } catch (const InvalidBranch& invalid) {
+    blockersOfOther.insert(blockersOfOther.end(), invalid.blockers.begin(), invalid.blockers.end());
+  } catch (const Raised&) {
+    if (blockersOfOther.empty()) throw;
+  }
+  throw Failure(std::move(blockersOfOther));
+}
+
 }  // namespace
 
 void runBranches(Tensors& tensors, Value* condition, const std::function<void()>& ifTrue,
                  const std::function<void()>& ifFalse) {
   Builder& build = tensors.build;
-  const auto attempt = [&](const std::function<void()>& body) {
-    const Heap::Trial trial(tensors.heap);
-    body();
-    return trial.changes();
-  };
   Heap::Changes first;
   Node* firstEnd = nullptr;
+  // In the main region the code runs again instead, so that its tensors can be cut at.
+  const bool hoists = build.anchor().parent() != &build.graph().main();
+  const auto attempt = [&](const std::function<void()>& body) {
+    const Heap::Trial trial(tensors.heap);
+    try {
+      body();
+    } catch (...) {
+      if (hoists && firstEnd != nullptr) hoistBranch(*firstEnd->parent());
+      throw;
+    }
+    return trial.changes();
+  };
+  const auto keepOther = [&](std::vector<Diagnostic> blockers) {
+    if (firstEnd == nullptr || !hoists) return runAlone(firstEnd == nullptr ? ifFalse : ifTrue, std::move(blockers));
+    for (auto& [id, change] : first) tensors.heap.edit(*change.cell) = std::move(change.items);
+  };
   std::optional<Join> join;
   Values results;
   try {
@@ -168,8 +193,14 @@ void runBranches(Tensors& tensors, Value* condition, const std::function<void()>
           Heap::Changes second = attempt(ifFalse);
           return join.emplace(tensors, std::move(first), std::move(second), *firstEnd, build.anchor()).collect();
         });
-  } catch (const Raised&) {
-    return firstEnd == nullptr ? ifFalse() : ifTrue();
+  } catch (const Raised& raised) {
+    keepOther({});
+    if (!raised.isIncidental) return;
+    const Diagnostic cause{Code::InvalidGraph, cat("the model raises an exception: ", raised.message)};
+    return requireWay(build, condition, firstEnd != nullptr, {{cause}});
+  } catch (const InvalidBranch& invalid) {
+    keepOther(invalid.blockers);
+    return requireWay(build, condition, firstEnd != nullptr, invalid);
   }
   if (join) join->apply(results);
 }

@@ -5,7 +5,6 @@
 #include "import/stand_in.hpp"
 #include "import/torch/aten/table.hpp"
 #include "import/torch/custom_ops.hpp"
-#include "import/torch/regions.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::torch {
@@ -114,6 +113,9 @@ Object Interpreter::applyOp(const std::string& name, Arguments arguments, Frame&
     block(std::move(failure.diagnostics));
   } catch (const UsesBlocked&) {
     result = {Kind::Blocked};
+  } catch (Raised& raised) {
+    raised.isIncidental = shortName != "RaiseException";
+    throw;
   }
   if (result.is(Kind::Blocked)) {
     result.value = standIn(build_, valuesReadBy(call), {}, node);

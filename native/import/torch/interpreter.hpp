@@ -9,6 +9,7 @@
 
 #include "import/torch/archive.hpp"
 #include "import/torch/aten/call.hpp"
+#include "import/torch/regions.hpp"
 
 namespace tomnn::torch {
 
@@ -49,6 +50,7 @@ class Interpreter {
   void assign(const Expression& target, const Object& value, Frame& frame);
   void setAttribute(const Object& owner, std::string_view name, const Object& value);
   void executeIf(const Statement& statement, Frame& frame);
+  void executeUndecided(const std::function<void()>& branch);
   void executeLoop(const Statement& statement, Frame& frame);
   Value* conditionOf(const Object& object);
 
@@ -73,6 +75,7 @@ class Interpreter {
   Object constants_;
   const Function* forward_ = nullptr;
   int depth_ = 0;
+  LoopFindings loops_;
   std::map<std::string, int> nameCounts_;
   std::set<const Cell*> testedRanks_;
   // Attributes of saved modules, as a cell's id and an index, that were read before they were written, or the reverse.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/invalid_branch.hpp"
 #include "import/torch/interpreter.hpp"
 #include "ops/inference.hpp"
 #include "ops/recipes/recipes.hpp"
@@ -194,6 +195,7 @@ class MainGraph {
   }
 
   void dropUnreadInputs() {
+    guardOutputs(graph_);  // Until then nothing reads a requirement.
     Region& main = graph_.main();
     for (Node* node = main.terminator().previous(); node != nullptr;) {
       Node* current = std::exchange(node, node->previous());

@@ -1,6 +1,6 @@
+#include "import/invalid_branch.hpp"
 #include "import/torch/custom_ops.hpp"
 #include "import/torch/interpreter.hpp"
-#include "import/torch/regions.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::torch {
@@ -102,8 +102,35 @@ void Interpreter::executeIf(const Statement& statement, Frame& frame) {
     ++inner.openBranches;
     executeBody(block, inner);
   };
-  if (condition.isKnownNumber()) return branch(condition.real != 0 ? statement.body : statement.otherwise);
-  runBranches(tensors_, conditionOf(condition), [&] { branch(statement.body); }, [&] { branch(statement.otherwise); });
+  const auto undecided = [&](const Block& block) { return [&] { executeUndecided([&] { branch(block); }); }; };
+  if (!condition.isKnownNumber())
+    return runBranches(tensors_, conditionOf(condition), undecided(statement.body), undecided(statement.otherwise));
+  try {
+    branch(condition.real != 0 ? statement.body : statement.otherwise);
+  } catch (Raised& raised) {
+    raised.isIncidental = true;
+    throw;
+  }
+}
+
+// Throws InvalidBranch if an op in the branch does not fit its operands. A search for ranks wants those that suit both.
+void Interpreter::executeUndecided(const std::function<void()>& branch) {
+  if (stopsAtFirstBlocker) return branch();
+  const size_t first = blockers.size();
+  try {
+    branch();
+  } catch (Failure& failure) {
+    if (failure.diagnostics.front().code == Code::InvalidGraph) block(failure.diagnostics);
+    throwIfInvalid(blockers, first);
+    throw;
+  } catch (const UsesBlocked&) {
+    throwIfInvalid(blockers, first);
+    throw;
+  } catch (const Raised&) {
+    throwIfInvalid(blockers, first);
+    throw;
+  }
+  throwIfInvalid(blockers, first);
 }
 
 void Interpreter::executeLoop(const Statement& statement, Frame& frame) {
@@ -121,6 +148,9 @@ void Interpreter::executeLoop(const Statement& statement, Frame& frame) {
     for (const size_t slot : locals) heap_.edit(*frame.variables)[slot] = {};
   };
 
+  LoopContext context{{&statement, std::string(frame.path)}, *frame.variables, loops_};
+  // Optional arguments decide what a function's loop changes.
+  for (const Object& variable : frame.variables->items) context.site.second += variable.is(Kind::None) ? '0' : '1';
   Object control = evaluate(statement.value, frame);
   if (statement.form == Statement::Form::For) {
     if (control.is(Kind::Int) && control.integer <= kUnrolled) {
@@ -128,7 +158,7 @@ void Interpreter::executeLoop(const Statement& statement, Frame& frame) {
       return;
     }
     if (!control.isNumber()) failKind(control, "a count");
-    return runLoop(tensors_, tensors_.read(control), nullptr, [&](Value* iteration) -> Value* {
+    return runLoop(tensors_, context, tensors_.read(control), nullptr, [&](Value* iteration) -> Value* {
       iterate({.kind = Kind::Number, .value = iteration});
       return nullptr;
     });
@@ -138,7 +168,7 @@ void Interpreter::executeLoop(const Statement& statement, Frame& frame) {
     iterate({});
     control = evaluate(statement.value, frame);
   }
-  runLoop(tensors_, nullptr, conditionOf(control), [&](Value* /*iteration*/) {
+  runLoop(tensors_, context, nullptr, conditionOf(control), [&](Value* /*iteration*/) {
     iterate({});
     return conditionOf(evaluate(statement.value, frame));
   });

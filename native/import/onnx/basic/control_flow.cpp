@@ -1,10 +1,13 @@
 // If, Loop, Scan and SequenceMap.
 #include <algorithm>
 
+#include "import/invalid_branch.hpp"
 #include "import/onnx/basic/families.hpp"
-#include "import/onnx/node_state.hpp"
+#include "import/onnx/graph_importer.hpp"
+#include "import/onnx/tensors.hpp"
 #include "ops/compose/shapes.hpp"
 #include "ops/composite/parts.hpp"
+#include "ops/interpreter.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -30,9 +33,12 @@ Values importIf(OnnxNode& node, Builder& build) {
     return state.give(state.inlineGraph(node.intInput(0) != 0 ? "then_branch" : "else_branch", {}));
   Crossing crossing;
   const auto branch = [&](std::string_view name) {
-    return [&, name] { return crossing.flatten(build, state.inlineGraph(name, {})); };
+    return [&, name] {
+      return crossing.flatten(build, state.importer.importBranch([&] { return state.inlineGraph(name, {}); }));
+    };
   };
-  const Values results = build.branch(toScalar(build, node.input(0)), branch("then_branch"), branch("else_branch"));
+  const Values results =
+      buildValidBranches(build, toScalar(build, node.input(0)), branch("then_branch"), branch("else_branch"));
   return state.give(crossing.restore(results));
 }
 
@@ -43,9 +49,20 @@ struct Iteration {
 
 using Body = std::function<Iteration(Value* iteration, const Items& carried)>;
 
+// A node may build two loops, and the calls of a function may give it items of other kinds.
+Site siteOf(OnnxNode& node, const Builder& build, const Items& carried) {
+  Site site = currentSite(build, &node.state().proto);
+  for (const Item& item : carried)
+    site.second += cat(" ", nameOf(item.type), item.sequence ? "[]" : "", item.isPresent != nullptr ? "?" : "");
+  return site;
+}
+
 // Builder::loop, for items.
-Items loopOver(Builder& build, Value* tripCount, Value* condition, const Items& initial, const Body& body) {
-  Crossing crossing;
+Items loopOver(OnnxNode& node, Builder& build, Value* tripCount, Value* condition, const Items& initial,
+               const Body& body) {
+  GraphImporter& importer = node.state().importer;
+  const Site site = siteOf(node, build, initial);
+  Crossing crossing = importer.crossings.recall(build, site).value_or(Crossing());
   const Values start = crossing.flatten(build, initial);
   Items stacked;
   const auto flatBody = [&](Value* iteration, const Values& carried) {
@@ -56,12 +73,14 @@ Items loopOver(Builder& build, Value* tripCount, Value* condition, const Items& 
     for (const Item& item : stacked) results.push_back(item.asTensor());
     return results;
   };
-  // A body that widens the type of a sequence's tensors was built on too narrow a one; that loop is left unused.
-  Values results;
+  // A body that widens the type of a sequence's tensors was built on too narrow a one.
   crossing.takeWidened();
-  do {
-    results = build.loop(tripCount, condition, start, flatBody);
-  } while (crossing.takeWidened());
+  Values results = importer.loops.loop(build, site, tripCount, condition, start, flatBody);
+  while (crossing.takeWidened()) {
+    results.front()->producer()->erase();
+    results = importer.loops.loop(build, site, tripCount, condition, start, flatBody);
+  }
+  importer.crossings.keep(site, crossing);
   for (size_t i = 0; i < stacked.size(); ++i) stacked[i] = {results[crossing.valueCount() + i], stacked[i].type};
   return crossing.restore(results) + stacked;
 }
@@ -93,6 +112,20 @@ bool isWorthUnrolling(OnnxNode& node, const Items& initial) {
          std::ranges::any_of(initial, [](const Item& item) { return item.sequence != nullptr; });
 }
 
+bool neverRuns(OnnxNode& node) {
+  const auto isAtMostZero = [&](size_t i) { return node.hasInput(i) && node.isConstant(i) && node.intInput(i) <= 0; };
+  return isAtMostZero(0) || isAtMostZero(1);
+}
+
+Items emptyStacks(Builder& build, const GraphProto& body, size_t carried) {
+  Items stacks;
+  for (size_t i = 1 + carried; i < body.outputs.size(); ++i) {
+    const TypeProto& declared = body.outputs[i].type;
+    stacks.push_back({build.constant(stacked({}, declaredType(declared))), dataTypeNumbered(declared.dataType)});
+  }
+  return stacks;
+}
+
 Values importLoop(OnnxNode& node, Builder& build) {
   NodeState& state = node.state();
   const std::vector<ValueInfo>& declared = state.graph("body").inputs;
@@ -111,11 +144,28 @@ Values importLoop(OnnxNode& node, Builder& build) {
   Value* tripCount = hasLimit ? toScalar(build, node.input(0)) : nullptr;
   Value* condition = node.hasInput(1) ? toScalar(build, node.input(1)) : nullptr;
   const Items initial = part(state.inputs, std::min<size_t>(2, node.inputCount()), node.inputCount());
-  if (isWorthUnrolling(node, initial)) {
+  const Site site = siteOf(node, build, initial);
+  if (isWorthUnrolling(node, initial) && !state.importer.rolledLoops.contains(site)) {
     if (const std::optional<Items> results = unroll(build, node.intInput(0), initial, body))
       return state.give(*results);
+    state.importer.rolledLoops.insert(site);
   }
-  return state.give(loopOver(build, tripCount, condition, initial, body));
+  if (!neverRuns(node)) return state.give(loopOver(node, build, tripCount, condition, initial, body));
+  // The body still tells the sizes of what it would stack, unless it does not fit its inputs.
+  const auto validBody = [&](Value* iteration, const Items& carried) {
+    Value* goOn = nullptr;
+    Items items = state.importer.importBranch([&] {
+      Iteration next = body(iteration, carried);
+      goOn = next.goOn;
+      return next.items;
+    });
+    return Iteration{goOn, std::move(items)};
+  };
+  try {
+    return state.give(loopOver(node, build, tripCount, condition, initial, validBody));
+  } catch (const InvalidBranch&) {
+    return state.give(initial + emptyStacks(build, state.graph("body"), initial.size()));
+  }
 }
 
 // What a list attribute of Scan says of each of `count` tensors.
@@ -135,13 +185,15 @@ size_t countScanned(OnnxNode& node, size_t available) {
 Items scan(OnnxNode& node, Builder& build, const Items& inputs, Value* length, const Ints& axes,
            const Ints& directions) {
   const size_t states = inputs.size() - axes.size();
-  return loopOver(build, length, nullptr, part(inputs, 0, states), [&](Value* iteration, Items arguments) -> Iteration {
-    for (size_t i = 0; i < axes.size(); ++i) {
-      Value* position = directions[i] != 0 ? build.sub(build.sub(length, 1), iteration) : iteration;
-      arguments.push_back({build.gather(inputs[states + i].asTensor(), position, axes[i]), inputs[states + i].type});
-    }
-    return {nullptr, node.state().inlineGraph("body", arguments)};
-  });
+  return loopOver(node, build, length, nullptr, part(inputs, 0, states),
+                  [&](Value* iteration, Items arguments) -> Iteration {
+                    for (size_t i = 0; i < axes.size(); ++i) {
+                      Value* position = directions[i] != 0 ? build.sub(build.sub(length, 1), iteration) : iteration;
+                      arguments.push_back(
+                          {build.gather(inputs[states + i].asTensor(), position, axes[i]), inputs[states + i].type});
+                    }
+                    return {nullptr, node.state().inlineGraph("body", arguments)};
+                  });
 }
 
 Values importScan(OnnxNode& node, Builder& build) {
@@ -177,7 +229,7 @@ Values importBatchedScan(OnnxNode& node, Builder& build) {
     }
     return {nullptr, results};
   };
-  return node.state().give(loopOver(build, build.dim(inputs.back().asTensor(), 0), nullptr, {}, scanOne));
+  return node.state().give(loopOver(node, build, build.dim(inputs.back().asTensor(), 0), nullptr, {}, scanOne));
 }
 
 Values importSequenceMap(OnnxNode& node, Builder& build) {
@@ -199,7 +251,7 @@ Values importSequenceMap(OnnxNode& node, Builder& build) {
     return {nullptr, results};
   };
   const TensorList& first = state.input(0).asSequence();
-  if (first.items() == nullptr) return state.give(loopOver(build, first.length(build), nullptr, lists, append));
+  if (first.items() == nullptr) return state.give(loopOver(node, build, first.length(build), nullptr, lists, append));
   for (size_t i = 0; i < first.items()->size(); ++i) lists = append(build.scalar(Element::I64, i), lists).items;
   return state.give(lists);
 }

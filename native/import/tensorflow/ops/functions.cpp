@@ -12,10 +12,10 @@ Items importCall(TfNode& node, Builder& /*build*/) {
   return node.call(node.text("f"), node.items());
 }
 
-Items choose(TfNode& node, Builder& build, const Item& selector, const std::vector<std::string>& branches) {
+Items choose(TfNode& node, const Item& selector, const std::vector<std::string>& branches) {
   const Items arguments(node.items().begin() + 1, node.items().end());
-  return buildChoice(build, node.evaluator().faults, selector, branches.size(),
-                     [&](size_t way) { return node.call(branches[way], arguments); });
+  return node.evaluator().regions.buildChoice(node.def(), selector, branches.size(),
+                                              [&](size_t way) { return node.call(branches[way], arguments); });
 }
 
 // A scalar is true unless it is zero, and any other tensor unless it is empty.
@@ -26,10 +26,10 @@ Item truthOf(Builder& build, const Item& item) {
 }
 
 Items importIf(TfNode& node, Builder& build) {
-  return choose(node, build, truthOf(build, node.item(0)), {node.text("else_branch"), node.text("then_branch")});
+  return choose(node, truthOf(build, node.item(0)), {node.text("else_branch"), node.text("then_branch")});
 }
 
-Items importCase(TfNode& node, Builder& build) { return choose(node, build, node.item(0), node.texts("branches")); }
+Items importCase(TfNode& node, Builder& /*build*/) { return choose(node, node.item(0), node.texts("branches")); }
 
 // Whether a loop's body hands an argument on as it is, perhaps through inner loops. Weights stay constants that way.
 bool isInvariant(Evaluator& evaluator, std::string_view function, uint32_t index, int& steps) {
@@ -71,8 +71,9 @@ Items importWhile(TfNode& node, Builder& build) {
     require(results.size() == 1, "a loop's condition gives ", results.size(), " results");
     return truthOf(build, results[0]);
   };
-  return allOf(buildWhile(build, node.evaluator().faults, stateOf(node.items()), goesOn,
-                          [&](const Items& state) { return stateOf(node.call(body, allOf(state))); }));
+  return allOf(node.evaluator().regions.buildWhile(node.def(), stateOf(node.items()), goesOn, [&](const Items& state) {
+    return stateOf(node.call(body, allOf(state)));
+  }));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Ops that call subgraphs, and resource variables.
+#include "import/invalid_branch.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/compose/shapes.hpp"
 #include "ops/inference.hpp"
@@ -23,11 +24,12 @@ Values importIf(LiteNode& node, Builder& build) {
   arguments.erase(arguments.begin());
   const auto branch = [&](const char* subgraph) {
     Values results;
-    for (const Item& item : node.importer().call(node.options("If").integer(subgraph), arguments))
+    for (const Item& item : node.importer().callBranch(node.options("If").integer(subgraph), arguments))
       results.push_back(plainValue(item));
     return results;
   };
-  return build.branch(condition, [&] { return branch("then_subgraph"); }, [&] { return branch("else_subgraph"); });
+  return buildValidBranches(
+      build, condition, [&] { return branch("then_subgraph"); }, [&] { return branch("else_subgraph"); });
 }
 
 // What the body hands on untouched is used from outside, so that weights and axes stay constants.
@@ -54,12 +56,15 @@ Items importWhile(LiteNode& node, Builder& build) {
     return items;
   };
   Value* enters = conditionOf(build, importer.call(test, initial));
-  return itemsOf(build.loop(nullptr, enters, carriedOf(initial), [&](Value* /*iteration*/, const Values& carried) {
-    const Items next = importer.call(step, itemsOf(carried));
-    Values results = carriedOf(next);
-    results.insert(results.begin(), conditionOf(build, importer.call(test, next)));
-    return results;
-  }));
+  if (compose::knownInts(enters) == Ints{0}) return initial;
+  const Site site = currentSite(build, &body);
+  return itemsOf(importer.loops.loop(build, site, nullptr, enters, carriedOf(initial),
+                                     [&](Value* /*iteration*/, const Values& carried) {
+                                       const Items next = importer.call(step, itemsOf(carried));
+                                       Values results = carriedOf(next);
+                                       results.insert(results.begin(), conditionOf(build, importer.call(test, next)));
+                                       return results;
+                                     }));
 }
 
 Items importComposite(LiteNode& node, Builder& /*build*/) {
