@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "code_inputs.hpp"
 #include "export/code/programs.hpp"
 #include "import/import.hpp"
 #include "passes/analysis/module_api.hpp"
@@ -24,7 +25,7 @@ bool suitsSession(const Graph& graph) {
 }  // namespace
 
 std::vector<GeneratedFile> generateCode(FileSystem& files, const std::string& mnnPath, const std::string& fileName,
-                                        const Options& options) {
+                                        const Options& options, const std::optional<CodeSource>& source) {
   if (options.emit.empty() && options.driver.empty()) return {};
   Options reading;
   reading.framework = "MNN";
@@ -34,9 +35,11 @@ std::vector<GeneratedFile> generateCode(FileSystem& files, const std::string& mn
 
   code::Model model{*imported.net, fileName};
   for (const Port& output : imported.graph->outputs) model.outputs.push_back(output.name);
+  learnOfInputs(model, source.value_or(CodeSource{files, mnnPath}), source ? options : reading);
   std::vector<GeneratedFile> generated;
   if (!options.emit.empty()) generated = code::graphProgram(model, options);
   if (!options.driver.empty()) generated.push_back(code::driverProgram(model, options, suitsSession(*imported.graph)));
+  for (GeneratedFile& file : code::meanFiles(model)) generated.push_back(std::move(file));
   return generated;
 }
 

@@ -55,6 +55,10 @@ void describeModel(const ImportedModel& model, Inspection& into) {
   into.inputs = describePorts(model.graph->inputs, model.graph->main().arguments());
   into.outputs = describePorts(model.graph->outputs, model.graph->main().results());
   into.diagnostics = model.graph->remarks;
+  for (TensorReport& input : into.inputs) {
+    const auto found = model.preprocessing.find(input.name);
+    if (found != model.preprocessing.end()) input.preprocessing = found->second;
+  }
   if (!model.net) return;
   for (auto* tensors : {&into.inputs, &into.outputs}) {
     for (TensorReport& tensor : *tensors) tensor.type = tensor.sourceType;

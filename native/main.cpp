@@ -174,7 +174,8 @@ void checkResult(const Invocation& call, const std::string& resultPath, json::Ob
 void writeCode(const Invocation& call) {
   PosixFileSystem files;
   const std::filesystem::path model(call.mnnFile);
-  for (const GeneratedFile& file : generateCode(files, call.mnnFile, model.filename(), call.options)) {
+  for (const GeneratedFile& file :
+       generateCode(files, call.mnnFile, model.filename(), call.options, CodeSource{files, call.modelFile})) {
     PosixSink sink(model.parent_path() / file.name);
     file.write(sink);
     sink.commit();

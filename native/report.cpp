@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "support/decimal.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -17,12 +18,28 @@ std::string extentJson(const TensorReport::Extent& extent) {
   return size != nullptr ? cat(*size) : json::quoted(std::get<std::string>(extent));
 }
 
+// With no more digits than a float has.
+std::string floatJson(float value) {
+  std::string text;
+  appendDecimal(text, value);
+  return std::isfinite(value) ? text : "null";
+}
+
+std::string preprocessingJson(const Preprocessing& steps) {
+  Object object;
+  object.add("cropSize", steps.cropSize > 0 ? cat(steps.cropSize) : "null").add("mean", array(steps.mean, floatJson));
+  object.add("meanFile", steps.meanFile.empty() ? "null" : json::quoted(steps.meanFile));
+  return object.add("scale", floatJson(steps.scale))
+      .add("otherSettings", array(steps.otherSettings, json::quoted))
+      .text();
+}
+
 std::string tensorJson(const TensorReport& tensor) {
   Object object;
   object.addText("name", tensor.name).addText("type", tensor.type).addText("sourceType", tensor.sourceType);
-  return object.add("shape", tensor.shape ? array(*tensor.shape, extentJson) : "null")
-      .addText("layout", tensor.layout)
-      .text();
+  object.add("shape", tensor.shape ? array(*tensor.shape, extentJson) : "null").addText("layout", tensor.layout);
+  if (tensor.preprocessing) object.add("preprocessing", preprocessingJson(*tensor.preprocessing));
+  return object.text();
 }
 
 std::string countsJson(const OpCounts& counts) {

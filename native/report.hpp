@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "preprocessing.hpp"
 #include "support/diagnostic.hpp"
 
 namespace tomnn {
@@ -17,10 +18,11 @@ struct TensorReport {
   using Extent = std::variant<int64_t, std::string>;
 
   std::string name;
-  std::string type;                          // In the .mnn file: float32, int32, int8 or uint8.
-  std::string sourceType;                    // In the source model, such as int64.
-  std::optional<std::vector<Extent>> shape;  // null when the rank is unknown.
-  std::string layout;                        // NCHW, NHWC or NC4HW4.
+  std::string type;                                 // In the .mnn file: float32, int32, int8 or uint8.
+  std::string sourceType;                           // In the source model, such as int64.
+  std::optional<std::vector<Extent>> shape;         // null when the rank is unknown.
+  std::string layout;                               // NCHW, NHWC or NC4HW4.
+  std::optional<Preprocessing> preprocessing = {};  // Left out of the JSON when there is none.
 };
 
 using OpCounts = std::map<std::string, int64_t>;

@@ -11,6 +11,7 @@
 
 #include "ir/graph.hpp"
 #include "options.generated.hpp"
+#include "preprocessing.hpp"
 #include "vfs/file.hpp"
 
 namespace tomnn {
@@ -24,6 +25,7 @@ struct ImportedModel {
   std::map<std::string, int64_t> sourceOps;
   uint64_t sourceBytes = 0;
   std::vector<Diagnostic> blockers;
+  std::map<std::string, Preprocessing> preprocessing;  // By the input's name.
   // Set when the source is MNN's own format. The graph is then already lowered and laid out.
   std::shared_ptr<StoredNet> net;
 };

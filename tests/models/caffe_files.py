@@ -99,3 +99,12 @@ class Case:
     def defined_tops(self):
         tops = self.definition(*self.feeds.values(), *_arrays(self.blobs, "blob"))
         return tops if isinstance(tops, list) else [tops]
+
+
+def data_layer_net(kind, params, before=None):
+    """Doubles what a data layer gives. A `kind` in capitals is of the old format. `before` is for a layer in front."""
+    head = f"layers {{ type: {kind}" if kind.isupper() else f'layer {{ type: "{kind}"'
+    layers = [
+        f'{head} name: "source" top: "x" {settings} }}\n' for settings in (before, params) if settings is not None
+    ]
+    return write("".join(layers) + layer("Power", "power_param { scale: 2 }"))

@@ -1,12 +1,15 @@
 """Models for the tests of generated code, and how a generated program is run and judged."""
 
+import runpy
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import onnx
 from harness import floats, integers, model
 from harness.models import complete_feeds, reference
+from harness.runtime import _isolated
 from onnx import helper
 
 
@@ -195,3 +198,42 @@ def check_program(command, folder, source, feeds=None, tolerance=1e-4):
     for got, (name, want) in zip(actual, reference(source, feeds).items(), strict=True):
         assert got.shape == want.shape, name
         np.testing.assert_allclose(got, want, rtol=0, atol=tolerance * np.abs(want).max(initial=0), err_msg=name)
+
+
+def in_own_process(program, *arguments):
+    """Runs a generated Python program as a command, in a fork that has MNN loaded already."""
+
+    def work():
+        sys.argv = [str(program), *arguments]
+        runpy.run_path(str(program), run_name="__main__")
+
+    _isolated(work)
+
+
+def picky():
+    """Takes only one rate, positive numbers, indexes into its table, and a length that its weights ask for."""
+    return model(
+        """(float[N, L] x, int64 rate, int64[N] row) => (y) {
+            logs = Log(x)  product = MatMul(logs, w)  rows = Gather(table, row)  sum = Add(product, rows)
+            fits = Equal(rate, usual)  shape = Where(fits, flat, wrong)  y = Reshape(sum, shape) }""",
+        w=floats(7, 4),
+        table=floats(1, 4),
+        usual=16000,
+        flat=[-1, 4],
+        wrong=[3, 3],
+    )
+
+
+def assert_files_are_required(command, files, count=1):
+    """The program is run in each file's folder."""
+    assert len(files) == count
+    for file in files:
+        content = file.read_bytes()
+        file.write_bytes(content[:-4])
+        short = execute(command, file.parent)
+        assert short.returncode == 1
+        assert f"{file.name} has {len(content) - 4} bytes, and should have {len(content)}" in short.stderr
+        file.unlink()
+        missing = execute(command, file.parent)
+        assert (missing.returncode, file.name in missing.stderr) == (1, True)
+        file.write_bytes(content)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from caffe_files import blob, data_layer_net
 from code_cases import (
     HOSTILE_NAMES,
     MODELS,
     NOT_UTF8,
+    assert_files_are_required,
     check_program,
     cnn,
     custom,
@@ -17,9 +19,11 @@ from code_cases import (
     hostile,
     loop_in_branch,
     outputs_of,
+    picky,
     with_bytes_in_names,
 )
 from harness import convert, floats
+from test_caffe_transform import CASES, IMAGES, MEAN
 
 ROOT = os.environ.get("MNN_ROOT")
 pytestmark = pytest.mark.skipif(not ROOT, reason="MNN_ROOT names no MNN build")
@@ -94,3 +98,26 @@ def test_stubs_compile_and_can_be_filled_in():
     (folder / "model_graph.cpp").write_text(text)
     x = floats(2, 3)
     np.testing.assert_allclose(outputs_of(compiled(folder, "graph"), folder, [x])[0], -5 * x, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("role", "file"), [("graph", "model_weights.mnn"), ("driver", "model.mnn.weight")])
+def test_files_are_required(role, file):
+    folder = generate(cnn()[0], "--saveExternalData")
+    assert_files_are_required(compiled(folder, role), [folder / file])
+
+
+@pytest.mark.parametrize("role", ["graph", "driver"])
+def test_made_up_inputs_are_those_that_work(role):
+    folder = generate(picky())
+    assert np.isfinite(outputs_of(compiled(folder, role), folder, [])[0]).all()
+
+
+@pytest.mark.parametrize("role", ["graph", "driver"])
+@pytest.mark.parametrize("name", ["channels and a crop", "a mean file"])
+def test_images_are_preprocessed(name, role):
+    settings, _, expected = CASES[name]
+    Path("mean.binaryproto").write_bytes(blob(MEAN))
+    folder = generate(data_layer_net(*settings))
+    program = compiled(folder, role)
+    for command, images in [(program, IMAGES), ([*program, "--preprocessed"], expected)]:
+        np.testing.assert_allclose(outputs_of(command, folder, [images])[0], 2 * expected, atol=1e-4)

@@ -97,3 +97,17 @@ test('the command and the API generate the same files, beside the model', async 
     }
   }
 });
+
+test('generateCode takes the preprocessing from the source', async () => {
+  const layers = [
+    'layer { name: "data" type: "Data" top: "x" transform_param { scale: 0.25 } }',
+    'layer { name: "relu" type: "ReLU" bottom: "x" top: "y" }',
+  ];
+  const source = new File([layers.join('\n')], 'net.prototxt');
+  const converted = await convert(source, { driver: 'python' });
+  assert.equal(converted.report.inputs[0].preprocessing.scale, 0.25);
+  const [driver] = await generateCode(converted, { source, driver: 'python', name: 'net.mnn' });
+  const text = await driver.content.text();
+  assert.match(text, /^PREPROCESSING = \[\n.*0\.25/m);
+  assert.equal(text, await converted.code[0].content.text());
+});

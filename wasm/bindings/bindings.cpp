@@ -107,11 +107,17 @@ class HostCode {
  public:
   explicit HostCode(const val& files) : files_(files) {}
 
+  // Before `plan`, if the model that the file was converted from is at hand.
+  void setSource(const val& files, const std::string& path) {
+    sourceFiles_ = std::make_unique<HostFileSystem>(files);
+    source_.emplace(CodeSource{*sourceFiles_, path});
+  }
+
   // Its value lists the files, which `write` then takes by index.
   std::string plan(const std::string& mnnPath, const std::string& fileName, const val& options) {
     return outcomeOf([&] {
       options_ = optionsFrom(options);
-      generated_ = generateCode(files_, mnnPath, fileName, options_);
+      generated_ = generateCode(files_, mnnPath, fileName, options_, source_);
       return json::array(generated_, [](const GeneratedFile& file) {
         return json::Object()
             .addText("name", file.name)
@@ -132,6 +138,8 @@ class HostCode {
 
  private:
   HostFileSystem files_;
+  std::unique_ptr<HostFileSystem> sourceFiles_;
+  std::optional<CodeSource> source_;
   Options options_;
   std::vector<GeneratedFile> generated_;
 };
@@ -191,6 +199,7 @@ EMSCRIPTEN_BINDINGS(tomnn) {
   emscripten::function("rewriteGraphText", &rewriteText);
   emscripten::class_<HostCode>("Code")
       .constructor<const val&>()
+      .function("setSource", &HostCode::setSource)
       .function("plan", &HostCode::plan)
       .function("write", &HostCode::write);
   emscripten::class_<HostConversion>("Conversion")

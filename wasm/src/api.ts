@@ -27,11 +27,12 @@ export interface ConvertOptions extends CheckOptions {
   onDump?: (pass: string, graph: string) => void;
 }
 
-export interface CodeOptions
-  extends Pick<
-    InspectOptions,
-    'emit' | 'driver' | 'backend' | 'threads' | 'precision' | 'power' | 'memory' | 'signal'
-  > {
+export interface CodeOptions<Source = Content> extends InspectOptions {
+  /**
+   * The model that the file was converted from, with the options of that conversion. The programs then preprocess
+   * inputs as it does, and make up inputs that it takes.
+   */
+  source?: Source;
   /** The model's file name, by which the programs load it. */
   name?: string;
 }

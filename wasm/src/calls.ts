@@ -49,7 +49,8 @@ export class Calls<Source, Files> {
     );
   }
 
-  async generateCode<Result>(files: MnnFiles<Source>, { name, signal, ...rest }: CodeOptions): Promise<Result> {
+  async generateCode<Result>(files: MnnFiles<Source>, given: CodeOptions<Source>): Promise<Result> {
+    const { name, signal, source, companions, ...rest } = given;
     const options = toCoreOptions(rest);
     if (!options.emit && !options.driver) throw failure('invalid-option', 'Give the option `emit` or `driver`');
     if (name !== undefined && (typeof name !== 'string' || !/^[^/\\]+$/.test(name))) {
@@ -57,7 +58,8 @@ export class Calls<Source, Files> {
     }
     const converted = await this.#caller.convertedFiles(files);
     const job = { converted, options, name: name ?? resultName(this.#caller.modelPathOf(converted)) };
-    return this.#caller.run({ task: 'generateCode', ...job }, { signal });
+    const origin = source === undefined ? {} : { origin: await this.#caller.sourceFiles(source, companions) };
+    return this.#caller.run({ task: 'generateCode', ...job, ...origin }, { signal });
   }
 
   async rewriteGraph(text: string, { signal, ...rest }: RewriteOptions): Promise<GraphRewrite> {

@@ -137,9 +137,11 @@ export function writeCode<Result>(
   name: string,
   options: CoreOptions,
   store: Store<Result>,
+  source: HostFiles | undefined,
 ): Promise<GeneratedFile<Result>[]> {
   return withFiles(module, [converted], async (core) => {
     const code = new core.Code(new CoreFiles(converted));
+    if (source) code.setSource(new CoreFiles(source), source.modelPath);
     const planned = unwrap<{ name: string; isText: boolean; size: number }[]>(
       code.plan(converted.modelPath, name, options),
     );

@@ -15,6 +15,19 @@ export interface Diagnostic {
   file?: string;
 }
 
+/** What to do to images before they are fed: (centre - mean) * scale. */
+export interface Preprocessing {
+  /** The side of the square to take from the centre. */
+  cropSize: number | null;
+  /** One number for each channel, one for all, or none. */
+  mean: number[];
+  /** A file with an image to subtract, as the model names it. */
+  meanFile: string | null;
+  scale: number;
+  /** The names of further settings, which the generated programs do not apply. */
+  otherSettings: string[];
+}
+
 export interface TensorInfo {
   name: string;
   /** The element type in the `.mnn` file. */
@@ -24,6 +37,8 @@ export interface TensorInfo {
   /** Sizes, and the names of open dimensions; `null` when the rank is unknown. */
   shape: (number | string)[] | null;
   layout: 'NCHW' | 'NHWC' | 'NC4HW4';
+  /** Of an input that a Caffe data layer transforms. */
+  preprocessing?: Preprocessing;
 }
 
 export interface Inspection {

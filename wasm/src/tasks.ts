@@ -8,7 +8,7 @@ export type Job<Files> = { options: CoreOptions } & (
   | { task: 'inspect' | 'plan' | 'describeGraph'; source: Files }
   | { task: 'convert'; source: Files; name: string }
   | { task: 'check'; source: Files; converted: Files }
-  | { task: 'generateCode'; converted: Files; name: string }
+  | { task: 'generateCode'; converted: Files; name: string; origin?: Files }
   | { task: 'rewriteGraph'; text: string }
   | { task: 'listPasses' }
 );
@@ -37,7 +37,7 @@ export async function convertModel<Result>(
     if (written.check.verdict === 'failed') throw new ConversionError(written.check.diagnostics, written.check);
   }
   if (options.emit || options.driver) {
-    written.code = await core.writeCode(module, store.readBack(written), name, options, store);
+    written.code = await core.writeCode(module, store.readBack(written), name, options, store, files);
   }
   return written;
 }
@@ -64,6 +64,13 @@ export function perform<Files, Result>(
     case 'check':
       return core.checkModel(module, files, host.open(job.converted), options, observer);
     case 'generateCode':
-      return core.writeCode(module, files, job.name, options, host.storeFor(files));
+      return core.writeCode(
+        module,
+        files,
+        job.name,
+        options,
+        host.storeFor(files),
+        job.origin && host.open(job.origin),
+      );
   }
 }

@@ -24,13 +24,13 @@ const Phrase kSessionDriver{
 
 class Model:
     def __init__(self, path=HERE / $modelFile):
-$runtime
+$checks$runtime
         self.interpreter = MNN.Interpreter(str(path))
         self.session = self.interpreter.createSession(config)
 
-    def run(self, arrays):
+    def run(self, arrays$flag):
         """Takes one array for each of INPUTS, and returns one for each of OUTPUTS."""
-        interpreter, session = self.interpreter, self.session
+$prepare        interpreter, session = self.interpreter, self.session
         tensors = [interpreter.getSessionInput(session, name) for name, *_ in INPUTS]
         variables = to_variables(arrays)
         for tensor, variable in zip(tensors, variables):
@@ -57,14 +57,14 @@ class Model {
  public:
   explicit Model(const std::string& path = $modelFile)
       : interpreter(Interpreter::createFromFile(path.c_str()), Interpreter::destroy) {
-$runtime
+$checks$runtime
     session = interpreter ? interpreter->createSession(config) : nullptr;
     if (!session) fail("cannot load " + path);
   }
 
   // Takes one array for each of kInputs, and returns one for each of kOutputs.
-  std::vector<Array> run(const std::vector<Array>& inputs) {
-    for (size_t i = 0; i < kInputs.size(); ++i) interpreter->resizeTensor(input(i), inputs.at(i).shape);
+  std::vector<Array> run(const std::vector<Array>& inputs$flag) {
+$prepare    for (size_t i = 0; i < kInputs.size(); ++i) interpreter->resizeTensor(input(i), inputs.at(i).shape);
     interpreter->resizeSession(session);
     int status = 0;
     interpreter->getSessionInfo(session, Interpreter::RESIZE_STATUS, &status);
@@ -98,19 +98,19 @@ const Phrase kModuleDriver{
 
 class Model:
     def __init__(self, path=HERE / $modelFile):
-$runtime
+$checks$runtime
         runtime = MNN.nn.create_runtime_manager([config])
         self.module = MNN.nn.load_module_from_file(str(path), $names, runtime_manager=runtime)
 
-    def run(self, arrays):
+    def run(self, arrays$flag):
         """Takes one array for each of INPUTS, and returns one for each of OUTPUTS."""
-        return to_arrays(self.module.forward(to_variables(arrays)))
+$prepare        return to_arrays(self.module.forward(to_variables(arrays)))
 )text",
     R"text(
 class Model {
  public:
   explicit Model(const std::string& path = $modelFile) {
-$runtime
+$checks$runtime
     std::shared_ptr<Executor::RuntimeManager> runtime(Executor::RuntimeManager::createRuntimeManager(config));
     std::vector<std::string> inputNames;
     for (const Port& port : kInputs) inputNames.push_back(port.name);
@@ -119,7 +119,9 @@ $runtime
   }
 
   // Takes one array for each of kInputs, and returns one for each of kOutputs.
-  std::vector<Array> run(const std::vector<Array>& inputs) { return toArrays(net->onForward(toVariables(inputs))); }
+  std::vector<Array> run(const std::vector<Array>& inputs$flag) {
+$prepare    return toArrays(net->onForward(toVariables(inputs)));
+  }
 
  private:
   std::shared_ptr<Module> net;

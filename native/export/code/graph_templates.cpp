@@ -9,19 +9,18 @@ const Phrase kGraph{
 
 class Model:
     def __init__(self):
-        # The backend ($backend), the precision ($precision) and the number of threads.
+$checks        # The backend ($backend), the precision ($precision) and the number of threads.
         F.set_global_executor_config($backendNumber, $precisionNumber, $threads)
         self.stored = {}
         for file in [$weightFiles]:
-            (HERE / file).stat()  # MNN would only print that it is missing.
             self.stored.update(F.load_as_dict(str(HERE / file)))
 
     def forward($parameters):
         w, op = self.stored, self.op
 $statements
-    def run(self, arrays):
+    def run(self, arrays$flag):
         """Takes one array for each of INPUTS, and returns one for each of OUTPUTS."""
-        return to_arrays(self.forward(*to_variables(arrays)))
+$prepare        return to_arrays(self.forward(*to_variables(arrays)))
 
     def ops(self, name, inputs, count):
         """Applies an op that Express has no builder for, and that is stored with the weights."""
@@ -35,7 +34,7 @@ $statements
 class Model {
  public:
   Model() {
-    BackendConfig modes;
+$checks    BackendConfig modes;
     modes.precision = BackendConfig::Precision_$precision;
     modes.power = BackendConfig::Power_$power;
     modes.memory = BackendConfig::Memory_$memory;
@@ -55,9 +54,9 @@ class Model {
 $statements  }
 
   // Takes one array for each of kInputs, and returns one for each of kOutputs.
-  std::vector<Array> run(const std::vector<Array>& arrays) {
-    ExecutorScope scope(executor);
-    const VARPS inputs = toVariables(arrays);
+  std::vector<Array> run(const std::vector<Array>& inputs$flag) {
+$prepare    ExecutorScope scope(executor);
+    const VARPS variables = toVariables(inputs);
     return toArrays(forward($arguments));
   }
 

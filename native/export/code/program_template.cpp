@@ -5,9 +5,10 @@ namespace tomnn::code {
 const Phrase kProgram{
     R"text("""$summary
 
-    python $program [INPUT.npy ...] [--save PREFIX]
+    python $program [INPUT.npy | INPUTS.npz ...] [--save PREFIX]
 
-Takes the inputs in the order of INPUTS, and makes up those that are left out.
+An array goes to the input that has its name in the .npz, or the stem of its .npy. Others go in the order of INPUTS.
+Inputs that are left out are made up.
 Prints the outputs. With --save, also writes them to PREFIX0.npy, PREFIX1.npy and so on.
 """
 
@@ -24,31 +25,16 @@ INPUTS = [
 $inputs]
 OUTPUTS = [$outputs]
 TYPES = {np.float32: F.float, np.int32: F.int, np.int8: F.int8, np.uint8: F.uint8}
-$model$conversions
-
-def sample(dtype, shape):
-    shape = [size if size >= 0 else 32 if axis else 1 for axis, size in enumerate(shape)]
-    return np.random.default_rng(0).random(shape) if dtype is np.float32 else np.ones(shape)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("files", nargs="*", metavar="INPUT.npy")
-    parser.add_argument("--save", metavar="PREFIX")
-    call = parser.parse_args()
-    if len(call.files) > len(INPUTS):
-        parser.error(f"the model has {len(INPUTS)} inputs")
-    inputs = [np.load(file) for file in call.files]
-    inputs += [sample(dtype, shape) for _, dtype, shape, _ in INPUTS[len(inputs) :]]
-    for index, (name, array) in enumerate(zip(OUTPUTS, Model().run(inputs))):
-        print(ascii(name), array.dtype, list(array.shape), array.ravel()[:8])
-        if call.save:
-            np.save(f"{call.save}{index}.npy", array)
+def require_file(path, size=None):
+    """MNN would go on without the file, or with a part of it, and compute garbage."""
+    found = Path(path).stat().st_size
+    if size is not None and found != size:
+        raise OSError(f"{path} has {found} bytes, and should have {size}")
+$preprocessing$model$conversions
 
-
-if __name__ == "__main__":
-    main()
-)text",
+$main)text",
     R"text(// $summary
 //
 //   c++ -std=c++11 $program -I MNN/include -L MNN/build -L MNN/build/express -lMNN_Express -lMNN -o run
@@ -91,90 +77,17 @@ const std::vector<std::string> kOutputs = {$outputs};
   std::cerr << "error: " << problem << "\n";
   std::exit(1);
 }
-$conversions$model
+
+// MNN would go on without the file, or with a part of it, and compute garbage.
+inline void requireFile(const std::string& path, long long size = -1) {
+  const long long found = std::ifstream(path, std::ios::binary | std::ios::ate).tellg();
+  if (found < 0) fail("cannot read " + path);
+  if (size >= 0 && found != size)
+    fail(path + " has " + std::to_string(found) + " bytes, and should have " + std::to_string(size));
+}
+$conversions$preprocessing$model
 #ifndef MODEL_WITHOUT_MAIN
-size_t countOf(const std::vector<int>& shape) {
-  size_t count = 1;
-  for (int size : shape) count *= size;
-  return count;
-}
-
-std::string npyType(halide_type_t type) {
-  return type.code == halide_type_float ? "<f4" : type.bits == 32 ? "<i4" : type.code == halide_type_int ? "|i1" : "|u1";
-}
-
-Array readNpy(const std::string& path, const Port& port) {
-  std::ifstream file(path, std::ios::binary);
-  char start[10];  // The signature, the version and the header's length.
-  std::string header;
-  file.read(start, sizeof start);
-  std::getline(file, header);
-  const size_t shapeAt = header.find("'shape': (");
-  if (shapeAt == header.npos || header.find(npyType(port.type)) == header.npos || header.find("True") != header.npos)
-    fail(path + " is not a row-major .npy file of the type " + npyType(port.type));
-  Array array{port.type, {}, std::string(std::istreambuf_iterator<char>(file), {})};
-  for (char* at = &header[shapeAt + 10]; *at >= '0' && *at <= '9';) {
-    array.shape.push_back(int(std::strtol(at, &at, 10)));
-    while (*at == ',' || *at == ' ') ++at;
-  }
-  if (array.bytes.size() != countOf(array.shape) * port.type.bytes()) fail(path + " is not as long as its shape says");
-  if (!port.shape.empty() && array.shape.size() != port.shape.size()) fail(path + " has not the rank of " + port.name);
-  return array;
-}
-
-Array sample(const Port& port) {
-  Array array{port.type, {}, {}};
-  for (int size : port.shape) array.shape.push_back(size >= 0 ? size : array.shape.empty() ? 1 : 32);
-  for (size_t left = countOf(array.shape); left > 0; --left) {
-    const float real = std::rand() / float(RAND_MAX);
-    const int one = 1;
-    array.bytes.append(port.type.code == halide_type_float ? (const char*)&real : (const char*)&one, port.type.bytes());
-  }
-  return array;
-}
-
-std::string shapeText(const Array& array) {
-  std::string text;
-  for (int size : array.shape) text += std::to_string(size) + ",";
-  return "(" + text + ")";
-}
-
-void writeNpy(const std::string& path, const Array& array) {
-  std::string header =
-      "{'descr': '" + npyType(array.type) + "', 'fortran_order': False, 'shape': " + shapeText(array) + "}";
-  header.resize(245, ' ');
-  std::ofstream file(path, std::ios::binary);
-  file << std::string("\x93NUMPY\1\0\366\0", 10) << header << "\n" << array.bytes;
-  if (!file.flush()) fail("cannot write " + path);
-}
-
-void print(const std::string& name, const Array& array) {
-  const std::string type = npyType(array.type);
-  std::cout << name << " " << type << " " << shapeText(array);
-  for (size_t i = 0; i < countOf(array.shape) && i < 8; ++i) {
-    const void* at = &array.bytes[i * array.type.bytes()];
-    if (type == "<f4") std::cout << " " << *(const float*)at;
-    else std::cout << " " << (type == "<i4" ? *(const int*)at : type == "|i1" ? *(const int8_t*)at : *(const uint8_t*)at);
-  }
-  std::cout << "\n";
-}
-
-int main(int count, char** arguments) {
-  std::vector<Array> inputs;
-  std::string prefix;
-  for (int i = 1; i < count; ++i) {
-    if (arguments[i] == std::string("--save") && i + 1 < count) prefix = arguments[++i];
-    else if (inputs.size() < kInputs.size()) inputs.push_back(readNpy(arguments[i], kInputs[inputs.size()]));
-    else fail("the model has " + std::to_string(kInputs.size()) + " inputs");
-  }
-  while (inputs.size() < kInputs.size()) inputs.push_back(sample(kInputs[inputs.size()]));
-  const std::vector<Array> outputs = Model().run(inputs);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    print(kOutputs[i], outputs[i]);
-    if (!prefix.empty()) writeNpy(prefix + std::to_string(i) + ".npy", outputs[i]);
-  }
-}
-#endif
+$main#endif
 )text"};
 
 const Phrase kConversions{

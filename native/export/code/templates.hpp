@@ -7,10 +7,20 @@
 
 namespace tomnn::code {
 
-// The whole file, around $conversions and $model.
+// The whole file, around $conversions, $preprocessing, $model and $main.
 extern const Phrase kProgram;
+// The command line.
+extern const Phrase kMain;
 // Between arrays and Express's variables.
 extern const Phrase kConversions;
+
+// For a model with preprocessing: the function with its table of $steps, and the lines that call it.
+extern const Phrase kPreprocessing;
+struct Insertion {
+  const char* blank;
+  Phrase code;
+};
+std::span<const Insertion> usesOfPreprocessing();
 
 // The class Model of a driver, and the $runtime settings in it.
 extern const Phrase kSessionDriver;

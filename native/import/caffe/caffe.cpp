@@ -5,6 +5,7 @@
 #include <array>
 
 #include "import/caffe/net_importer.hpp"
+#include "import/caffe/transform.hpp"
 #include "import/format.hpp"
 #include "ops/inference.hpp"
 
@@ -102,6 +103,17 @@ std::vector<NetInput> cutInputs(const Net& net, const Weights& weights, const Bo
   return cuts;
 }
 
+void addPreprocessing(const Net& net, ModelFiles& files, ImportedModel& model) {
+  std::map<std::string_view, const Value*> inputs;
+  for (const Value* input : model.graph->main().arguments()) inputs[input->name] = input;
+  for (const NetLayer& layer : net.dataLayers) {
+    const auto input = inputs.find(layer.tops.front());
+    if (input == inputs.end()) continue;
+    if (std::optional<Preprocessing> steps = preprocessingOf(layer, input->second->type, files, *model.graph))
+      model.preprocessing.emplace(input->first, std::move(*steps));
+  }
+}
+
 }  // namespace
 
 bool isDefinition(const File& file) {
@@ -131,6 +143,7 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   importer.build(cutInputs(net, weights, boundary), results, !boundary.cuts(), progress);
   importer.setOutputs(results);
   imported.blockers = importer.takeBlockers(results);
+  addPreprocessing(net, files, imported);
   // As MNNConvert declares them.
   for (Value* input : imported.graph->main().arguments()) {
     if (input->type.hasRank() && input->type.rank() > 1) input->layout = Layout::NC4HW4;

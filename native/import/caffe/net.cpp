@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "import/caffe/table.hpp"
+#include "import/caffe/transform.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 
@@ -73,7 +74,7 @@ Type typeOfTop(const NetLayer& layer, const Params& params, size_t top) {
   const Params memory = params.child("memory_data_param");
   const int64_t batch = memory.integer("batch_size", 0);
   if (top > 0) return floatsOf({batch});
-  const int64_t crop = params.child("transform_param").integer("crop_size", 0);
+  const int64_t crop = holderOf(params, "crop_size").integer("crop_size", 0);
   return floatsOf(
       {batch, memory.integer("channels", 0), memory.integer("height", crop), memory.integer("width", crop)});
 }
@@ -137,6 +138,7 @@ void Net::addLayer(const TextField& message) {
       inputs.push_back({layer.tops[i], layer.tops[i], typeOfTop(layer, params, i), layer.type != "Input"});
     }
     if (layer.type == "Input") params.child("input_param").requireAllRead();
+    if (!layer.tops.empty()) dataLayers.push_back(std::move(layer));
     return;
   }
   for (const TextField* param : params.all("param")) {

@@ -44,6 +44,8 @@ class Net {
   std::vector<NetInput> inputs;
   // Those of the TEST phase, without the ones that declare inputs.
   std::vector<NetLayer> layers;
+  // Those that do, and that have a top.
+  std::vector<NetLayer> dataLayers;
   // The blobs that no layer reads, in the order of their layers.
   Names outputs;
 

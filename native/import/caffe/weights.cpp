@@ -132,4 +132,9 @@ void Weights::failToFind(std::string_view name) const {
        "Check that the two files belong together.");
 }
 
+ConstantPtr readBlobFile(const FilePtr& file) {
+  protobuf::Window window(file->size(), [&](uint64_t offset, std::span<std::byte> out) { file->read(offset, out); });
+  return readBlob(file, Reader(window));
+}
+
 }  // namespace tomnn::caffe

@@ -35,4 +35,7 @@ class Weights {
   std::map<std::string, std::vector<StoredLayer>, std::less<>> layers_;
 };
 
+// Of a .binaryproto file, which is one blob.
+ConstantPtr readBlobFile(const std::shared_ptr<const File>& file);
+
 }  // namespace tomnn::caffe

@@ -123,7 +123,10 @@ export function check(source: Source, converted: MnnFiles<Source>, options: Chec
 }
 
 /** The programs that the options `emit` and `driver` ask for. */
-export async function generateCode(converted: MnnFiles<Source>, options: CodeOptions): Promise<GeneratedFile[]> {
+export async function generateCode(
+  converted: MnnFiles<Source>,
+  options: CodeOptions<Source>,
+): Promise<GeneratedFile[]> {
   return asBlobs(await calls.generateCode(converted, options));
 }
 

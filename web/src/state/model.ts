@@ -212,8 +212,9 @@ export class Model {
     const converted = this.conversion.value?.converted;
     if (!converted) return;
     const wanted = { [this.view.program]: this.view.language, ...optionsOfGroup(this.options, 'Runtime') };
+    const origin = { ...this.#call(), source: this.source.model };
     void this.code.run(async ({ signal }) => {
-      const files = await generateCode(converted, { ...wanted, name: outputName(this.source), signal });
+      const files = await generateCode(converted, { ...origin, ...wanted, name: outputName(this.source), signal });
       return Promise.all(
         files.map(async ({ name, content, isText }) => ({
           text: isText ? await content.slice(0, LONGEST_TEXT).text() : undefined,
