@@ -159,7 +159,8 @@ def test_use_origin_rnn_impl__keeps_the_runtimes_op():
 
 def test_use_gelu_approximation__chooses_the_function():
     source = model("(float[64] x) => (y) { y = Gelu(x) }", opset=20)
-    assert [table.opType for table in convert(source).parameters("UnaryOp")] == ["GELU"]
+    approximate = convert(source, "--useGeluApproximation")
+    assert [table.opType for table in approximate.parameters("UnaryOp")] == ["GELU"]
     exact = check(source, flags="--useGeluApproximation 0", tolerance=1e-5)
     assert [table.opType for table in exact.parameters("UnaryOp")] == ["GELU_STANDARD"]
 

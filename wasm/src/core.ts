@@ -139,7 +139,7 @@ export function writeCode<Result>(
   store: Store<Result>,
   source: HostFiles | undefined,
 ): Promise<GeneratedFile<Result>[]> {
-  return withFiles(module, [converted], async (core) => {
+  return withFiles(module, source ? [source, converted] : [converted], async (core) => {
     const code = new core.Code(new CoreFiles(converted));
     if (source) code.setSource(new CoreFiles(source), source.modelPath);
     const planned = unwrap<{ name: string; isText: boolean; size: number }[]>(
