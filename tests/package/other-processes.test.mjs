@@ -104,6 +104,7 @@ test("a later call removes what a killed process left, and not a living one's or
   folder.add({ [living]: '', [remote]: '', [remoteAndOld]: '' });
   fs.utimesSync(folder.at(remoteAndOld), 1, 1);
   assertExit(folder.tomnn('m.onnx', '-o', 'other.mnn'), 0);
+  assert.ok(!folder.list().includes(abandoned));
   assert.deepEqual(scratchIn(folder), [living, remote].sort());
 });
 
