@@ -63,7 +63,7 @@ export function check(source: Content, converted: MnnFiles, options: CheckOption
 }
 
 /** The programs that the options `emit` and `driver` ask for. */
-export function generateCode(converted: MnnFiles, options: CodeOptions<Source>): Promise<GeneratedFile[]> {
+export function generateCode(converted: MnnFiles, options: CodeOptions): Promise<GeneratedFile[]> {
   return calls.generateCode(converted, options);
 }
 
