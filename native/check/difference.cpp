@@ -25,7 +25,7 @@ Difference ofIntegers(const Ints& actual, const Ints& expected, bool isUnsigned)
     found.scale = std::max(found.scale, std::abs(static_cast<double>(expected[i])));
     if (actual[i] == expected[i] || (isUnsigned && static_cast<uint32_t>(actual[i]) == expected[i])) continue;
     const double gap = std::abs(static_cast<double>(actual[i]) - static_cast<double>(expected[i]));
-    note(found, std::max(gap, 1.0), true,
+    note(found, std::max(gap, 1.0), expected[i] != kCastOfNan,
          expected[i] >= INT32_MIN && expected[i] <= (isUnsigned ? int64_t{UINT32_MAX} : INT32_MAX));
   }
   return found;

@@ -30,6 +30,19 @@ ConstantPtr castToInteger(const Constant& reals, Element element) {
   return intConstant(element, reals.dims(), values);
 }
 
+bool isPartOfAttention(const Node& node) {
+  const std::vector<SourceNode>& sources = node.parent()->graph().sources;
+  return !node.origins.empty() && sources[node.origins[0]].op.find("ttention") != std::string::npos;
+}
+
+// The attention ops of ONNX Runtime and PyTorch give zeros for a query whose keys are all masked.
+ConstantPtr withMaskedRowsZero(const ConstantPtr& shares, const Constant& scores) {
+  Floats values = toFloats(*shares);
+  const Floats given = toFloats(scores);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = given[i] == -HUGE_VALF ? 0 : values[i];
+  return floatConstant(shares->dims(), values);
+}
+
 // Computes each result at once, where folding leaves a recipe.
 class EagerInterpreter final : public Interpreter {
  public:
@@ -65,6 +78,8 @@ class EagerInterpreter final : public Interpreter {
       const Element to = node.result()->type.element;
       if (to == Element::I32 || to == Element::I64) return {castToInteger(*operands[0], to)};
     }
+    if (node.is(op::Softmax) && isPartOfAttention(node))
+      return {withMaskedRowsZero(Interpreter::evaluate(node, operands)[0], *operands[0])};
     if (!node.is(op::RandomUniform) && !node.is(op::RandomNormal)) return Interpreter::evaluate(node, operands);
     state_.drewRandomNumbers = true;
     const Ints dims = toInts(*operands[0]);

@@ -96,6 +96,7 @@ float largestOf(std::span<const float> values) {
 }
 
 bool hasNans(const ConstantPtr& tensor) {
+  if (tensor->element() == Element::I64) return std::ranges::count(toInts(*tensor), kCastOfNan) > 0;
   if (!isFloat(tensor->element())) return false;
   const ConstantPtr held = load(tensor);
   return std::ranges::any_of(floatsOf(*held), [](float x) { return std::isnan(x); });

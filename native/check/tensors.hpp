@@ -25,6 +25,8 @@ ConstantPtr channelsFirst(const ConstantPtr& tensor);
 std::span<const float> floatsOf(const Constant& tensor);
 // The largest finite magnitude.
 float largestOf(std::span<const float> values);
+// What an int64 is that was cast from NaN or an infinity.
+inline constexpr int64_t kCastOfNan = INT64_MIN;
 bool hasNans(const ConstantPtr& tensor);
 
 // The same numbers on every host.

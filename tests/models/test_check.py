@@ -267,6 +267,12 @@ def test_values_that_the_model_drops_are_no_fault():
     assert (report["verdict"], report["diagnostics"]) == ("passed", [])
 
 
+def test_a_query_whose_keys_are_all_masked_passes():
+    text = "(float[1, 2, 9, 4] q, bool[9, 9] m) => (y) { y = Attention(q, q, q, m) }"
+    np.save("m.npy", np.tri(9, k=-1, dtype=bool))
+    assert check_report(model(text, opset=23), "--checkInputs m.npy")["verdict"] == "passed"
+
+
 def test_random_ops_pass():
     source = model("(float[3, 4] x) => (y) { n = RandomNormalLike(x)  u = RandomUniformLike(x)  y = Sum(x, n, u) }")
     assert check_report(source)["verdict"] == "passed"

@@ -39,8 +39,9 @@ def refusal_of(flags):
             "(float[N, past] a, float[N, T] b, float[N, total] m) => (y) { c = Concat<axis = 1>(a, b) y = Mul(c, m) }"
         ),
         model("(int32[16] a, int32[16] b) => (y) { y = Mod<fmod = 1>(a, b) }"),
+        model("(float[16] x) => (y) { r = Sqrt(x)  y = Cast<to = 7>(r) }"),
     ],
-    ids=["table", "logarithm", "image", "frame", "cache", "divisor"],
+    ids=["table", "logarithm", "image", "frame", "cache", "divisor", "root"],
 )
 def test_guessed_inputs_suit_the_model(source):
     assert check_report(source)["verdict"] == "passed"
@@ -87,6 +88,16 @@ def test_a_model_that_takes_no_guess_is_not_checked():
 def test_nothing_but_nan_is_not_checked():
     source = model("(float[4] x) => (y) { s = Sub(x, two)  y = Sqrt(s) }", two=2.0)
     assert check_report(source)["verdict"] == "not-checked"
+
+
+def test_a_nan_from_made_up_inputs_fails_no_model():
+    source = model("(float[64] x) => (y) { s = Sub(x, half)  r = Sqrt(s)  y = Sigmoid(r) }", half=0.5)
+
+    def plant(net):
+        next(op for op in net["oplists"] if op["name"] == "r")["main"]["opType"] = "ABS"
+
+    assert check_report(source)["verdict"] != "failed"
+    assert check_report(source, file=edited(convert(source), plant))["verdict"] == "failed"
 
 
 def test_the_seed_decides_the_inputs():

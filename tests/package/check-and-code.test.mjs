@@ -65,9 +65,13 @@ test('a check that cannot be made exits 3, and the file is written', (t) => {
   const nodes = ['Sigmoid', 'Log', 'Log'].map((op, at) => ({ op, inputs: ['xaby'[at]], outputs: ['xaby'[at + 1]] }));
   const [inputs, outputs] = ['x', 'y'].map((name) => [{ name, shape: [4] }]);
   const folder = folderWith(t, { 'nan.onnx': onnxModel({ inputs, outputs, nodes }), 'm.onnx': chainModel(1) });
-  assertExit(folder.tomnn('nan.onnx', '--check'), 3, /not checked[\s\S]*\[not-checked\]/);
+  const result = folder.tomnn('nan.onnx', '--check');
+  assertExit(result, 3);
+  assert.match(result.stdout, /not checked[\s\S]*\[not-checked\]/);
   assertExit(folder.tomnn('nan.onnx', '--checkFile', 'nan.mnn'), 3);
-  assertExit(folder.tomnn('nan.onnx', 'm.onnx', '--check'), 3, /2 of 2 models converted, 1 of them not checked/);
+  const both = folder.tomnn('nan.onnx', 'm.onnx', '--check');
+  assertExit(both, 3);
+  assert.match(both.stdout, /2 of 2 models converted, 1 of them not checked/);
   assertExit(folder.tomnn('nan.onnx', 'absent.onnx', '--check'), 1);
 });
 
