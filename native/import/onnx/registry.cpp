@@ -1,6 +1,7 @@
 #include "import/onnx/registry.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "import/onnx/basic/families.hpp"
@@ -22,14 +23,44 @@ const OpRows& allRows() {
   return kRows;
 }
 
+constexpr int64_t kNewestOpset = 29;
+
+// Ops that are read as they were before the opset that changed their meaning. One that only gained types is not here.
+constexpr std::array<std::pair<std::string_view, int64_t>, 10> kUnreadRevisions{{{"Mod", 28},
+                                                                                 {"SpaceToDepth", 28},
+                                                                                 {"CausalConvWithState", 29},
+                                                                                 {"GatherND", 29},
+                                                                                 {"Gemm", 29},
+                                                                                 {"HammingWindow", 29},
+                                                                                 {"LinearAttention", 29},
+                                                                                 {"MeanVarianceNormalization", 29},
+                                                                                 {"ScatterElements", 29},
+                                                                                 {"ScatterND", 29}}};
+
+int64_t firstUnreadOpset(std::string_view name) {
+  const auto found = std::ranges::find(kUnreadRevisions, name, &std::pair<std::string_view, int64_t>::first);
+  return found != kUnreadRevisions.end() ? found->second : kNewestOpset + 1;
+}
+
+Value* refuseRevision(OnnxNode& node, Builder& /*build*/) {
+  const int64_t first = firstUnreadOpset(node.opType());
+  fail(Code::UnsupportedOp,
+       first > kNewestOpset
+           ? cat("the newest known opset is ", kNewestOpset, ", and a later one may have changed the op")
+           : cat("opset ", first, " changed the op, and that version is not supported"),
+       "Export the model with opset 27 or older.");
+}
+
 }  // namespace
 
 const OpRow* findOp(std::string_view domain, std::string_view name, int64_t opset) {
+  static const OpRow kUnreadRevision{kOnnx, {}, 0, refuseRevision};
   const OpRows& rows = allRows();
   const auto after = std::ranges::upper_bound(rows, std::tuple(domain, name, opset), {}, keyOf);
   if (after == rows.begin()) return nullptr;
   const OpRow& row = *(after - 1);
-  return row.domain == domain && row.name == name ? &row : nullptr;
+  if (row.domain != domain || row.name != name) return nullptr;
+  return domain == kOnnx && opset >= firstUnreadOpset(name) ? &kUnreadRevision : &row;
 }
 
 std::string whyUnsupported(std::string_view domain, std::string_view name) {
@@ -52,6 +83,8 @@ std::string opsTable() {
     for (; row != rows.end() && row->domain == first.domain && row->name == first.name; ++row) {
       if (!row->note.empty() && (notes.empty() || notes.back() != row->note)) notes.emplace_back(row->note);
     }
+    if (first.domain == kOnnx && firstUnreadOpset(first.name) <= kNewestOpset)
+      notes.push_back(cat("Up to opset ", firstUnreadOpset(first.name) - 1, "."));
     table += cat("| ", first.name, " | ", first.domain.empty() ? "ai.onnx" : first.domain, " | ", first.firstOpset,
                  " | ", join(notes, " "), " |\n");
   }
