@@ -68,6 +68,14 @@ bool hasFloatConvolutionWeights(const Node& node) {
          floatsOf(node.attributes, "bias") && std::ranges::none_of(node.attributes, isCompressed);
 }
 
+// A few numbers save nothing, and those that no half comes near are parameters of a computation, not weights.
+bool isWorthHalving(const Constant& constant) {
+  constexpr int64_t kLongestParameters = 16;
+  if (constant.count() > kLongestParameters) return true;
+  const auto hasHalf = [](float x) { return x == 0 || (std::abs(x) >= 0x1p-24F && std::abs(x) <= 65504); };
+  return constant.count() >= kSmallestHalvedConstant && std::ranges::all_of(toFloats(constant), hasHalf);
+}
+
 struct BlobKind {
   std::string_view dataType;
   std::string_view vector;
@@ -107,8 +115,7 @@ Fields WeightStorage::fieldsOfConstant(const Layer& layer) {
   PayloadPtr halves;
   if (isEncodedAs(*constant, Encoding::Kind::Half)) {
     halves = bytesOf(constant->encoding()->codes);
-  } else if (compressor_.makesHalves() && isFloat(constant->element()) &&
-             constant->count() >= kSmallestHalvedConstant) {
+  } else if (compressor_.makesHalves() && isFloat(constant->element()) && isWorthHalving(*constant)) {
     halves = compressor_.toHalves(constant, layer);
   }
   const BlobKind kind = halves ? BlobKind{"DT_HALF", "uint8s"} : blobKindOf(constant->element());

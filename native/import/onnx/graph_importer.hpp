@@ -11,6 +11,7 @@
 #include "import/loop_memory.hpp"
 #include "import/model_files.hpp"
 #include "import/onnx/node_state.hpp"
+#include "ops/compose/doubles.hpp"
 
 namespace tomnn::onnx {
 
@@ -62,6 +63,7 @@ class GraphImporter {
   void block(Diagnostic diagnostic);
 
   Builder& builder() { return build_; }
+  compose::Doubles& doubles() { return doubles_; }
   ModelFiles& files() { return files_; }
   std::vector<Diagnostic>& blockers() { return blockers_; }
 
@@ -84,6 +86,7 @@ class GraphImporter {
   ModelFiles& files_;
   const Options& options_;
   Builder build_;
+  compose::Doubles doubles_{build_};
   std::vector<Diagnostic> blockers_;
   std::set<std::string> reported_;
   std::unordered_set<const GraphProto*> searched_;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "import/onnx/minifloat.hpp"
+#include "ops/compose/doubles.hpp"
 #include "ops/inference.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
@@ -138,7 +139,7 @@ ConstantPtr decodeTensor(const TensorProto& tensor, ModelFiles& files) {
     case DataType::Bool: return recipe::cast(bits, Element::Bool);
     case DataType::Float16: return recipe::fromHalves(bits);
     case DataType::Bfloat16: return recipe::fromBfloat16(bits);
-    case DataType::Double: return recipe::fromDoubles(bits);
+    case DataType::Double: return compose::doubleConstant(bits);
     default: return isMinifloat(type) ? decodeMinifloats(bits, type) : bits;
   }
 }

@@ -6,6 +6,7 @@
 #include "import/tensorflow/item.hpp"
 #include "import/tensorflow/regions.hpp"
 #include "import/tensorflow/variables.hpp"
+#include "ops/compose/doubles.hpp"
 
 namespace tomnn::tensorflow {
 
@@ -46,6 +47,7 @@ class Evaluator {
   const Model& model;
   Variables& variables;
   Builder build;
+  compose::Doubles doubles{build};
   Faults faults;
   Regions regions{build, faults};
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "ops/compose/doubles.hpp"
 #include "ops/inference.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
@@ -11,7 +12,6 @@
 namespace tomnn::tensorflow {
 namespace {
 
-constexpr int64_t kDouble = 2;
 constexpr int64_t kString = 7;
 constexpr int64_t kBool = 10;
 constexpr int64_t kBfloat16 = 14;
@@ -128,7 +128,7 @@ ConstantPtr decodeTensor(const TensorProto& tensor, const std::shared_ptr<const 
     case kBool: return recipe::cast(bits, Element::Bool);
     case kHalf: return recipe::fromHalves(bits);
     case kBfloat16: return recipe::fromBfloat16(bits);
-    case kDouble: return recipe::fromDoubles(bits);
+    case kDouble: return compose::doubleConstant(bits);
     default: return bits;
   }
 }

@@ -8,6 +8,9 @@
 
 namespace tomnn::tensorflow {
 
+// Its number among the data types.
+inline constexpr int64_t kDouble = 2;
+
 inline constexpr int64_t kFloat = 1;
 inline constexpr int64_t kInt32 = 3;
 inline constexpr int64_t kInt64 = 9;

@@ -114,7 +114,7 @@ class MainGraph {
       const Constant& traced = *example.cell->stored;
       input.type.element = traced.element();
       input.hasKnownElement = true;
-      if (!boundary_.setsShapeOf(name)) {
+      if (boundary_.shapeFor(name) == nullptr) {
         input.type.shape = unknownDims(std::ssize(traced.dims()));
         input.tracedSizes = traced.dims();
       }

@@ -77,7 +77,7 @@ Value* Tensors::read(const Object& object) {
   switch (object.kind) {
     case Kind::Bool: return build.scalar(Element::Bool, object.integer);
     case Kind::Int: return build.scalar(Element::I64, object.integer);
-    case Kind::Float: return build.scalar(Element::F32, object.real);
+    case Kind::Float: return doubles.constant(object.real);
     case Kind::Number: return object.value;
     case Kind::Tensor: break;
     default: failKind(object, "a tensor");

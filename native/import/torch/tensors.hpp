@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/torch/object.hpp"
+#include "ops/compose/doubles.hpp"
 
 namespace tomnn::torch {
 
@@ -22,7 +23,7 @@ struct State {
 
 class Tensors {
  public:
-  Tensors(Heap& objects, Builder& builder) : heap(objects), build(builder) {}
+  Tensors(Heap& objects, Builder& builder) : heap(objects), build(builder), doubles(builder) {}
 
   Object fresh(Value* value, bool isContiguous);
   Object view(const Object& parent, Lens lens, bool isContiguous);
@@ -38,6 +39,7 @@ class Tensors {
 
   Heap& heap;
   Builder& build;
+  compose::Doubles doubles;
   std::map<std::string, State, std::less<>> states;  // By path.
   std::function<Value*(const std::string& name, const Type& type)> addInput;
 

@@ -124,6 +124,7 @@ Value* resizeLast(Builder& build, Value* x, Value* size, std::string_view mode, 
   require(!(alignCorners && halfPixel), "a resize cannot align both corners and pixel centres");
   Resampling resampling{.axes = {2, 3}, .mode = std::string(mode)};
   const bool nearest = mode == "nearest";
+  resampling.bySteps = nearest;
   if (alignCorners) resampling.coordinates = "alignCorners";
   if (halfPixel) resampling.coordinates = nearest ? "pixelCentre" : "halfPixel";
   if (nearest && alignCorners) resampling.rounding = "halfUp";

@@ -1,5 +1,5 @@
 // Resizing is separable: along each axis, an element of the result is a weighted sum of a few gathered ones. Positions
-// are computed in floats and in ONNX Runtime's order, which decides the ties of "nearest".
+// are computed in floats and in the source framework's order, which decides the ties of "nearest".
 #include "ops/composite/resize.hpp"
 
 #include <algorithm>
@@ -18,6 +18,7 @@ struct Stretch {
   Value* from;
   Value* to;
   Value* scale;
+  Value* step = nullptr;
   Value* regionStart = nullptr;
   Value* regionEnd = nullptr;
 };
@@ -28,12 +29,16 @@ void requireOneOf(const std::string& name, std::initializer_list<std::string_vie
 
 Value* positionsOf(Builder& build, Value* steps, const Stretch& axis, const Resampling& resampling) {
   const std::string& kind = resampling.coordinates;
-  if (kind == "asymmetric") return build.div(steps, axis.scale);
+  const auto scaled = [&](Value* at) {
+    return resampling.bySteps ? build.mul(at, axis.step) : build.div(at, axis.scale);
+  };
+  if (kind == "asymmetric") return scaled(steps);
   if (kind == "alignCorners" || kind == "crop") {
     Value* last = build.sub(axis.from, 1);
     Value* intervals = build.sub(resampling.fractionalSizes ? build.mul(axis.from, axis.scale) : axis.to, 1);
     Value* several = build.greater(intervals, 0);
     intervals = build.select(several, intervals, 1);
+    if (kind == "alignCorners" && resampling.bySteps) return build.mul(steps, build.div(last, intervals));
     if (kind == "alignCorners") return build.div(build.mul(steps, last), intervals);
     Value* extent = build.sub(axis.regionEnd, axis.regionStart);
     Value* offsets = build.div(build.mul(build.mul(steps, extent), last), intervals);
@@ -41,7 +46,7 @@ Value* positionsOf(Builder& build, Value* steps, const Stretch& axis, const Resa
         build.select(several, axis.regionStart, build.mul(build.add(axis.regionStart, axis.regionEnd), 0.5F));
     return build.add(build.mul(start, last), offsets);
   }
-  Value* centres = build.div(build.add(steps, 0.5F), axis.scale);
+  Value* centres = scaled(build.add(steps, 0.5F));
   if (kind == "pixelCentre") return centres;
   if (kind == "centred") {
     Value* lost = build.sub(1, build.div(axis.to, build.mul(axis.from, axis.scale)));
@@ -51,13 +56,16 @@ Value* positionsOf(Builder& build, Value* steps, const Stretch& axis, const Resa
   return kind == "halfPixelOr0" ? build.mul(positions, build.min(build.sub(axis.to, 1), 1)) : positions;
 }
 
-Value* rounded(Builder& build, Value* positions, const Stretch& axis, const std::string& rounding) {
+Value* rounded(Builder& build, Value* positions, const Stretch& axis, const Resampling& resampling) {
+  const std::string& rounding = resampling.rounding;
   if (rounding == "floor") return build.unary(op::Floor, positions);
   if (rounding == "ceil") return build.unary(op::Ceil, positions);
   Value* below = build.unary(op::Floor, positions);
   if (rounding == "byScale") return build.select(build.less(axis.scale, 1), build.unary(op::Ceil, positions), below);
-  const float half = rounding == "halfUp" ? 0.5F - kTieTolerance : 0.5F + kTieTolerance;
-  return build.add(below, build.cast(build.greater(build.sub(positions, below), half), Element::F32));
+  Value* fraction = build.sub(positions, below);
+  Value* goesUp = rounding == "halfUp" ? build.greaterOrEqual(fraction, 0.5F - resampling.tieTolerance())
+                                       : build.greater(fraction, 0.5F + resampling.tieTolerance());
+  return build.add(below, build.cast(goesUp, Element::F32));
 }
 
 Value* clampedToAxis(Builder& build, Value* positions, const Stretch& axis) {
@@ -92,10 +100,12 @@ Value* resizeAxis(Builder& build, Value* x, const Values& operands, int64_t entr
     Value* exact = build.mul(axis.from, target);
     size = build.cast(resampling.roundSizes ? build.add(exact, 0.5F) : exact, Element::I64);
     axis.to = build.cast(size, Element::F32);
+    axis.step = build.div(1, target);
   } else {
     size = build.cast(target, Element::I64);
     axis.to = build.cast(size, Element::F32);
     axis.scale = build.div(axis.to, axis.from);
+    axis.step = build.div(axis.from, axis.to);
   }
   const bool crops = resampling.coordinates == "crop";
   if (crops) {
@@ -109,7 +119,7 @@ Value* resizeAxis(Builder& build, Value* x, const Values& operands, int64_t entr
     positions = build.select(build.notEqual(axis.scale, 1), positions, steps);
 
   if (resampling.mode == "nearest") {
-    Value* nearest = clampedToAxis(build, rounded(build, positions, axis, resampling.rounding), axis);
+    Value* nearest = clampedToAxis(build, rounded(build, positions, axis, resampling), axis);
     x = build.gather(x, build.cast(nearest, Element::I64), at);
   } else {
     x = interpolate(build, x, at, positions, axis, resampling);
@@ -175,6 +185,7 @@ Resampling Resampling::of(const Attributes& attributes) {
   result.antialias = attributes.flag("antialias");
   result.roundSizes = attributes.flag("roundSizes");
   result.fractionalSizes = attributes.flag("fractionalSizes");
+  result.bySteps = attributes.flag("bySteps");
   for (const int64_t axis : result.axes) require(axis >= 0, "the axes ", result.axes, " must not be negative");
   requireOneOf(result.mode, {"nearest", "linear", "cubic"});
   requireOneOf(result.coordinates,
@@ -192,6 +203,7 @@ Attributes Resampling::attributes() const {
   if (antialias) result.set({"antialias", true});
   if (roundSizes) result.set({"roundSizes", true});
   if (fractionalSizes) result.set({"fractionalSizes", true});
+  if (bySteps) result.set({"bySteps", true});
   return result;
 }
 

@@ -7,9 +7,6 @@
 
 namespace tomnn {
 
-// A position this near to a half is rounded as that half.
-inline constexpr float kTieTolerance = 1e-6F;
-
 struct Resampling {
   // Not negative, and each once.
   Ints axes;
@@ -36,6 +33,12 @@ struct Resampling {
   bool roundSizes = false;
   // "alignCorners" and "crop" take the last element to be at size * scale - 1, even if that is a fraction.
   bool fractionalSizes = false;
+  // Positions are products with a step, which is rounded to a float first, as in PyTorch and TensorFlow. ONNX Runtime
+  // divides by the scale. The two pick other elements for "nearest" where a position is whole.
+  bool bySteps = false;
+
+  // A position this near to a half is rounded as that half.
+  float tieTolerance() const { return bySteps ? 0 : 1e-6F; }
 
   // Fails with Code::InvalidGraph on an unknown name.
   static Resampling of(const Attributes& attributes);

@@ -73,17 +73,21 @@ Plane planeOf(const Node& node, const Resampling& resampling) {
 }
 
 // The element that the op picks. The sizes are known for "alignCorners".
-float wantedElement(float i, const Axis& axis, const Resampling& resampling) {
+float wantedElement(float i, const Axis& axis, float step, const Resampling& resampling) {
   if (axis.scale == 1) return i;
   const std::string& kind = resampling.coordinates;
-  float position = (i + 0.5F) / axis.scale - (kind == "pixelCentre" ? 0 : 0.5F);
-  if (kind == "asymmetric") position = i / axis.scale;
-  if (kind == "alignCorners") position = i * (axis.from - 1) / std::max(axis.to - 1, 1.0F);
+  const auto scaled = [&](float at) { return resampling.bySteps ? at * step : at / axis.scale; };
+  float position = scaled(i + 0.5F) - (kind == "pixelCentre" ? 0 : 0.5F);
+  if (kind == "asymmetric") position = scaled(i);
+  if (kind == "alignCorners") {
+    const float intervals = std::max(axis.to - 1, 1.0F);
+    position = resampling.bySteps ? i * ((axis.from - 1) / intervals) : i * (axis.from - 1) / intervals;
+  }
   if (kind == "halfPixelOr0" && axis.to == 1) position = 0;
   const std::string& rounding = resampling.rounding;
   const float below = std::floor(position);
-  if (rounding == "halfDown") return position - below > 0.5F + kTieTolerance ? below + 1 : below;
-  if (rounding == "halfUp") return position - below > 0.5F - kTieTolerance ? below + 1 : below;
+  if (rounding == "halfDown") return position - below > 0.5F + resampling.tieTolerance() ? below + 1 : below;
+  if (rounding == "halfUp") return position - below >= 0.5F - resampling.tieTolerance() ? below + 1 : below;
   return rounding == "ceil" || (rounding == "byScale" && axis.scale < 1) ? std::ceil(position) : below;
 }
 
@@ -94,7 +98,8 @@ bool picksRightly(const Kernel& kernel, const Axis& axis, bool byScales, const R
   if (kernel.transform == "AlignCorners" && !corners) return false;
   if (resampling.coordinates == "halfPixelOr0" && !sized && axis.scale < 1) return false;
 
-  float step = byScales || !sized ? 1 / axis.scale : axis.from / axis.to;
+  const float plainStep = byScales || !sized ? 1 / axis.scale : axis.from / axis.to;
+  float step = plainStep;
   if (kernel.transform == "AlignCorners") step = axis.to > 1 ? (axis.from - 1) / (axis.to - 1) : 0;
   float offset = 0;
   if (kernel.transform == "HalfPixels") offset = 0.5F * step - 0.5F;
@@ -104,7 +109,7 @@ bool picksRightly(const Kernel& kernel, const Axis& axis, bool byScales, const R
   const int64_t count = sized ? truncateToInteger(axis.to) : kOpenPositions;
   for (int64_t index = 0; index < count; ++index) {
     const auto i = static_cast<float>(index);
-    const float wanted = std::clamp(wantedElement(i, axis, resampling), 0.0F, last);
+    const float wanted = std::clamp(wantedElement(i, axis, plainStep, resampling), 0.0F, last);
     // Some builds of the runtime fuse the multiplication and the addition.
     const double exact = static_cast<double>(i) * step;
     for (const float position : {static_cast<float>(exact) + offset, static_cast<float>(exact + offset)}) {
@@ -115,6 +120,9 @@ bool picksRightly(const Kernel& kernel, const Axis& axis, bool byScales, const R
 }
 
 std::optional<Kernel> nearestKernel(const Plane& plane, const Resampling& resampling) {
+  // That is the kernel's own formula, so it holds at any size.
+  if (resampling.bySteps && resampling.coordinates == "asymmetric" && resampling.rounding == "floor")
+    return Kernel{kFloor, "Asymmetric"};
   for (const std::string_view transform : {"Asymmetric", "HalfPixels", "TensorflowHalfPixels", "AlignCorners"}) {
     for (const ResizeType type : {kFloor, kRound}) {
       const Kernel kernel{type, transform};

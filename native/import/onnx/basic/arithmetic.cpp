@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "import/onnx/basic/families.hpp"
-#include "import/onnx/node_state.hpp"
+#include "import/onnx/graph_importer.hpp"
 #include "ops/compose/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -20,20 +20,30 @@ Value* secondOperand(OnnxNode& node, Builder& build) {
   return build.unsqueeze(b, compose::axisRange(b->type.rank(), rank - checkedAxis(axis, rank)));
 }
 
+Value* computed(OnnxNode& node, Builder& build, const OpDef& op, const Values& operands) {
+  const bool inDoubles = node.inputType(0) == DataType::Double;
+  return inDoubles ? node.state().importer.doubles().apply(op, operands) : build.apply(op, operands);
+}
+
+template <const OpDef& op>
+Value* importRounding(OnnxNode& node, Builder& build) {
+  return computed(node, build, op, {node.input(0)});
+}
+
 template <const OpDef& op>
 Value* importBinary(OnnxNode& node, Builder& build) {
-  return build.binary(op, node.input(0), secondOperand(node, build));
+  return computed(node, build, op, {node.input(0), secondOperand(node, build)});
 }
 
 template <const OpDef& op>
 Value* importSwapped(OnnxNode& node, Builder& build) {
-  return build.binary(op, secondOperand(node, build), node.input(0));
+  return computed(node, build, op, {secondOperand(node, build), node.input(0)});
 }
 
 template <const OpDef& op>
 Value* importVariadic(OnnxNode& node, Builder& build) {
   Value* result = node.input(0);
-  for (size_t i = 1; i < node.inputCount(); ++i) result = build.binary(op, result, node.input(i));
+  for (size_t i = 1; i < node.inputCount(); ++i) result = computed(node, build, op, {result, node.input(i)});
   return result;
 }
 
@@ -114,9 +124,9 @@ OpRows arithmeticOps() {
       {kOnnx, "Abs", 1, importUnary<op::Abs>},
       {kOnnx, "Neg", 1, importUnary<op::Neg>},
       {kOnnx, "Sign", 9, importUnary<op::Sign>},
-      {kOnnx, "Floor", 1, importUnary<op::Floor>},
-      {kOnnx, "Ceil", 1, importUnary<op::Ceil>},
-      {kOnnx, "Round", 11, importUnary<op::Round>},
+      {kOnnx, "Floor", 1, importRounding<op::Floor>},
+      {kOnnx, "Ceil", 1, importRounding<op::Ceil>},
+      {kOnnx, "Round", 11, importRounding<op::Round>},
       {kOnnx, "Sqrt", 1, importUnary<op::Sqrt>},
       {kOnnx, "Reciprocal", 1, importUnary<op::Reciprocal>},
       {kOnnx, "Exp", 1, importUnary<op::Exp>},

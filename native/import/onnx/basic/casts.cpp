@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "import/onnx/basic/families.hpp"
-#include "import/onnx/node_state.hpp"
+#include "import/onnx/graph_importer.hpp"
 #include "ops/recipes/recipes.hpp"
 
 namespace tomnn::onnx {
@@ -26,7 +26,8 @@ Item castTo(OnnxNode& node, Builder& build, DataType to) {
   if (input.type == to) return input;
   Value* x = input.rounded(build);
   if (!isFloat(elementOf(to)) && bitsOf(to) < 8) return {wrapToBits(build, x, to), to};
-  x = build.cast(x, elementOf(to));
+  x = input.type == DataType::Double ? node.state().importer.doubles().cast(x, elementOf(to))
+                                     : build.cast(x, elementOf(to));
   if (isMinifloat(to)) return {roundToMinifloat(build, x, to, saturate), to};
   if (!isHalf(to) || bitsOf(input.type) <= 8) return {x, to};
   if (const ConstantPtr known = input.tensor->constant(); known && to == DataType::Float16 && !input.isUnrounded) {

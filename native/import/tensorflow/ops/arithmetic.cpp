@@ -1,7 +1,9 @@
 // Elementwise ops.
 #include <algorithm>
 #include <limits>
+#include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/table.hpp"
+#include "import/tensorflow/tensors.hpp"
 #include "ops/compose/activations.hpp"
 
 namespace tomnn::tensorflow {
@@ -10,13 +12,21 @@ namespace {
 template <const OpDef& op>
 Value* importAs(TfNode& node, Builder& build) {
   require(node.inputCount() == op.minOperands, "the op takes ", op.minOperands, " inputs");
-  return build.apply(op, node.inputs(0, node.inputCount()));
+  const Values operands = node.inputs(0, node.inputCount());
+  return node.integer("T", 0) == kDouble ? node.evaluator().doubles.apply(op, operands) : build.apply(op, operands);
+}
+
+// TensorFlow keeps the distance within the type's width.
+template <const OpDef& op>
+Value* importShift(TfNode& node, Builder& build) {
+  Value* x = node.input(0);
+  return build.binary(op, x, build.clamp(node.input(1), 0, 8 * sizeOf(x->type.element) - 1));
 }
 
 // Rounding leaves an integer as it is.
 template <const OpDef& op>
 Value* importRounding(TfNode& node, Builder& build) {
-  return isFloat(node.input(0)->type.element) ? build.unary(op, node.input(0)) : node.input(0);
+  return isFloat(node.input(0)->type.element) ? importAs<op>(node, build) : node.input(0);
 }
 
 template <Value* (*function)(Builder&, Value*)>
@@ -106,7 +116,9 @@ Value* importClipByValue(TfNode& node, Builder& build) {
 
 Value* importCast(TfNode& node, Builder& build) {
   node.ignore({"Truncate"});
-  return build.cast(node.input(0), node.element("DstT"));
+  const Element to = node.element("DstT");
+  return node.integer("SrcT", 0) == kDouble ? node.evaluator().doubles.cast(node.input(0), to)
+                                            : build.cast(node.input(0), to);
 }
 
 // A vector of conditions chooses whole rows.
@@ -182,8 +194,8 @@ OpRows arithmeticOps() {
       {"BitwiseAnd", importAs<op::BitAnd>},
       {"BitwiseOr", importAs<op::BitOr>},
       {"BitwiseXor", importAs<op::BitXor>},
-      {"LeftShift", importAs<op::ShiftLeft>},
-      {"RightShift", importAs<op::ShiftRight>},
+      {"LeftShift", importShift<op::ShiftLeft>},
+      {"RightShift", importShift<op::ShiftRight>},
       {"Less", importBinary<less>},
       {"LessEqual", importBinary<lessOrEqual>},
       {"SquaredDifference", importBinary<squaredDifference>},

@@ -22,6 +22,11 @@ Value* importSignedUnitClip(LiteNode& node, Builder& build) { return build.clamp
 Value* importUnitClip(LiteNode& node, Builder& build) { return build.clamp(node.input(0), 0, 1); }
 Value* importElu(LiteNode& node, Builder& build) { return compose::elu(build, node.input(0), 1); }
 
+Value* importRightShift(LiteNode& node, Builder& build) {
+  Value* x = node.input(0);
+  return build.binary(op::ShiftRight, x, build.clamp(node.input(1), 0, 8 * sizeOf(x->type.element) - 1));
+}
+
 Value* importAddN(LiteNode& node, Builder& build) {
   Value* sum = node.input(0);
   for (size_t i = 1; i < node.inputCount(); ++i) sum = build.add(sum, node.input(i));
@@ -134,7 +139,7 @@ OpRows arithmeticOps() {
       {"RELU6", importRelu6},
       {"RELU_0_TO_1", importUnitClip},
       {"RELU_N1_TO_1", importSignedUnitClip},
-      {"RIGHT_SHIFT", op::ShiftRight},
+      {"RIGHT_SHIFT", importRightShift},
       {"ROUND", op::Round},
       {"RSQRT", op::Rsqrt},
       {"SELECT", importSelect, OpKind::Moves},

@@ -2,6 +2,7 @@
 #include "import/tflite/table.hpp"
 #include "ops/compose/channels_last.hpp"
 #include "ops/compose/pooling.hpp"
+#include "ops/compose/shapes.hpp"
 #include "ops/composite/ops.hpp"
 #include "ops/inference.hpp"
 
@@ -116,8 +117,40 @@ Value* importResizeBilinear(LiteNode& node, Builder& build) {
   return resized(node, build, "linear", node.options("ResizeBilinear"));
 }
 
+// The element that each place of an axis takes, by a step with 16 bits after the point.
+Value* fixedPointPicks(Builder& build, Value* from, Value* to) {
+  Value* step = build.add(build.div(build.binary(op::ShiftLeft, from, 16), build.max(to, 1)), 1);
+  Value* positions = build.mul(build.cast(build.iota(to), Element::I32), step);
+  return build.min(build.binary(op::ShiftRight, positions, 16), build.sub(from, 1));
+}
+
+bool picksAsFloatsDo(const Value* picks, const Dim& from) {
+  const std::optional<Ints> known = compose::knownInts(picks);
+  if (!known) return false;
+  const float step = static_cast<float>(from.value()) / static_cast<float>(known->size());
+  for (size_t i = 0; i < known->size(); ++i) {
+    if ((*known)[i] != truncateToInteger(static_cast<float>(i) * step)) return false;
+  }
+  return true;
+}
+
+// The interpreter has a kernel of its own for unsigned bytes.
 Value* importResizeNearest(LiteNode& node, Builder& build) {
-  return resized(node, build, "nearest", node.options("ResizeNearestNeighbor"));
+  const FlatTable options = node.options("ResizeNearestNeighbor");
+  Value* inFloats = resized(node, build, "nearest", options);
+  if (node.inputInfo(0).type != TensorType::Uint8 || options.flag("align_corners") ||
+      options.flag("half_pixel_centers"))
+    return inFloats;
+  Value* y = node.input(0);
+  Value* sizes = build.cast(build.list({node.input(1)}), Element::I32);
+  bool isAlike = true;
+  for (const int64_t axis : {2, 1}) {
+    Value* picks =
+        fixedPointPicks(build, build.cast(build.dim(y, axis), Element::I32), build.gather(sizes, axis - 1, 0));
+    isAlike = isAlike && picksAsFloatsDo(picks, y->type.dim(axis));
+    y = build.gather(y, picks, axis);
+  }
+  return isAlike ? inFloats : y;
 }
 
 Value* importSpaceToDepth(LiteNode& node, Builder& build) {

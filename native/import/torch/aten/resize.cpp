@@ -8,10 +8,72 @@
 #include "import/torch/aten/table.hpp"
 #include "ops/compose/patches.hpp"
 #include "ops/composite/ops.hpp"
+#include "ops/composite/parts.hpp"
 #include "ops/composite/pooling.hpp"
 
 namespace tomnn::torch {
 namespace {
+
+// Such a factor gives the same size and step in floats as in doubles, and leaves a size as it is only if it is 1.
+bool isPlainFactor(double factor) { return std::fmod(factor, factor < 1 ? 1.0 / 64 : 0.5) == 0; }
+
+Value* scaledSize(compose::Doubles& doubles, Value* size, double factor) {
+  return doubles.rounded(op::Floor, doubles.binary(op::Mul, size, doubles.constant(factor)));
+}
+
+// PyTorch steps by 1 / factor. Its kernel for small images takes a size that stays or doubles at its word instead.
+Value* nearestByFactors(AtenCall& call, Builder& build, std::span<const double> factors, bool isExact) {
+  constexpr int64_t kSmallImage = 128;
+  Value* x = call.tensor(0);
+  Values from;
+  Values to;
+  for (const double factor : factors) {
+    from.push_back(realDim(build, x, std::ssize(from) + 2));
+    to.push_back(scaledSize(call.tensors.doubles, from.back(), factor));
+  }
+  for (size_t axis = factors.size(); axis-- > 0;) {
+    if (factors[axis] == 1) continue;
+    Value* step = build.scalar(Element::F32, 1 / factors[axis]);
+    for (const int64_t multiple : factors.size() == 2 && !isExact ? Ints{1, 2} : Ints{}) {
+      Value* isSmall = build.lessOrEqual(build.add(to[0], to[1]), kSmallImage);
+      Value* isMultiple = build.equal(to[axis], build.mul(from[axis], multiple));
+      step = build.select(build.binary(op::And, isSmall, isMultiple), 1 / static_cast<float>(multiple), step);
+    }
+    Value* places = realIota(build, build.cast(to[axis], Element::I64));
+    Value* positions = build.mul(isExact ? build.add(places, 0.5F) : places, step);
+    x = build.gather(x, build.cast(build.min(positions, build.sub(from[axis], 1)), Element::I64),
+                     static_cast<int64_t>(axis) + 2);
+  }
+  return x;
+}
+
+// A float next to the factor, whose product with the size in floats has the whole part that PyTorch's has in doubles.
+// Linear interpolation ignores the factor where the size stays.
+Value* floatFactor(AtenCall& call, Builder& build, int64_t axis, double factor, bool isLinear) {
+  constexpr float kNudge = 0x1p-22F;
+  if (isPlainFactor(factor)) return build.floats({1}, {static_cast<float>(factor)});
+  Value* from = realDim(build, call.tensor(0), axis);
+  Value* to = scaledSize(call.tensors.doubles, from, factor);
+  Value* shortfall = build.sub(to, build.unary(op::Floor, build.mul(from, factor)));
+  Value* nudged = build.add(build.mul(shortfall, factor * kNudge), factor);
+  return build.unsqueeze(isLinear ? build.select(build.notEqual(to, from), nudged, 1) : nudged, {0});
+}
+
+Value* resampleByFactors(AtenCall& call, Builder& build, const Object& list, const Resampling& resampling) {
+  std::vector<double> factors;
+  for (const Object& factor : itemsOf(list)) {
+    if (!factor.isKnownNumber()) failKind(factor, "a number");
+    require(factor.real > 0 && std::isfinite(factor.real), "the scale ", factor.real, " must be positive");
+    factors.push_back(factor.real);
+  }
+  require(factors.size() == resampling.axes.size(), "each spatial axis needs one scale");
+  if (resampling.mode == "nearest" && !std::ranges::all_of(factors, isPlainFactor))
+    return nearestByFactors(call, build, factors, resampling.coordinates == "pixelCentre");
+  Values scales;
+  for (size_t i = 0; i < factors.size(); ++i)
+    scales.push_back(floatFactor(call, build, resampling.axes[i], factors[i], resampling.mode == "linear"));
+  return build.apply(op::Resize, {call.tensor(0), build.concat(scales, 0)}, resampling.attributes());
+}
 
 // (x, sizes[, alignCorners], scales), where the scales are a list, or one argument for each axis.
 Value* resample(AtenCall& call, Builder& build, int64_t axes, Resampling resampling) {
@@ -20,22 +82,17 @@ Value* resample(AtenCall& call, Builder& build, int64_t axes, Resampling resampl
   resampling.axes = compose::axisRange(2, axes + 2);
   size_t next = 2;
   if (resampling.mode != "nearest") resampling.coordinates = call.flag(next++) ? "alignCorners" : "halfPixel";
-  Floats scales;
-  if (call.peek(next).isSequence()) {
-    for (const Object& scale : itemsOf(call.at(next))) scales.push_back(AtenCall::realOf(scale, {}));
-  }
+  if (!call.has(1)) return resampleByFactors(call, build, call.at(next), resampling);
   // A whole scale beside a size says nothing more.
-  for (; call.has(1) && next < call.size(); ++next) {
+  for (; next < call.size(); ++next) {
     if (call.peek(next).is(Kind::Float) && std::floor(call.peek(next).real) == call.peek(next).real) call.ignore(next);
   }
-  if (!call.has(1))
-    return build.apply(op::Resize, {x, build.floats({std::ssize(scales)}, scales)}, resampling.attributes());
   return build.apply(op::Resize, {x, build.list(call.sizes(1))}, resampling.attributes());
 }
 
 template <int64_t axes, bool isExact>
 Value* importNearest(AtenCall& call, Builder& build) {
-  return resample(call, build, axes, {.coordinates = isExact ? "pixelCentre" : "asymmetric"});
+  return resample(call, build, axes, {.coordinates = isExact ? "pixelCentre" : "asymmetric", .bySteps = true});
 }
 
 template <int64_t axes>

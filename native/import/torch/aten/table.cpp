@@ -57,7 +57,7 @@ bool staysNumber(std::string_view name, const AtenCall& call) {
 }
 
 Object dispatch(std::string_view name, AtenCall& call) {
-  for (const auto apply : {applyToNumbers, applyToContainers, applyToComplex}) {
+  for (const auto apply : {applyToNumbers, applyToDoubles, applyToContainers, applyToComplex}) {
     if (const Object result = apply(name, call); !result.is(Kind::Unset)) return result;
   }
   Builder& build = call.tensors.build;

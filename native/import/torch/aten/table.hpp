@@ -49,6 +49,8 @@ OpRows spectralOps();
 // the arguments are not of those types, or when the op on tensors does the job.
 Object applyToNumbers(std::string_view name, AtenCall& call);
 Object applyToContainers(std::string_view name, AtenCall& call);
+// The same where a double is known only at run time.
+Object applyToDoubles(std::string_view name, AtenCall& call);
 
 // The same for the few ops that take a complex tensor.
 Object applyToComplex(std::string_view name, AtenCall& call);
