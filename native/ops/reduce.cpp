@@ -85,6 +85,7 @@ Constants evaluateReduction(Reduction function, const Call& call, const Type& re
     x = reduceAxis(function, x, axis, result.element);
   }
   if (call.node.is(ReduceMean) && isFloat(result.element)) {
+    if (call.attributes.flag("zeroIfEmpty")) reduced = std::max<int64_t>(reduced, 1);
     x = recipe::binary(kernels::Binary::Div, x, recipe::filled({}, static_cast<float>(reduced)));
   } else if (call.node.is(ReduceMean)) {
     Ints sums = toInts(*x);

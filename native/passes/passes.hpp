@@ -31,6 +31,9 @@ bool sinkTransposes(Node& node, Rewriter& rewriter);
 
 // lower/: to what the runtime computes exactly, and then to its ops.
 int64_t tagChannelsLast(Rewriter& rewriter);
+int64_t lowerWideIntegers(Rewriter& rewriter);
+int64_t guardExtremeValues(Rewriter& rewriter);
+int64_t guardEmptyAxes(Rewriter& rewriter);
 bool lowerBatchNorm(Node& node, Rewriter& rewriter);
 bool selectInt8Kernels(Node& node, Rewriter& rewriter);
 bool lowerQuantization(Node& node, Rewriter& rewriter);

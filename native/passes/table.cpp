@@ -68,6 +68,9 @@ constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows fr
   pass("Merge", "MergeReluToBinaryOp", kOptional, mergeReluIntoBinaryOp, "Fuses ReLU into the sum or product before it."),
   pass("Merge", "SelectScale", kOptional, selectScale, "Turns per-channel arithmetic on a packed tensor into one Scale."),
 
+  pass("Lower", "LowerWideIntegers", kRequired, lowerWideIntegers, "Computes remainders of 64-bit products in 32 bits, and refuses other arithmetic that passes them."),
+  pass("Lower", "GuardExtremeValues", kRequired, guardExtremeValues, "Makes ops right for huge, infinite and NaN operands, where the graph shows that those can arise."),
+  pass("Lower", "GuardEmptyAxes", kRequired, guardEmptyAxes, "Makes reductions right over an open axis whose size is 0."),
   pass("Lower", "LowerRecurrent", kRequired, lowerRecurrent, "Lowers RNN, GRU and LSTM."),
   pass("Lower", "LowerDetection", kRequired, lowerDetection, "Lowers non-maximum suppression."),
   pass("Lower", "LowerSampling", kRequired, lowerSampling, "Lowers GridSample and the region-of-interest ops."),

@@ -9,7 +9,6 @@ from harness import check, convert, floats, integers, reference, relative_error,
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
-EXACT_GELU = "--useGeluApproximation=0"
 large = pytest.mark.skipif(not os.environ.get("TOMNN_LARGE_MODELS"), reason="TOMNN_LARGE_MODELS is not set")
 
 
@@ -28,7 +27,7 @@ def sentences(batch, length):
 
 def test_minilm_at_two_lengths():
     source = download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    check(source, [sentences(1, 7), sentences(3, 40)], EXACT_GELU)
+    check(source, [sentences(1, 7), sentences(3, 40)])
 
 
 def test_quantised_minilm_stays_small():
@@ -36,7 +35,7 @@ def test_quantised_minilm_stays_small():
     source = download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
     first_layer = "/encoder/layer.0/output/LayerNorm/Add_1_output_0"
     source.graph.output.append(onnx.ValueInfoProto(name=first_layer))
-    converted = convert(source, EXACT_GELU)
+    converted = convert(source)
     assert converted.size < 1.02 * source.ByteSize()
     feed_sets = [sentences(1, 7), sentences(3, 40)]
     for feeds, actual in zip(feed_sets, run_module(converted, feed_sets), strict=True):
@@ -71,7 +70,7 @@ def test_kokoro_on_both_sides_of_its_phases():
     source.graph.output.extend(onnx.ValueInfoProto(name=name) for name in (pitch, features, angles))
     feeds = {"input_ids": integers(1, 12, low=40, high=100), "style": floats(1, 256) / 8, "speed": np.float32([1])}
     expected = reference(source, feeds)
-    (actual,) = run_module(convert(source, EXACT_GELU), [feeds])
+    (actual,) = run_module(convert(source), [feeds])
     assert actual["waveform"].shape == expected["waveform"].shape
     for name in (pitch, features):
         assert relative_error(actual[name], expected[name]) < 1e-3
@@ -82,7 +81,6 @@ def test_kokoro_on_both_sides_of_its_phases():
     check(
         source,
         feeds | {angles: expected[angles]},
-        EXACT_GELU,
         expected={"waveform": expected["waveform"]},
         tolerance=2e-3,
     )

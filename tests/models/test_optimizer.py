@@ -96,11 +96,12 @@ def test_edges_may_be_packed_on_request():
     np.testing.assert_allclose(actual["y"], reference(source, feeds)["y"], atol=1e-5)
 
 
-def test_gelu_is_approximated_unless_told_otherwise():
-    source = model("(float[64] x) => (y) { y = Gelu(x) }", opset=20)
-    feeds = {"x": floats(64, low=-4, high=4)}
-    assert check(source, feeds, tolerance=3e-4).remarks_on("gelu-approximated")
-    assert not check(source, feeds, "--useGeluApproximation=0", tolerance=1e-6).remarks_on("gelu-approximated")
+@pytest.mark.parametrize("form", ["none", "tanh"])
+def test_gelu_is_exact_unless_the_approximation_is_asked_for(form):
+    source = model(f'(float[256] x) => (y) {{ y = Gelu<approximate = "{form}">(x) }}', opset=20)
+    feeds = {"x": floats(256, low=-4, high=4)}
+    assert not check(source, feeds, tolerance=1e-6).remarks_on("gelu-approximated")
+    assert check(source, feeds, "--useGeluApproximation", tolerance=3e-4).remarks_on("gelu-approximated")
 
 
 def test_one_session_of_a_fixed_size_cnn_is_resized_three_times():

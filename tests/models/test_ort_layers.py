@@ -27,7 +27,7 @@ INPUTS = "float[B, S, 8] x, float[B, S, 8] s"
 def test_layers_over_tokens(call):
     outputs = "float[] y, float[] r" if ", r =" in call else "float[] y"
     source = model(f"({INPUTS}) => ({outputs}) {{ {call} }}", **WEIGHTS)
-    check(source, {"x": floats(2, 5, 8, low=-4, high=4), "s": (2, 5, 8)}, tolerance=1e-3 if "Gelu" in call else 1e-4)
+    check(source, {"x": floats(2, 5, 8, low=-4, high=4), "s": (2, 5, 8)})
 
 
 @pytest.mark.parametrize(

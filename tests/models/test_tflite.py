@@ -14,8 +14,8 @@ STORED = dict(np.load(ROOT / "tests/fixtures/tflite/cases.npz"))
 PUBLISHED = runpy.run_path(str(ROOT / "tests/fixtures/tflite/published.py"))
 ANSWERED = sorted({key.split("/")[0] for key in STORED if "/0/out/" in key})
 NEED_A_MODULE = {"live_shapes", "long_sequence", "loops", "int8_kernels_in_two_sessions"}
-# The interpreter rounds the activations of a dynamic-range model to 8 bits, and the runtime's GELU is the tanh form.
-TOLERANCES = {"dynamic_range": 2e-2, "exact_gelu": 1e-3, "int8_network": 4e-2}
+# The interpreter rounds the activations of a dynamic-range model to 8 bits.
+TOLERANCES = {"dynamic_range": 2e-2, "int8_network": 4e-2}
 
 
 def under(prefix):

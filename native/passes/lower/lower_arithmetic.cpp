@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "ops/mnn/ops.hpp"
 #include "passes/match.hpp"
@@ -45,12 +46,12 @@ Value* parametricRelu(const Node& node, Builder& build) {
 // No element of the integer value is larger in magnitude, as far as a short look at its producers tells.
 double magnitudeBound(const Value* x, int depth = 4) {
   constexpr double kAny = 0x1p31;
-  if (sizeOf(x->type.element) <= 2) return x->type.element == Element::Bool ? 1 : 1 << 8 * sizeOf(x->type.element);
   if (const ConstantPtr known = x->constant(); known && known->count() <= 1 << 16 && !isFloat(known->element())) {
     double bound = 0;
     for (const int64_t value : toInts(*known)) bound = std::max(bound, std::abs(static_cast<double>(value)));
     return bound;
   }
+  if (sizeOf(x->type.element) <= 2) return x->type.element == Element::Bool ? 1 : 1 << 8 * sizeOf(x->type.element);
   const Node* node = x->producer();
   if (node == nullptr || depth == 0) return kAny;
   const auto of = [&](size_t index) { return magnitudeBound(node->operand(index), depth - 1); };
@@ -102,12 +103,36 @@ Value* comparedInFull(const Node& node, Builder& build) {
   return build.binary(*node.op, full, node.operand(1));
 }
 
-Value* lowered(const Node& node, Builder& build) {
+// Processors differ in what they make of a distance outside 0 to 31. Here it shifts every bit out.
+Value* shiftOfAnyDistance(const Node& node, Builder& build) {
+  constexpr int64_t kFarthest = 31;
+  Value* distance = node.operand(1);
+  const auto isNear = [](int64_t bits) { return bits >= 0 && bits <= kFarthest; };
+  const Node* masked = distance->producedBy(op::BitAnd);
+  const std::optional<Ints> bounds = intsOf(masked != nullptr ? masked->operand(1) : distance);
+  if (bounds && std::ranges::all_of(*bounds, isNear)) return nullptr;
+  Value* near = build.binary(op::BitAnd, distance, kFarthest);
+  Value* x = node.operand(0);
+  const bool keepsSign = node.is(op::ShiftRight) && isSigned(x->type.element);
+  Value* filling = keepsSign ? build.binary(op::ShiftRight, x, kFarthest) : build.scalar(x->type.element, 0);
+  return build.select(build.equal(near, distance), build.binary(*node.op, x, near), filling);
+}
+
+// The runtime's kernel for this form approximates tanh in turn, and is off by 0.0002. (1 + tanh z) / 2 is sigmoid(2 z).
+Value* geluBySigmoid(Value* x, Builder& build) {
+  const double slope = std::sqrt(8 / std::numbers::pi);
+  Value* factor = build.add(build.mul(build.mul(x, x), 0.044715 * slope), slope);
+  return build.mul(x, build.unary(op::Sigmoid, build.mul(x, factor)));
+}
+
+Value* lowered(const Node& node, Rewriter& build) {
   Value* a = node.operand(0);
   Value* b = node.operands().size() > 1 ? node.operand(1) : nullptr;
   const bool ofFloats = isFloat(a->type.element);
   if (node.is(op::Round)) return roundedToEven(a, build);
+  if (node.is(op::GeluTanh) && !build.options().useGeluApproximation) return geluBySigmoid(a, build);
   if (node.is(op::PRelu)) return parametricRelu(node, build);
+  if (isOneOf(node, {&op::ShiftLeft, &op::ShiftRight})) return shiftOfAnyDistance(node, build);
   if (node.is(op::Relu) && !ofFloats) return build.max(a, 0);
   if (node.is(op::FloorMod) && ofFloats) return floatFloorMod(a, b, build);
   if (node.is(op::Mod) && !ofFloats) return build.sub(a, build.mul(build.div(a, b), b));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ops/mnn/ops.hpp"
+#include "passes/analysis/empty_axes.hpp"
 #include "passes/match.hpp"
 #include "passes/passes.hpp"
 
@@ -43,7 +44,8 @@ Value* paddedAlong(Value* x, int64_t axis, Value* pads, const Node& node, Builde
 }
 
 // The runtime merges neighbouring axes that are not padded.
-bool isNative(const Type& x, const Ints& pads, const std::string& mode) {
+bool isNative(const Value* padded, const Ints& pads, const std::string& mode) {
+  const Type& x = padded->type;
   const int64_t rank = x.rank();
   int runs = 0;
   bool wasPadded = true;
@@ -51,8 +53,8 @@ bool isNative(const Type& x, const Ints& pads, const std::string& mode) {
     const int64_t widest = std::max(pads[axis], pads[rank + axis]);
     if (widest > 0 || wasPadded) ++runs;
     wasPadded = widest > 0;
-    // The border of an empty tensor stays 0. Images are trusted to have pixels.
-    if (mode == "constant" && widest > 0 && !x.dim(axis).isStatic() && (rank < 4 || axis == 0)) return false;
+    // The border of an empty tensor stays 0.
+    if (mode == "constant" && widest > 0 && mayBeEmpty(padded, axis)) return false;
     // A size that is open is trusted to be larger than its mirrored pads, as the source frameworks demand.
     if (mode != "constant" && widest > 0 && x.dim(axis).isStatic() && widest >= x.dim(axis).value()) return false;
   }
@@ -82,7 +84,7 @@ bool lowerPad(Node& node, Rewriter& rewriter) {
   if (isFilledWith(pads, 0)) return rewriter.replace(node, x);
   const std::string& mode = node.attributes.text("mode");
   const std::optional<Ints> known = intsOf(pads);
-  if ((mode == "constant" && isFilledWith(node.operand(2), 0)) || (known && isNative(x->type, *known, mode))) {
+  if ((mode == "constant" && isFilledWith(node.operand(2), 0)) || (known && isNative(x, *known, mode))) {
     const char* nativeMode = mode == "constant" ? "CONSTANT" : mode == "reflect" ? "REFLECT" : "SYMMETRIC";
     return rewriter.replace(node, nativePad(x, pads, mode == "constant" ? node.operand(2) : nullptr, nativeMode,
                                             node.result()->type, rewriter));

@@ -40,17 +40,28 @@ Value* chosenIndexes(Value* x, Value* k, bool largest, Builder& build) {
   return unstableTop(build.add(build.mul(tier, size), build.iota(size)), k, false, build).indexes;
 }
 
-// Sorts all k elements, equal ones by their position.
+// Numbers the runs of equal neighbours.
+Value* runsOf(Value* sorted, Value* k, Builder& build) {
+  Value* previous = build.gather(sorted, build.max(build.sub(build.iota(k), 1), 0), -1);
+  return build.apply(op::CumSum, {build.cast(build.notEqual(sorted, previous), Element::I64)}, {{"axis", -1}});
+}
+
+// Sorts all k elements, equal ones by their position. Past 46,340 elements a key of 32 bits tells positions apart only
+// coarsely, and a further sort settles the rest.
 Sorted stableSort(Value* x, Value* k, bool largest, Builder& build) {
   const Sorted sorted = unstableTop(x, k, largest, build);
-  Value* previous = build.gather(sorted.values, build.max(build.sub(build.iota(k), 1), 0), -1);
-  Value* run =
-      build.apply(op::CumSum, {build.cast(build.notEqual(sorted.values, previous), Element::I64)}, {{"axis", -1}});
-  // Past 46,340 elements, positions are told apart more coarsely so that the key fits in 32 bits.
-  Value* slots = build.max(build.min(k, build.div(kEnd, build.max(k, 1))), 1);
-  Value* coarseness = build.add(build.div(build.sub(build.max(k, 1), 1), slots), 1);
-  Value* key = build.add(build.mul(run, slots), build.div(sorted.indexes, coarseness));
-  return {sorted.values, picked(sorted.indexes, unstableTop(key, k, false, build).indexes, build)};
+  Value* count = build.max(k, 1);
+  Value* slots = build.max(build.min(k, build.div(kEnd, count)), 2);
+  Sorted order = sorted;
+  for (Value* span = count;;) {
+    Value* coarseness = build.add(build.div(build.sub(span, 1), slots), 1);
+    Value* place = span == count ? order.indexes : build.binary(op::FloorMod, order.indexes, span);
+    Value* key = build.add(build.mul(runsOf(order.values, k, build), slots), build.div(place, coarseness));
+    const Sorted byKey = unstableTop(key, k, false, build);
+    order = {byKey.values, picked(order.indexes, byKey.indexes, build)};
+    if (numberOf(coarseness).value_or(1) == 1) return {sorted.values, order.indexes};
+    span = coarseness;
+  }
 }
 
 Sorted stableTop(Value* x, Value* k, bool largest, Builder& build) {

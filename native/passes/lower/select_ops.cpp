@@ -208,11 +208,12 @@ class Selector {
   }
 
   Value* selectUnary(const Node& node, const char* name) {
-    if (node.is(op::Gelu) && build_.options().useGeluApproximation) {
+    if (isOneOf(node, {&op::Gelu, &op::GeluTanh}) && build_.options().useGeluApproximation) {
       name = "GELU";
       build_.remark(Severity::Note, Code::GeluApproximated,
-                    "GELU is computed by its tanh approximation, which is faster and off by up to 0.001.",
-                    "For the exact function, pass --useGeluApproximation=0.");
+                    "GELU is approximated. Each is off by up to 0.0005, which a deep model can magnify to several "
+                    "percent of an output.",
+                    "--check measures the cost. Without --useGeluApproximation, GELU is exact.");
     }
     return emit(mnn_op::UnaryOp, {node.operand(0)}, {{"opType", name}, {"T", dataTypeOf(node.result()->type.element)}},
                 node.result()->type);

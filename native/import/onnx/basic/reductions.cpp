@@ -17,25 +17,25 @@ class Reducer {
   Reducer(Builder& build, Value* axes, bool keepDims) : build(build), liveAxes_(axes), keepDims_(keepDims) {}
 
   Value* operator()(const OpDef& op, Value* x) const {
-    return liveAxes_ == nullptr ? build.reduce(op, x, axes_, keepDims_) : finish(keeping(op, x));
+    return liveAxes_ == nullptr ? reduce(op, x, axes_, keepDims_) : finish(keeping(op, x));
   }
 
   // The reduced axes stay, as 1.
   Value* keeping(const OpDef& op, Value* x) const {
-    if (liveAxes_ == nullptr) return build.reduce(op, x, axes_, true);
+    if (liveAxes_ == nullptr) return reduce(op, x, axes_, true);
     const int64_t rank = x->type.rank();
     Value* mask = compose::axisMask(build, liveAxes_, rank);
     Value* shape = build.shapeOf(x);
     Value* kept = build.select(mask, 1, shape);
     // With no elements, each result is the reduction of none.
-    if (x->type.count() == 0) return build.expand(build.reduce(op, x, axisRange(0, rank), false), {kept});
+    if (x->type.count() == 0) return build.expand(reduce(op, x, axisRange(0, rank), false), {kept});
     // Each axis in turn is reduced over its whole size, or over a size of 1 when it is not listed.
     Value* extents = build.select(mask, shape, 1);
     Value* reduced = x;
     Value* outer = build.scalar(Element::I64, 1);
     for (int64_t axis = 0; axis < rank; ++axis) {
       Value* inner = build.mul(build.gather(kept, axis, 0), compose::countOf(build, x, axis + 1, rank));
-      reduced = build.reduce(op, build.reshape(reduced, {outer, build.gather(extents, axis, 0), inner}), {1}, false);
+      reduced = reduce(op, build.reshape(reduced, {outer, build.gather(extents, axis, 0), inner}), {1}, false);
       outer = build.mul(outer, build.gather(kept, axis, 0));
     }
     return build.reshape(reduced, {kept});
@@ -50,6 +50,12 @@ class Reducer {
   Builder& build;
 
  private:
+  // ONNX leaves the mean of no elements open, and ONNX Runtime makes it 0.
+  Value* reduce(const OpDef& op, Value* x, const Ints& axes, bool keepDims) const {
+    if (&op != &op::ReduceMean || axes.empty() || x->type.count() > 0) return build.reduce(op, x, axes, keepDims);
+    return build.apply(op, {x}, {{"axes", axes}, {"keepDims", keepDims}, {"zeroIfEmpty", true}});
+  }
+
   Ints axes_;
   Value* liveAxes_ = nullptr;
   bool keepDims_;
