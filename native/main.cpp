@@ -21,7 +21,7 @@
 namespace tomnn {
 namespace {
 
-enum ExitCode : uint8_t { kConverted = 0, kRefused = 1, kWrongCall = 2, kBug = 70 };
+enum ExitCode : uint8_t { kConverted = 0, kRefused = 1, kWrongCall = 2, kNotChecked = 3, kBug = 70 };
 
 constexpr std::string_view kUsage = "Usage: tomnn-native MODEL [--MNNModel FILE] [--option value ...]";
 
@@ -162,13 +162,14 @@ void print(std::span<const Diagnostic> diagnostics) {
   }
 }
 
-void checkResult(const Invocation& call, const std::string& resultPath, json::Object& outcome) {
+ExitCode checkResult(const Invocation& call, const std::string& resultPath, json::Object& outcome) {
   PosixFileSystem files;
   const CheckReport report =
       checkModel(files, call.modelFile, files, resultPath, call.options, [](int64_t, int64_t) {});
   outcome.add("check", toJson(report));
   if (report.verdict == CheckReport::Verdict::Failed) throw Failure(report.diagnostics);
   if (!call.json) print(report.diagnostics);
+  return report.verdict == CheckReport::Verdict::Passed ? kConverted : kNotChecked;
 }
 
 void writeCode(const Invocation& call) {
@@ -182,7 +183,7 @@ void writeCode(const Invocation& call) {
   }
 }
 
-void convert(const Invocation& call, json::Object& outcome) {
+ExitCode convert(const Invocation& call, json::Object& outcome) {
   PosixFileSystem files;
   const Options& options = call.options;
   Observer observer;
@@ -201,15 +202,17 @@ void convert(const Invocation& call, json::Object& outcome) {
   model.commit();
   outcome.add("report", toJson(conversion.report()));
   if (!call.json) print(conversion.report().diagnostics);
+  ExitCode exitCode = kConverted;
   try {
     if (options.check || !options.testdir.empty() || !options.checkInputs.empty())
-      checkResult(call, call.mnnFile, outcome);
+      exitCode = checkResult(call, call.mnnFile, outcome);
     if (!options.emit.empty() || !options.driver.empty()) writeCode(call);
   } catch (const Failure&) {
     std::filesystem::remove(call.mnnFile);
     if (conversion.report().weightBytes > 0) std::filesystem::remove(call.mnnFile + ".weight");
     throw;
   }
+  return exitCode;
 }
 
 ExitCode exitCodeOf(const Failure& failure) {
@@ -229,11 +232,7 @@ ExitCode run(std::span<char*> arguments) {
       printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
       return kConverted;
     }
-    if (call.checkFile.empty()) {
-      convert(call, outcome);
-    } else {
-      checkResult(call, call.checkFile, outcome);
-    }
+    exitCode = call.checkFile.empty() ? convert(call, outcome) : checkResult(call, call.checkFile, outcome);
   } catch (const Failure& failure) {
     if (!call.json) print(failure.diagnostics);
     outcome.add("diagnostics", toJson(failure.diagnostics));

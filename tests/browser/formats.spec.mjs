@@ -37,7 +37,7 @@ test('the judge and the check both notice what 4-bit weights lose', async ({ pag
   expect(await judge('classifier', await convertAndDownload(page, 'classifier.mnn'))).toContain(
     'Not equal to tolerance',
   );
-  await expect(page.getByRole('region', { name: 'Check' })).toContainText('but the answers have changed');
+  await expect(page.getByRole('region', { name: 'Check' })).toContainText('compression changed the answers too much');
 });
 
 test('a SavedModel is right from a dropped folder, a chosen folder and a zip', async ({ page }, testInfo) => {

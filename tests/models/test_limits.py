@@ -103,7 +103,7 @@ def test_just_past_the_limit_on_memory():
 @needs_the_npm_command
 def test_a_check_past_the_limit_on_memory_has_no_verdict():
     ending = convert_within_bounds(make.elements(2**27), "output.mnn", ["--check"])
-    assert ending.status == 0 and "not enough memory" in ending.output and "[not-checked]" in ending.output, ending
+    assert ending.status == 3 and "not enough memory" in ending.output and "[not-checked]" in ending.output, ending
 
 
 @pytest.mark.parametrize(("write", "amount"), [(row[0], row[3]) for row in LIMITS if row[3]], ids=name_of)

@@ -6,6 +6,7 @@
 #include "../graphs.hpp"
 #include "ir/verifier.hpp"
 #include "ops/builder.hpp"
+#include "ops/interpreter.hpp"
 
 namespace tomnn {
 namespace {

@@ -67,7 +67,7 @@ Examples:
   tomnn a.onnx b.onnx --outDir out          converts several models side by side
   tomnn -f ONNX --modelFile m.onnx --MNNModel m.mnn
 
-Exit codes: 0 converted, 1 model refused or check failed, 2 wrong call, 70 a bug in tomnn.`;
+Exit codes: 0 converted, 1 model refused or check failed, 2 wrong call, 3 converted but not checked, 70 a bug in tomnn.`;
 
 export const wrongCall = (message: string) => failure('invalid-option', message, 'Run tomnn --help for the usage.');
 
