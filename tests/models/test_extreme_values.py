@@ -128,3 +128,9 @@ def test_results_of_layers_get_no_guard():
     converted = convert(model(text, w=floats(4, 3, 3, 3), sides=[2, 3]))
     computing = [op for op in converted.op_types if op != "ConvertTensor"]
     assert computing == ["Convolution", "Pooling", "ReLU", "UnaryOp", "UnaryOp", "Reduction"]
+
+
+@pytest.mark.parametrize("classes", [2, 7, 15, "C"])
+def test_softmax_of_large_logits_over_a_few_channels(classes):
+    source = model(f"(float[1, {classes}, 6, 6] x) => (y) {{ y = Softmax<axis = 1>(x) }}")
+    check(source, {"x": floats(1, 3 if classes == "C" else classes, 6, 6, low=95, high=105)})

@@ -82,6 +82,27 @@ Value* lostNans(const Node& node, Builder& build) {
   return isNan(build.reduce(op::ReduceSum, shifted, {node.attributes.integer("axis")}, true), build);
 }
 
+// Along an axis shorter than its vectors, which have 4 to 16 lanes, the runtime computes many lines side by side. There
+// it does not subtract their largest values, so that logits beyond 87 saturate.
+bool skipsItsPeak(const Node& softmax) {
+  const Type& x = softmax.operand(0)->type;
+  const int64_t axis = softmax.attributes.integer("axis");
+  if (!x.hasRank()) return axis != -1;
+  const Dim lines = product(std::span(x.dims()).subspan(static_cast<size_t>(checkedAxis(axis, x.rank())) + 1));
+  return (!x.dim(axis).isStatic() || x.dim(axis).value() < 16) && (!lines.isStatic() || lines.value() > 4);
+}
+
+int64_t subtractPeaks(Rewriter& rewriter) {
+  int64_t guarded = 0;
+  for (Node* node : std::vector(rewriter.nodes())) {
+    if (!node->is(op::Softmax) || !skipsItsPeak(*node)) continue;
+    rewriter.at(*node);
+    rewriter.setOperand(*node, 0, rewriter.sub(node->operand(0), peakOf(*node, rewriter)));
+    ++guarded;
+  }
+  return guarded;
+}
+
 }  // namespace
 
 int64_t guardExtremeValues(Rewriter& rewriter) {
@@ -110,7 +131,7 @@ int64_t guardExtremeValues(Rewriter& rewriter) {
     }
     if (result != nullptr) guarded += rewriter.replace(*node, result) ? 1 : 0;
   }
-  return guarded;
+  return guarded + subtractPeaks(rewriter);
 }
 
 }  // namespace tomnn
