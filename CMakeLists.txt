@@ -21,6 +21,7 @@ precompiled_header(with_std_headers "${standard_headers}")
 add_library(core OBJECT ${core_sources})
 target_compile_options(core PRIVATE ${with_std_headers})
 add_dependencies(core generated)
+compile_by_folder(core)
 
 add_library(kernels OBJECT ${kernel_sources})
 

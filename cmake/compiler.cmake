@@ -1,4 +1,4 @@
-# Flags for each variant, and what keeps builds quick: ccache and precompiled headers.
+# Flags for each variant, and what keeps builds quick: ccache, precompiled headers and unity builds.
 
 # Without contraction every host computes the same bits, and so writes the same bytes.
 set(common_flags -std=c++20 -ffp-contract=off -Wall -Wextra -Werror -Wno-missing-field-initializers)
@@ -55,4 +55,20 @@ function(precompiled_header result headers)
       COMMAND_ERROR_IS_FATAL ANY)
   endif()
   set(${result} "SHELL:-Xclang -include-pch -Xclang \"${header}.pch\"" PARENT_SCOPE)
+endfunction()
+
+# Compiles each folder of the target as one unit, which takes a fraction of the time. So the private names of a folder's
+# files must differ. The dev build stays file by file, since it serves small edits.
+function(compile_by_folder target)
+  if(TOMNN_VARIANT STREQUAL "dev")
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()

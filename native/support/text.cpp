@@ -69,6 +69,10 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return out;
 }
 
+bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
 std::string suggestNearest(std::string_view name, std::span<const std::string> candidates) {
   std::vector<std::pair<size_t, std::string_view>> ranked;
   ranked.reserve(candidates.size());

@@ -44,6 +44,8 @@ std::string cat(const Parts&... parts) {
 
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
+bool isAmong(std::string_view name, std::initializer_list<std::string_view> names);
+
 // "Did you mean 'a' or 'b'?", from the candidates nearest to a mistyped name.
 std::string suggestNearest(std::string_view name, std::span<const std::string> candidates);
 

@@ -4,17 +4,18 @@
 #include <cmath>
 
 #include "check/mnn/element_loops.hpp"
+#include "support/text.hpp"
 
 namespace tomnn::check {
 namespace {
 
-struct Function {
+struct BinaryFunction {
   std::string_view name;
   const OpDef* op;
 };
 
 // Those that are as the neutral ops, where the others below do not come first.
-constexpr auto kBinary = std::to_array<Function>({
+constexpr auto kBinary = std::to_array<BinaryFunction>({
     {"ADD", &op::Add},
     {"SUB", &op::Sub},
     {"MUL", &op::Mul},
@@ -31,16 +32,12 @@ constexpr auto kBinary = std::to_array<Function>({
     {"BITWISE_XOR", &op::BitXor},
 });
 
-bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 // With NaN, both give the second operand.
 float larger(float a, float b) { return a > b ? a : b; }
 float smaller(float a, float b) { return a < b ? a : b; }
 
 // Null for an op that has no rule of its own.
-Value* ofFloats(std::string_view name, Value* a, Value* b, Builder& build) {
+Value* binaryOfFloats(std::string_view name, Value* a, Value* b, Builder& build) {
   if (name == "MAXIMUM") return zipped<float>(build, a, b, larger);
   if (name == "MINIMUM") return zipped<float>(build, a, b, smaller);
   if (name == "FLOORDIV") return build.unary(op::Floor, build.div(a, b));
@@ -50,12 +47,12 @@ Value* ofFloats(std::string_view name, Value* a, Value* b, Builder& build) {
   return name == "MUL_SILU" ? build.mul(a, silu(build, b)) : nullptr;
 }
 
-Value* ofIntegers(std::string_view name, Value* a, Value* b, Builder& build) {
+Value* binaryOfIntegers(std::string_view name, Value* a, Value* b, Builder& build) {
   // These are exact only up to 2^24.
   if (isAmong(name, {"MUL", "MAXIMUM", "MINIMUM", "SquaredDifference"})) {
     Value* x = build.cast(name == "SquaredDifference" ? build.sub(a, b) : a, Element::F32);
     Value* y = name == "SquaredDifference" ? x : build.cast(b, Element::F32);
-    Value* own = name == "SquaredDifference" ? nullptr : ofFloats(name, x, y, build);
+    Value* own = name == "SquaredDifference" ? nullptr : binaryOfFloats(name, x, y, build);
     return mapped<float>(build, own != nullptr ? own : build.mul(x, y), toInt32);
   }
   if (name == "POW") return zipped<int32_t>(build, a, b, [](int32_t x, int32_t y) { return toInt32(std::pow(x, y)); });
@@ -86,9 +83,10 @@ Value* combined(std::string_view name, Value* a, Value* b, OpCall& call) {
     for (Value** operand : {&a, &b}) *operand = mapped<int32_t>(build, *operand, [](int32_t bits) { return bits; });
   }
   require(a->type.element == b->type.element, "the operands of MNN's ", name, " differ in type");
-  if (Value* result = isFloat(a->type.element) ? ofFloats(name, a, b, build) : ofIntegers(name, a, b, build))
+  if (Value* result =
+          isFloat(a->type.element) ? binaryOfFloats(name, a, b, build) : binaryOfIntegers(name, a, b, build))
     return result;
-  const auto function = std::ranges::find(kBinary, name, &Function::name);
+  const auto function = std::ranges::find(kBinary, name, &BinaryFunction::name);
   if (function != kBinary.end()) return build.binary(*function->op, a, b);
   if (name == "LESS") return build.less(a, b);
   if (name == "LESS_EQUAL") return build.lessOrEqual(a, b);
@@ -130,7 +128,7 @@ Values select(OpCall& call) {
   return {result};
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kBinaryKernels = std::to_array<Kernel>({
     {"BinaryOp", binary},
     {"Eltwise", eltwise},
     {"Select", select, Packing::Plain},
@@ -138,6 +136,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> binaryKernels() { return kKernels; }
+std::span<const Kernel> binaryKernels() { return kBinaryKernels; }
 
 }  // namespace tomnn::check

@@ -37,7 +37,7 @@ Values batchNorm(OpCall& call) {
   return call.build.create(op::BatchNorm, operands, {{"epsilon", AttributeValue(table.real("epsilon"))}});
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kChannelKernels = std::to_array<Kernel>({
     {"PReLU", parametricRelu},
     {"Scale", scale, Packing::Packed},
     {"BatchNorm", batchNorm},
@@ -45,6 +45,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> channelKernels() { return kKernels; }
+std::span<const Kernel> channelKernels() { return kChannelKernels; }
 
 }  // namespace tomnn::check

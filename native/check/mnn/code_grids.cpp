@@ -8,13 +8,13 @@
 namespace tomnn::check {
 namespace {
 
-bool isAmong(const Record& op, std::initializer_list<std::string_view> types) {
+bool hasTypeAmong(const Record& op, std::initializer_list<std::string_view> types) {
   return std::ranges::find(types, op.member("type")) != types.end();
 }
 
 // The runtime turns these into copies.
 bool isMovement(const Record& op) {
-  return isAmong(
+  return hasTypeAmong(
       op, {"BroadcastTo", "Concat", "ConvertTensor", "ExpandDims", "Flatten", "Identity", "Pack", "Padding", "Permute",
            "Reshape", "Slice", "SliceTf", "Squeeze", "StridedSlice", "Tile", "Transpose", "Unpack", "Unsqueeze"});
 }
@@ -22,15 +22,15 @@ bool isMovement(const Record& op) {
 bool hasInt8Kernel(const Record& op) {
   const Record* table = op.child("main");
   const std::string_view kind = table != nullptr ? table->type() : "";
-  if (isAmong(op, {"Convolution", "ConvolutionDepthwise"}))
+  if (hasTypeAmong(op, {"Convolution", "ConvolutionDepthwise"}))
     return kind == "Convolution2D" && !table->has("weight") && op.ints("inputIndexes").size() == 1;
   if (kind == "UnaryOp") {
     const std::string_view function = table->member("opType");
     return table->has("tableInt8") || function == "ABS" || function == "NEG" || function == "SIGN";
   }
-  if (isAmong(op, {"ReLU"})) return kind != "Relu" || table->real("slope") == 0;
+  if (hasTypeAmong(op, {"ReLU"})) return kind != "Relu" || table->real("slope") == 0;
   return isMovement(op) ||
-         isAmong(op, {"BinaryOp", "Eltwise", "Interp", "LayerNorm", "Pooling", "PReLU", "Scale", "Softmax"});
+         hasTypeAmong(op, {"BinaryOp", "Eltwise", "Interp", "LayerNorm", "Pooling", "PReLU", "Scale", "Softmax"});
 }
 
 }  // namespace
@@ -58,8 +58,8 @@ void CodeGrids::spread(const Graph& graph, std::span<const Record> ops) {
   std::vector<std::pair<const Node*, bool>> carriers;
   for (const Node& node : graph.main()) {
     const Record& op = ops[node.origins[0]];
-    if (!node.operands().empty() && (isMovement(op) || isAmong(op, {"ReLU", "ReLU6", "Pooling", "Interp"})))
-      carriers.emplace_back(&node, isAmong(op, {"Concat", "Pack"}) && node.operands().size() > 1);
+    if (!node.operands().empty() && (isMovement(op) || hasTypeAmong(op, {"ReLU", "ReLU6", "Pooling", "Interp"})))
+      carriers.emplace_back(&node, hasTypeAmong(op, {"Concat", "Pack"}) && node.operands().size() > 1);
   }
   for (int round = 0; round < 2; ++round) {
     for (const auto& [node, joins] : carriers) {
@@ -76,7 +76,7 @@ void CodeGrids::spread(const Graph& graph, std::span<const Record> ops) {
 std::optional<CodeCall> CodeGrids::codesFor(const Node& node, const Record& op, const Constants& operands) const {
   const Grid* result = gridOf(*node.result());
   if (result == nullptr || operands.empty() || !hasInt8Kernel(op)) return std::nullopt;
-  const bool keepsCodes = isMovement(op) || isAmong(op, {"Pooling", "ReLU"});
+  const bool keepsCodes = isMovement(op) || hasTypeAmong(op, {"Pooling", "ReLU"});
   for (size_t i = 0; i < operands.size(); ++i) {
     if (i > 0 && !isFloat(operands[i]->element())) continue;
     const Grid* grid = gridOf(*node.operand(i));

@@ -137,7 +137,7 @@ Values deconvolution(OpCall& call) {
   return activated(call, common, call.build.apply(op::ConvTranspose, operands, attributes));
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kConvolutionKernels = std::to_array<Kernel>({
     {"Convolution", convolution, Packing::Image},
     {"ConvolutionDepthwise", convolution, Packing::Image},
     {"Deconvolution", deconvolution, Packing::Image},
@@ -146,6 +146,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> convolutionKernels() { return kKernels; }
+std::span<const Kernel> convolutionKernels() { return kConvolutionKernels; }
 
 }  // namespace tomnn::check

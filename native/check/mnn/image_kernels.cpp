@@ -238,7 +238,7 @@ Values regionsOfInterest(OpCall& call) {
   return build.create(aligns ? op::RoiAlign : op::RoiMaxPool, operands, attributes);
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kImageKernels = std::to_array<Kernel>({
     {"Pooling", pooling, Packing::Image},
     {"Interp", interp, Packing::Image},
     {"GridSample", gridSample, Packing::Packed},
@@ -248,6 +248,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> imageKernels() { return kKernels; }
+std::span<const Kernel> imageKernels() { return kImageKernels; }
 
 }  // namespace tomnn::check

@@ -101,7 +101,7 @@ Values suppress(OpCall& call) {
   return {isSingle ? build.gather(rows, 2, 1) : rows};
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kIndexingKernels = std::to_array<Kernel>({
     {"GatherV2", gather, Packing::Plain},
     {"Gather", gather, Packing::Plain},
     {"GatherElements", gatherElements, Packing::Plain},
@@ -120,6 +120,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> indexingKernels() { return kKernels; }
+std::span<const Kernel> indexingKernels() { return kIndexingKernels; }
 
 }  // namespace tomnn::check

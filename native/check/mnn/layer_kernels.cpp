@@ -205,7 +205,7 @@ Values gru(OpCall& call) {
   return table.integer("keepAllOutputs") != 0 ? results : Values{results[1]};
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kLayerKernels = std::to_array<Kernel>({
     {"Reduction", reduction},
     {"CumSum", cumSum, Packing::Plain},
     {"Softmax", softmax},
@@ -220,6 +220,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> layerKernels() { return kKernels; }
+std::span<const Kernel> layerKernels() { return kLayerKernels; }
 
 }  // namespace tomnn::check

@@ -211,7 +211,7 @@ Values fill(OpCall& call) {
   return call.build.create(op::Expand, {call.build.reshape(call.input(1), {}), listIn(call, 0)});
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kMovementKernels = std::to_array<Kernel>({
     {"ConvertTensor", convert},
     {"Reshape", reshape},
     {"Squeeze", squeeze},
@@ -239,6 +239,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 
 }  // namespace
 
-std::span<const Kernel> movementKernels() { return kKernels; }
+std::span<const Kernel> movementKernels() { return kMovementKernels; }
 
 }  // namespace tomnn::check

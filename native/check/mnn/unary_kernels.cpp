@@ -8,13 +8,13 @@
 namespace tomnn::check {
 namespace {
 
-struct Function {
+struct UnaryFunction {
   std::string_view name;
   const OpDef* op;
 };
 
 // Those that are as the neutral ops.
-constexpr auto kUnary = std::to_array<Function>({
+constexpr auto kUnary = std::to_array<UnaryFunction>({
     {"NEG", &op::Neg},
     {"FLOOR", &op::Floor},
     {"CEIL", &op::Ceil},
@@ -60,7 +60,7 @@ T signOf(T x) {
   return x > 0 ? 1 : x < 0 ? -1 : 0;
 }
 
-Value* ofIntegers(std::string_view name, OpCall& call) {
+Value* unaryOfIntegers(std::string_view name, OpCall& call) {
   Builder& build = call.build;
   Value* x = call.input();
   if (name == "NEG") return build.unary(op::Neg, x);
@@ -70,10 +70,10 @@ Value* ofIntegers(std::string_view name, OpCall& call) {
   return mapped<int32_t>(build, x, [](int32_t n) { return toInt32(std::abs(static_cast<float>(n))); });
 }
 
-Value* ofFloats(std::string_view name, OpCall& call) {
+Value* unaryOfFloats(std::string_view name, OpCall& call) {
   Builder& build = call.build;
   Value* x = call.input();
-  const auto function = std::ranges::find(kUnary, name, &Function::name);
+  const auto function = std::ranges::find(kUnary, name, &UnaryFunction::name);
   if (function != kUnary.end()) return build.unary(*function->op, x);
   if (name == "ABS") return rectified(build, x, -1);
   if (name == "SIGN") return mapped<float>(build, x, signOf<float>);
@@ -104,7 +104,7 @@ Values unary(OpCall& call) {
   const Record& table = call.parameter("UnaryOp");
   if (call.codes && table.has("tableInt8")) return {lookedUp(table.ints("tableInt8"), *call.codes, call)};
   const std::string_view name = table.member("opType");
-  return {isFloat(call.tensor(0)->element()) ? ofFloats(name, call) : ofIntegers(name, call)};
+  return {isFloat(call.tensor(0)->element()) ? unaryOfFloats(name, call) : unaryOfIntegers(name, call)};
 }
 
 Values cast(OpCall& call) {
@@ -140,7 +140,7 @@ Values elu(OpCall& call) {
   return {build.select(build.greater(x, 0), x, negative)};
 }
 
-constexpr auto kKernels = std::to_array<Kernel>({
+constexpr auto kUnaryKernels = std::to_array<Kernel>({
     {"UnaryOp", unary},
     {"Cast", cast},
     {"ReLU", relu},
@@ -166,6 +166,6 @@ Value* rectified(Builder& build, Value* x, float slope) {
   return mapped<float>(build, x, [=](float real) { return real >= 0 ? real : real < 0 ? real * slope + 0.0F : 0; });
 }
 
-std::span<const Kernel> unaryKernels() { return kKernels; }
+std::span<const Kernel> unaryKernels() { return kUnaryKernels; }
 
 }  // namespace tomnn::check

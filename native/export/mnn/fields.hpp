@@ -11,6 +11,9 @@
 
 namespace tomnn {
 
+// The `type` of a convolution's `quanParameter` that holds halves.
+inline constexpr int64_t kHalfWeightsType = 3;
+
 // Text is a string, or the name of an enum's member.
 using FieldValue = std::variant<int64_t, float, std::string_view, Ints, Floats, PayloadPtr>;
 

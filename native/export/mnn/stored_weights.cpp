@@ -1,5 +1,6 @@
 #include "export/mnn/stored_weights.hpp"
 
+#include "export/mnn/fields.hpp"
 #include "ops/catalog.hpp"
 #include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
@@ -8,8 +9,6 @@
 
 namespace tomnn {
 namespace {
-
-constexpr int64_t kHalfWeightsType = 3;
 
 // Pairs of bytes as the bit patterns of halves.
 class BytePairs final : public Constant {

@@ -15,7 +15,6 @@ constexpr int64_t kSmallestExternalConstant = 1025;
 // A smaller constant is an epsilon, a bound or a resize factor, which rounding could ruin for a gain of a few bytes.
 constexpr int64_t kSmallestHalvedConstant = 9;
 
-constexpr int64_t kHalfWeightsType = 3;
 // Codes, scales, bias and sparse indexes.
 constexpr size_t kCompressedParts = 4;
 

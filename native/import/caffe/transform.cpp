@@ -5,15 +5,12 @@
 #include "import/caffe/weights.hpp"
 #include "ops/folding_budget.hpp"
 #include "ops/inference.hpp"
+#include "support/text.hpp"
 
 namespace tomnn::caffe {
 namespace {
 
 constexpr int64_t kLargestMeanImage = int64_t{1} << 24;
-
-bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 // Of a layer whose images have these sizes. A mirror is left out, since it flips at random.
 Preprocessing settingsOf(const NetLayer& layer, const Type& type) {

@@ -11,7 +11,7 @@ using namespace compose;
 constexpr int64_t kUnrolledSteps = 8;
 
 // All are [batch, heads, tokens, size]. `decay` and `rate` may be null.
-struct Recurrence {
+struct LinearRecurrence {
   Value* query;
   Value* key;
   Value* value;
@@ -59,7 +59,7 @@ Values importLinearAttention(OnnxNode& node, Builder& build) {
   const int64_t queryHeads = node.integer("q_num_heads");
   const int64_t heads = node.integer("kv_num_heads");
 
-  const Recurrence recurrence{
+  const LinearRecurrence recurrence{
       .query = scaledQuery(build, splitHeads(build, node.input(0), queryHeads), readScale(node)),
       .key = splitHeads(build, node.input(1), heads),
       .value = splitHeads(build, node.input(2), heads),

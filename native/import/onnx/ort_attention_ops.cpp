@@ -74,7 +74,7 @@ Values selfAttention(OnnxNode& node, Builder& build, Value* projected, Value* ma
   return {result, build.concat({build.unsqueeze(heads.key, {0}), build.unsqueeze(heads.value, {0})}, 0)};
 }
 
-Values importAttention(OnnxNode& node, Builder& build) {
+Values importPackedAttention(OnnxNode& node, Builder& build) {
   Value* projected = plus(build, build.matMul(node.input(0), node.input(1)), node.optionalInput(2));
   return selfAttention(node, build, projected, node.optionalInput(3), node.optionalInput(4), node.optionalInput(5));
 }
@@ -130,7 +130,7 @@ Value* rotatedAt(Builder& build, Value* x, Value* positions, Value* cos, Value* 
   return rotatePairs(build, x, angles(cos), angles(sin), interleaved);
 }
 
-Value* importRotaryEmbedding(OnnxNode& node, Builder& build) {
+Value* importOrtRotaryEmbedding(OnnxNode& node, Builder& build) {
   refuseUnlessZero(node, "is_packed_batching");
   if (node.real("scale", 1) != 1) node.refuse("scale");
   const int64_t given = node.integer("rotary_embedding_dim", 0);
@@ -235,12 +235,12 @@ Values importGroupQueryAttention(OnnxNode& node, Builder& build) {
 OpRows ortAttentionOps() {
   constexpr std::string_view kPlain = "Without `do_rotary`, a shared cache buffer or a mask of rank 4.";
   return {
-      {kMicrosoft, "Attention", 1, importAttention, kPlain},
+      {kMicrosoft, "Attention", 1, importPackedAttention, kPlain},
       {kMicrosoft, "QAttention", 1, importQAttention, kPlain},
       {kMicrosoft, "MultiHeadAttention", 1, importMultiHeadAttention, "Without a shared cache buffer."},
       {kMicrosoft, "GroupQueryAttention", 1, importGroupQueryAttention,
        "Without a quantised or sliding cache, norms, `query_seqlens` or `qk_output`."},
-      {kMicrosoft, "RotaryEmbedding", 1, importRotaryEmbedding, "Without packed batches."},
+      {kMicrosoft, "RotaryEmbedding", 1, importOrtRotaryEmbedding, "Without packed batches."},
   };
 }
 

@@ -12,7 +12,7 @@ namespace {
 enum FlexType : uint8_t { kInt = 1, kUint = 2, kFloat = 3, kMap = 9, kBool = 26 };
 constexpr uint64_t kMostEntries = 256;
 
-void requireSound(bool holds) {
+void requireSoundMap(bool holds) {
   if (!holds) failDamaged("a custom op's options are not a FlexBuffers map");
 }
 
@@ -20,7 +20,7 @@ void requireSound(bool holds) {
 
 std::map<std::string, float, std::less<>> readFlexMap(std::string_view bytes) {
   const auto number = [&](uint64_t at, uint64_t width) {
-    requireSound(width >= 1 && width <= 8 && at <= bytes.size() && width <= bytes.size() - at);
+    requireSoundMap(width >= 1 && width <= 8 && at <= bytes.size() && width <= bytes.size() - at);
     uint64_t bits = 0;
     for (uint64_t i = 0; i < width; ++i) bits |= uint64_t{static_cast<uint8_t>(bytes[at + i])} << (8 * i);
     return bits;
@@ -34,12 +34,12 @@ std::map<std::string, float, std::less<>> readFlexMap(std::string_view bytes) {
   const uint64_t count = number(values - width, width);
   const uint64_t keyWidth = number(values - 2 * width, width);
   const uint64_t keys = follow(values - 3 * width, width);
-  requireSound(rootType >> 2 == kMap && count <= kMostEntries);
+  requireSoundMap(rootType >> 2 == kMap && count <= kMostEntries);
 
   std::map<std::string, float, std::less<>> entries;
   for (uint64_t i = 0; i < count; ++i) {
     const uint64_t start = follow(keys + i * keyWidth, keyWidth);
-    requireSound(start < end);
+    requireSoundMap(start < end);
     const std::string key(bytes.substr(start, bytes.find('\0', start) - start));
     const uint64_t bits = number(values + i * width, width);
     const uint64_t type = number(values + count * width + i, 1) >> 2;

@@ -29,7 +29,7 @@ constexpr std::array<StorageType, 10> kStorageTypes{{
     {"torch.BoolStorage", Element::Bool},
 }};
 
-void expect(bool holds) {
+void expectToFit(bool holds) {
   if (!holds) fail(Code::DamagedFile, "a tensor of the archive does not fit its storage");
 }
 
@@ -46,24 +46,24 @@ bool StoredTensor::isContiguous() const {
 ConstantPtr StoredTensor::outline() const {
   const auto known = std::ranges::find(kStorageTypes, type, &StorageType::name);
   if (known == kStorageTypes.end()) return nullptr;
-  expect(dims.size() <= limits::kRank && std::ranges::all_of(dims, [](int64_t size) { return size >= 0; }));
+  expectToFit(dims.size() <= limits::kRank && std::ranges::all_of(dims, [](int64_t size) { return size >= 0; }));
   return recipe::broadcasted(intConstant(known->decode ? Element::F32 : known->element, {}, Ints{0}), dims);
 }
 
 ConstantPtr StoredTensor::constant() const {
   const auto known = std::ranges::find(kStorageTypes, type, &StorageType::name);
   if (known == kStorageTypes.end()) return nullptr;
-  expect(offset >= 0 && dims.size() == strides.size() && dims.size() <= limits::kRank);
+  expectToFit(offset >= 0 && dims.size() == strides.size() && dims.size() <= limits::kRank);
   int64_t span = 1;
   int64_t nonEmptyCount = 1;
   for (size_t axis = 0; axis < dims.size(); ++axis) {
-    expect(dims[axis] >= 0 && strides[axis] >= 0);
+    expectToFit(dims[axis] >= 0 && strides[axis] >= 0);
     span = checkedAdd(span, checkedMul(std::max<int64_t>(dims[axis] - 1, 0), strides[axis]));
     nonEmptyCount = checkedMul(nonEmptyCount, std::max<int64_t>(dims[axis], 1));
   }
   if (product(dims) == 0) return std::make_shared<Tensor>(known->decode ? Element::F32 : known->element, dims);
   const uint64_t size = sizeOf(known->element);
-  expect(static_cast<uint64_t>(checkedAdd(offset, span)) <= storage.size / size);
+  expectToFit(static_cast<uint64_t>(checkedAdd(offset, span)) <= storage.size / size);
   if (nonEmptyCount > std::max(span, limits::kTensorBytes / 8)) {
     fail(Code::LimitExceeded, "a tensor of the archive is expanded to more than 1 GiB");
   }

@@ -33,7 +33,7 @@ class DoubleConstant final : public Constant {
 const DoubleConstant* doublesOf(const Value* x) { return dynamic_cast<const DoubleConstant*>(x->constant().get()); }
 
 // Of a scalar that is known at conversion time.
-std::optional<double> numberOf(const Value* x) {
+std::optional<double> knownDouble(const Value* x) {
   if (const DoubleConstant* known = doublesOf(x)) return known->numbers.at(0);
   if (const std::optional<Ints> known = knownInts(x)) return static_cast<double>(known->at(0));
   const ConstantPtr known = x->constant();
@@ -100,9 +100,9 @@ Value* Doubles::byElement(Value* inFloats, const Values& operands,
   if (numbers.size() == results.size()) return build_.constant(std::make_shared<DoubleConstant>(Ints{count}, numbers));
   Values parts;
   for (Value* result : results) parts.push_back(build_.unsqueeze(result, {0}));
-  Value* joined = build_.concat(parts, 0);
-  elements_[joined] = std::move(results);
-  return joined;
+  Value* whole = build_.concat(parts, 0);
+  elements_[whole] = std::move(results);
+  return whole;
 }
 
 Value* Doubles::apply(const OpDef& op, const Values& operands) {
@@ -125,13 +125,13 @@ Value* Doubles::cast(Value* x, Element to) {
 Doubles::Meaning Doubles::meaningOf(const Value* x) {
   if (const auto found = meanings_.find(x); found != meanings_.end()) return found->second;
   const Node* branch = x->producedBy(op::If);
-  if (branch == nullptr || !isFloat(x->type.element)) return {.number = numberOf(x)};
+  if (branch == nullptr || !isFloat(x->type.element)) return {.number = knownDouble(x)};
   // A factor that a branch chose.
   const auto index = static_cast<size_t>(std::ranges::find(branch->results(), x) - branch->results().begin());
   const Value* first = branch->regions()[0]->results()[index];
   const Value* second = branch->regions()[1]->results()[index];
-  const std::optional<double> ifTrue = numberOf(first);
-  const std::optional<double> ifFalse = numberOf(second);
+  const std::optional<double> ifTrue = knownDouble(first);
+  const std::optional<double> ifFalse = knownDouble(second);
   if (!ifTrue || !ifFalse || (isExactInFloats(first) && isExactInFloats(second))) return {};
   return {.wide = build_.select(toScalar(build_, branch->operand(0)), wide::ofNumber(build_, *ifTrue),
                                 wide::ofNumber(build_, *ifFalse))};
@@ -159,8 +159,8 @@ Value* Doubles::wideResult(const OpDef& op, Value* a, Value* b) {
 }
 
 Value* Doubles::binary(const OpDef& op, Value* a, Value* b) {
-  const std::optional<double> first = numberOf(a);
-  const std::optional<double> second = numberOf(b);
+  const std::optional<double> first = knownDouble(a);
+  const std::optional<double> second = knownDouble(b);
   if (first && second) return constant(evaluate(op, *first, *second));
   Value* result = build_.binary(op, build_.cast(a, Element::F32), build_.cast(b, Element::F32));
   if (!wide::holds(first.value_or(0)) || !wide::holds(second.value_or(0))) return result;

@@ -29,7 +29,7 @@ int64_t length(const Labels& labels) { return static_cast<int64_t>(labels.size()
 int64_t axisOf(const Labels& labels, int64_t label) { return std::ranges::find(labels, label) - labels.begin(); }
 bool has(const Labels& labels, int64_t label) { return axisOf(labels, label) < length(labels); }
 
-Labels joined(Labels a, const Labels& b) {
+Labels joinedLabels(Labels a, const Labels& b) {
   a.insert(a.end(), b.begin(), b.end());
   return a;
 }
@@ -175,7 +175,7 @@ Value* asMatrices(Builder& build, const Term& term, const Labels& kept, const st
   Operands shape = sizesOf(build, term, kept);
   bool reshapes = false;
   for (const Labels& group : merged) {
-    order = joined(order, group);
+    order = joinedLabels(order, group);
     Value* size = build.scalar(Element::I64, 1);
     for (const Operand& factor : sizesOf(build, term, group)) size = build.mul(size, factor);
     shape.emplace_back(size);
@@ -186,8 +186,8 @@ Value* asMatrices(Builder& build, const Term& term, const Labels& kept, const st
 }
 
 Term multiply(Builder& build, Term a, Term b, const Labels& needed) {
-  a = keepOnly(build, a, joined(needed, b.labels));
-  b = keepOnly(build, b, joined(needed, a.labels));
+  a = keepOnly(build, a, joinedLabels(needed, b.labels));
+  b = keepOnly(build, b, joinedLabels(needed, a.labels));
   // On the right, a constant can become a convolution's weight.
   if (a.value->constant() && !b.value->constant()) std::swap(a, b);
   const Labels batch = shared(shared(a.labels, b.labels), needed);
@@ -196,7 +196,7 @@ Term multiply(Builder& build, Term a, Term b, const Labels& needed) {
   const Labels columns = without(b.labels, a.labels);
 
   if (summed.empty() || !isFloat(a.value->type.element)) {
-    const Labels order = joined(a.labels, columns);
+    const Labels order = joinedLabels(a.labels, columns);
     return keepOnly(build, {build.mul(aligned(build, a, order), aligned(build, b, order)), order}, needed);
   }
 
@@ -204,7 +204,7 @@ Term multiply(Builder& build, Term a, Term b, const Labels& needed) {
   const bool mergesRows = !batch.empty() || rows.empty();
   Value* left = mergesRows ? asMatrices(build, a, batch, {rows, summed}) : asMatrices(build, a, rows, {summed});
   Value* result = build.matMul(left, asMatrices(build, b, batch, {summed, columns}));
-  const Labels labels = joined(joined(batch, rows), columns);
+  const Labels labels = joinedLabels(joinedLabels(batch, rows), columns);
   if (columns.size() == 1 && (!mergesRows || rows.size() == 1)) return {result, labels};
   return {build.reshape(result, {build.shapeOf(result, 0, length(batch)), build.list(sizesOf(build, a, rows)),
                                  build.list(sizesOf(build, b, columns))}),
@@ -231,7 +231,7 @@ Value* einsum(Builder& build, std::string_view equation, const Values& operands)
     const Term factor = *next;
     terms.erase(next);
     Labels needed = result;
-    for (const Term& term : terms) needed = joined(needed, without(term.labels, needed));
+    for (const Term& term : terms) needed = joinedLabels(needed, without(term.labels, needed));
     product = multiply(build, product, factor, needed);
   }
   return arranged(build, keepOnly(build, product, result), result);

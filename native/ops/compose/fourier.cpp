@@ -4,6 +4,7 @@
 #include <numbers>
 #include <optional>
 
+#include "ops/compose/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::compose {
@@ -15,12 +16,6 @@ constexpr int64_t kLongestUnsplit = 512;
 constexpr int64_t kLongestStored = 1024;
 constexpr int64_t kLongestComputed = 8192;
 constexpr int64_t kLongest = int64_t{1} << 22;
-
-std::optional<int64_t> numberOf(Value* scalar) {
-  const std::optional<Dims>& contents = scalar->type.contents;
-  if (!contents || contents->size() != 1 || !contents->front().isStatic()) return std::nullopt;
-  return contents->front().value();
-}
 
 struct Root {
   double real;
@@ -62,9 +57,9 @@ Values computedRoots(Builder& build, Value* samples, Value* bins, Value* length)
 
 // [samples, parts, bins, 2]: what each part of a sample adds to each part of a bin.
 Value* table(Builder& build, Value* samples, int64_t parts, Value* bins, Value* length) {
-  const auto n = numberOf(length);
-  const auto rows = numberOf(samples);
-  const auto columns = numberOf(bins);
+  const auto n = knownInt(length);
+  const auto rows = knownInt(samples);
+  const auto columns = knownInt(bins);
   if (n && *n > kLongestComputed) {
     fail(Code::LimitExceeded, cat("a Fourier transform's length has the factor ", *n, ", which is too large"),
          "Pad the signal to a length with smaller prime factors.");
@@ -121,7 +116,7 @@ Value* transformInTwoSteps(Builder& build, Value* x, int64_t outer, int64_t inne
 
 // [rows, samples, parts] -> [rows, bins, 2]. There may be fewer samples than `length`.
 Value* transformRows(Builder& build, Value* x, Value* length, Value* bins) {
-  if (const auto n = numberOf(length); n && *n > kLongestUnsplit) {
+  if (const auto n = knownInt(length); n && *n > kLongestUnsplit) {
     const int64_t factor = evenestFactor(*n);
     if (factor > 1) return build.slice(transformInTwoSteps(build, x, factor, *n / factor), 1, 0, bins);
   }
@@ -133,7 +128,7 @@ Value* transformRows(Builder& build, Value* x, Value* length, Value* bins) {
 }
 
 void checkLength(Value* length) {
-  const auto n = numberOf(length);
+  const auto n = knownInt(length);
   if (!n) return;
   require(*n > 0, "a Fourier transform cannot have the length ", *n);
   if (*n > kLongest) fail(Code::LimitExceeded, cat("a Fourier transform of length ", *n, " is too long"));
@@ -175,8 +170,8 @@ Value* dft(Builder& build, Value* signal, int64_t axis, Value* length, bool inve
 Value* stft(Builder& build, Value* signal, Value* step, Value* length, Value* window, bool oneSided) {
   checkLength(length);
   require(signal->type.rank() == 3, "a signal must be [batch, samples, parts], not ", describe(signal->type));
-  const auto n = numberOf(length);
-  const auto stride = numberOf(step);
+  const auto n = knownInt(length);
+  const auto stride = knownInt(step);
   require(stride.value_or(1) > 0, "the step between frames must be positive");
   if (window != nullptr) {
     require(window->type.rank() == 1 && (!n || !conflict(window->type.dim(0), *n)), "the window ",

@@ -23,6 +23,11 @@ std::optional<Ints> knownInts(const Value* x) {
   return x->type.contents ? toNumbers(*x->type.contents) : std::nullopt;
 }
 
+std::optional<int64_t> knownInt(const Value* x) {
+  const std::optional<Ints> known = knownInts(x);
+  return known && known->size() == 1 ? std::optional(known->front()) : std::nullopt;
+}
+
 Ints axisRange(int64_t from, int64_t to) {
   Ints axes;
   for (int64_t axis = from; axis < to; ++axis) axes.push_back(axis);

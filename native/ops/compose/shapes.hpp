@@ -9,6 +9,8 @@ namespace tomnn::compose {
 
 // The elements of an integer or boolean value, if they are known at conversion time.
 std::optional<Ints> knownInts(const Value* x);
+// The same for a value of one element.
+std::optional<int64_t> knownInt(const Value* x);
 // from, from + 1, ..., to - 1
 Ints axisRange(int64_t from, int64_t to);
 // A tensor of one element, without its axes.

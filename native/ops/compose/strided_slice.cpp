@@ -9,16 +9,11 @@
 namespace tomnn::compose {
 namespace {
 
-std::optional<int64_t> numberOf(const Value* scalar) {
-  const std::optional<Ints> known = knownInts(scalar);
-  return known && known->size() == 1 ? std::optional(known->front()) : std::nullopt;
-}
-
 // Collects the ranges of one Slice.
 class Ranges {
  public:
   void add(int64_t axis, Value* start, Value* end, int64_t step) {
-    if (step == 1 && numberOf(start) == 0 && numberOf(end) >= kEnd) return;
+    if (step == 1 && knownInt(start) == 0 && knownInt(end) >= kEnd) return;
     axes_.push_back(axis);
     starts_.emplace_back(start);
     ends_.emplace_back(end);
@@ -78,7 +73,7 @@ Value* stridedSlice(Builder& build, Value* x, Value* begin, Value* end, const In
       added.push_back(resultAxis++);
     } else if (has(masks.shrink, i)) {
       Value* index = has(masks.begin, i) ? number(0) : entryOf(build, begin, i);
-      if (const std::optional<int64_t> known = numberOf(index)) {
+      if (const std::optional<int64_t> known = knownInt(index)) {
         ranges.add(axis, index, number(*known == -1 ? kEnd : std::min(*known, kEnd) + 1), 1);
       } else {
         x = build.apply(op::Gather, {x, build.list({index})}, {{"axis", axis}});
@@ -89,7 +84,7 @@ Value* stridedSlice(Builder& build, Value* x, Value* begin, Value* end, const In
       Value* first = has(masks.begin, i) ? number(step > 0 ? 0 : -1) : entryOf(build, begin, i);
       Value* last = has(masks.end, i) ? number(step > 0 ? kEnd : -kEnd) : entryOf(build, end, i);
       // Going backwards from before the first element takes nothing, where a Slice would take that element.
-      if (step < 0 && numberOf(first).value_or(-kEnd) < -1)
+      if (step < 0 && knownInt(first).value_or(-kEnd) < -1)
         last = build.select(build.less(build.add(build.min(first, 0), build.dim(x, axis)), 0), 0, last);
       ranges.add(axis++, first, last, step);
       ++resultAxis;
@@ -108,7 +103,7 @@ Value* sliceBySize(Builder& build, Value* x, Value* begin, Value* size) {
   for (int64_t axis = 0; axis < rank; ++axis) {
     Value* first = entryOf(build, begin, axis);
     Value* count = entryOf(build, size, axis);
-    const std::optional<int64_t> known = numberOf(count);
+    const std::optional<int64_t> known = knownInt(count);
     const bool isWhole = x->type.hasRank() && size->type.contents && (*size->type.contents)[axis] == x->type.dim(axis);
     if (isWhole) continue;
     Value* last = known == -1 ? build.scalar(Element::I64, kEnd) : build.add(first, count);

@@ -17,7 +17,7 @@ double unitOf(int digit) { return std::ldexp(1.0, kTopExponent - 8 * digit); }
 
 Value* nearestInteger(Builder& build, Value* x) { return build.unary(op::Floor, build.add(x, 0.5F)); }
 
-Value* joined(Builder& build, Value* a, Value* b) {
+Value* allTerms(Builder& build, Value* a, Value* b) {
   return build.concat({build.reshapeKeeping(a, {-1}), build.reshapeKeeping(b, {-1})}, 0);
 }
 
@@ -56,7 +56,7 @@ Value* nearestDouble(Builder& build, Value* terms) {
   Value* pair = build.mul(place, 2);
   Value* pairs = build.mul(nearestInteger(build, build.div(x, pair)), pair);
   Value* left = build.div(total(build, build.sub(x, pairs)), place);
-  return digitsOf(build, joined(build, pairs, build.mul(build.unary(op::Round, left), place)));
+  return digitsOf(build, allTerms(build, pairs, build.mul(build.unary(op::Round, left), place)));
 }
 
 }  // namespace
@@ -85,14 +85,14 @@ Value* quotient(Builder& build, Value* a, Value* b) {
   Value* negated = build.unary(op::Neg, b);
   Values parts;
   for (int step = 0; step < kSteps; ++step) {
-    if (step > 0) a = digitsOf(build, joined(build, a, allProducts(build, parts.back(), negated)));
+    if (step > 0) a = digitsOf(build, allTerms(build, a, allProducts(build, parts.back(), negated)));
     parts.push_back(digitsOf(build, build.div(total(build, a), divisor)));
   }
   return nearestDouble(build, build.concat(parts, 0));
 }
 
 Value* difference(Builder& build, Value* a, Value* b) {
-  return total(build, b->type.rank() == 0 ? joined(build, build.unary(op::Neg, b), a) : build.sub(a, b));
+  return total(build, b->type.rank() == 0 ? allTerms(build, build.unary(op::Neg, b), a) : build.sub(a, b));
 }
 
 }  // namespace tomnn::compose::wide

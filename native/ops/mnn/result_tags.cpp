@@ -1,13 +1,10 @@
 #include "ops/mnn/result_tags.hpp"
 
 #include <algorithm>
+#include "support/text.hpp"
 
 namespace tomnn::mnn_file {
 namespace {
-
-bool isAmong(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 std::string_view typeNamed(std::string_view dataType) {
   if (isAmong(dataType, {"DT_FLOAT", "DT_DOUBLE", "DT_HALF"})) return "float32";

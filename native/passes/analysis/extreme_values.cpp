@@ -34,7 +34,7 @@ bool handsValuesOn(const Node& node) {
 }
 
 // Weights are not read: a table that is gathered from is no mask, and a large mask shows itself at its ends.
-Extremes ofConstant(const Value& value) {
+Extremes extremesOfConstant(const Value& value) {
   constexpr int64_t kSampled = 1 << 14;
   const auto mayMask = [](const Use& use) { return use.node->op->has(kElementwise) || handsValuesOn(*use.node); };
   const auto looksUp = [](const Use& use) { return use.node->is(op::Gather); };
@@ -82,7 +82,7 @@ class Finder {
   std::vector<Extremes> run() {
     for (const Node* node : nodes_) {
       if (node->is(op::Constant) && isFloat(node->result()->type.element))
-        raise(node->result(), ofConstant(*node->result()));
+        raise(node->result(), extremesOfConstant(*node->result()));
     }
     markWhatIsTested();
     pending_.assign(nodes_.rbegin(), nodes_.rend());

@@ -32,7 +32,7 @@ Magnitude ofType(Element element, const Magnitude& wide) {
   return sizeOf(element) <= 2 ? exactly(std::ldexp(1, 8 * static_cast<int>(sizeOf(element)))) : wide;
 }
 
-Magnitude ofConstant(const Constant& constant) {
+Magnitude magnitudeOfConstant(const Constant& constant) {
   constexpr int64_t kMostRead = 1 << 16;
   if (constant.count() > kMostRead) return kData;
   double bound = 0;
@@ -41,7 +41,7 @@ Magnitude ofConstant(const Constant& constant) {
 }
 
 Magnitude ofResult(const Node& node, const std::vector<Magnitude>& found) {
-  if (node.is(op::Constant)) return ofConstant(*node.result()->constant());
+  if (node.is(op::Constant)) return magnitudeOfConstant(*node.result()->constant());
   if (isOneOf(node, {&op::Shape, &op::Range, &op::NonZero, &op::ArgMin, &op::ArgMax})) return kSize;
   if (node.operands().empty() || isFloat(node.operand(0)->type.element)) return kData;
   const Magnitude a = found[node.operand(0)->id()];

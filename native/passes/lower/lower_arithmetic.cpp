@@ -125,7 +125,7 @@ Value* geluBySigmoid(Value* x, Builder& build) {
   return build.mul(x, build.unary(op::Sigmoid, build.mul(x, factor)));
 }
 
-Value* lowered(const Node& node, Rewriter& build) {
+Value* loweredArithmetic(const Node& node, Rewriter& build) {
   Value* a = node.operand(0);
   Value* b = node.operands().size() > 1 ? node.operand(1) : nullptr;
   const bool ofFloats = isFloat(a->type.element);
@@ -147,7 +147,7 @@ Value* lowered(const Node& node, Rewriter& build) {
 
 bool lowerArithmetic(Node& node, Rewriter& rewriter) {
   if (!node.op->has(kElementwise)) return false;
-  Value* replacement = lowered(node, rewriter);
+  Value* replacement = loweredArithmetic(node, rewriter);
   return replacement != nullptr && rewriter.replace(node, replacement);
 }
 

@@ -63,7 +63,7 @@ Value* layerNorm(const Node& node, Builder& build) {
   return !isFused && count > 2 ? build.add(result, node.operand(2)) : result;
 }
 
-Value* lowered(const Node& node, Builder& build) {
+Value* loweredReduction(const Node& node, Builder& build) {
   const bool ofFloats = !node.operands().empty() && isFloat(node.operand(0)->type.element);
   if (node.is(op::ReduceMean)) return globalAverage(node, build);
   if (isOneOf(node, {&op::ArgMax, &op::ArgMin}) && !ofFloats) return integerArgExtreme(node, build);
@@ -77,7 +77,7 @@ Value* lowered(const Node& node, Builder& build) {
 }  // namespace
 
 bool lowerReductions(Node& node, Rewriter& rewriter) {
-  Value* replacement = lowered(node, rewriter);
+  Value* replacement = loweredReduction(node, rewriter);
   return replacement != nullptr && rewriter.replace(node, replacement);
 }
 

@@ -137,7 +137,7 @@ Object importDeriveIndex(AtenCall& call, Builder& build) {
 }
 
 template <const OpDef& op>
-Object importExtreme(AtenCall& call, Builder& build) {
+Object importExtremeNumber(AtenCall& call, Builder& build) {
   const Objects numbers = call.has(1) ? Objects{call.at(0), call.at(1)} : itemsOf(call.at(0));
   require(!numbers.empty(), "the list is empty");
   if (std::ranges::all_of(numbers, &Object::isKnownNumber)) {
@@ -194,8 +194,8 @@ OpRows languageOps() {
       {"numel", importNumel},
       {"__range_length", importRangeLength},
       {"__derive_index", importDeriveIndex},
-      {"prim::min", importExtreme<op::Min>},
-      {"prim::max", importExtreme<op::Max>},
+      {"prim::min", importExtremeNumber<op::Min>},
+      {"prim::max", importExtremeNumber<op::Max>},
   };
 }
 

@@ -96,7 +96,7 @@ Value* importNearest(AtenCall& call, Builder& build) {
 }
 
 template <int64_t axes>
-Value* importLinear(AtenCall& call, Builder& build) {
+Value* importLinearResize(AtenCall& call, Builder& build) {
   return resample(call, build, axes, {.mode = "linear"});
 }
 
@@ -179,9 +179,9 @@ OpRows resizeOps() {
       {"upsample_nearest2d", importNearest<2, false>},
       {"upsample_nearest3d", importNearest<3, false>},
       {"_upsample_nearest_exact2d", importNearest<2, true>},
-      {"upsample_linear1d", importLinear<1>},
-      {"upsample_bilinear2d", importLinear<2>},
-      {"upsample_trilinear3d", importLinear<3>},
+      {"upsample_linear1d", importLinearResize<1>},
+      {"upsample_bilinear2d", importLinearResize<2>},
+      {"upsample_trilinear3d", importLinearResize<3>},
       {"upsample_bicubic2d", importCubic},
       {"grid_sampler", importGridSample},
       {"affine_grid_generator", importAffineGrid},
