@@ -58,11 +58,8 @@ function(precompiled_header result headers)
 endfunction()
 
 # Compiles each folder of the target as one unit, which takes a fraction of the time. So the private names of a folder's
-# files must differ. The dev build stays file by file, since it serves small edits.
+# files must differ.
 function(compile_by_folder target)
-  if(TOMNN_VARIANT STREQUAL "dev")
-    return()
-  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
