@@ -24,8 +24,12 @@ class Guard {
     if (holds == nullptr) return;
     Node& end = build_.graph().main().terminator();
     build_.insertBefore(end);
-    for (size_t i = 0; i < end.operands().size(); ++i)
-      end.setOperand(i, build_.apply(op::Require, {holds, end.operand(i)}));
+    for (size_t i = 0; i < end.operands().size(); ++i) {
+      Value* output = end.operand(i);
+      // An input that is an output under its own name has to stay one tensor.
+      if (output->producer() == nullptr && output->name == build_.graph().outputs.at(i).name) continue;
+      end.setOperand(i, build_.apply(op::Require, {holds, output}));
+    }
   }
 
  private:

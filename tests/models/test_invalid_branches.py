@@ -125,6 +125,12 @@ def test_the_failure_leaves_loops_and_branches_and_reaches_every_output():
     assert_no_answer(check(source, feeds[:3], "--inputShape x:2"), feeds[3])
 
 
+def test_an_input_stays_an_output_of_its_own_name():
+    text = f"(float[N] x, bool c) => (float[N] x, float[] y) {{ {choice(VALID, INVALID)} }}"
+    converted = check(model(text, three=floats(3)), {"x": X, "c": np.array(True)}, "--inputShape x:2")
+    assert converted.net.tensorName.count("x") == 1
+
+
 def test_a_condition_on_a_size_fails_a_session_too():
     text = f"""(float[N] x, float[M] other) => (float[] y) {{
         size = Size(other)  c = Less(size, four)  {choice(VALID, INVALID)} }}"""
