@@ -12,7 +12,7 @@ include(cmake/generated.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS native/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
-list(REMOVE_ITEM core_sources ${kernel_sources} ${PROJECT_SOURCE_DIR}/native/main.cpp)
+list(REMOVE_ITEM core_sources ${kernel_sources} ${PROJECT_SOURCE_DIR}/native/api/main.cpp)
 if(EMSCRIPTEN)
   list(FILTER core_sources EXCLUDE REGEX "/native/vfs/(posix|zlib)[^/]*$")
 endif()

@@ -2,7 +2,7 @@
 
 add_link_options(-fuse-ld=lld ${sanitizer_flags} -L${TOMNN_TOOLS}/lib -Wl,-rpath,${TOMNN_TOOLS}/lib)
 
-file(GLOB command_sources CONFIGURE_DEPENDS native/main.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS native/api/main.cpp)
 if(command_sources)
   add_executable(tomnn-native ${command_sources})
   target_compile_options(tomnn-native PRIVATE ${with_std_headers})

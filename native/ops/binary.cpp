@@ -3,10 +3,10 @@
 #include <cstring>
 #include <optional>
 
+#include "ops/constants/recipes.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn::op {
 namespace {

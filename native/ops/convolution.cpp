@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "kernels/matrix.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "ops/window.hpp"
 #include "support/checked.hpp"
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "ops/builder.hpp"
+#include "ops/constants/recipe.hpp"
 #include "ops/folding_budget.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipe.hpp"
 
 namespace tomnn {
 namespace {

@@ -1,9 +1,9 @@
 #include "ops/interpreter.hpp"
 
+#include "ops/constants/recipes.hpp"
 #include "ops/folding_budget.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn {
 namespace {

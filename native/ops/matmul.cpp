@@ -1,7 +1,7 @@
+#include "ops/constants/recipes.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::op {

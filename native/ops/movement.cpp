@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "ops/builder.hpp"
+#include "ops/constants/recipe.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipe.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "ops/slice_range.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "ops/evaluation.hpp"
-#include "ops/expansions.hpp"
+#include "ops/expansions/primitives.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 

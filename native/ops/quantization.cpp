@@ -1,7 +1,7 @@
 // Between floats and the integers that stand for them.
-#include "ops/expansions.hpp"
+#include "ops/constants/recipes.hpp"
+#include "ops/expansions/primitives.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn {
 namespace {

@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "kernels/matrix.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn::op {
 namespace {

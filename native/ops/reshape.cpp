@@ -1,9 +1,9 @@
 // Ops that read or change a shape and leave the elements as they are.
 #include <algorithm>
 
+#include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn::op {
 namespace {

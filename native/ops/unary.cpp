@@ -1,10 +1,10 @@
 // Elementwise ops of one operand.
 #include <algorithm>
 
+#include "ops/constants/recipes.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn::op {
 namespace {

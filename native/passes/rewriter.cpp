@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/mnn/ops.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -20,7 +19,7 @@ void mergeOrigins(std::vector<uint32_t>& into, const std::vector<uint32_t>& more
 
 // When such a node goes, its operand is all that is left of the source's tensor, with its channels first or as codes.
 bool standsForItsOperand(const Node& node) {
-  if (node.is(mnn_op::Scale))
+  if (node.op->name == "mnn.Scale")
     return node.operand(0)->producer() != nullptr && node.operand(0)->producer()->attributes.has("quantInfo");
   if (!node.is(op::Transpose)) return node.is(op::Squeeze);
   const Ints& perm = node.attributes.ints("perm");

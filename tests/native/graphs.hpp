@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "ir/text_form.hpp"
-#include "ops/catalog.hpp"
+#include "mnn/ops/catalog.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::test {

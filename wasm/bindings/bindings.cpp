@@ -3,14 +3,14 @@
 
 #include <new>
 
-#include "check/check.hpp"
-#include "code.hpp"
-#include "convert.hpp"
+#include "api/check/check.hpp"
+#include "api/code.hpp"
+#include "api/convert.hpp"
+#include "api/view/view.hpp"
 #include "heap_limit.hpp"
 #include "host_files.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
-#include "view/view.hpp"
 
 namespace tomnn {
 namespace {

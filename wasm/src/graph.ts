@@ -1,4 +1,4 @@
-// A model's graph as data, for drawing. These mirror native/view/.
+// A model's graph as data, for drawing. These mirror native/api/view/.
 import type { Diagnostic } from './report.js';
 
 export interface GraphTensor {

@@ -1,4 +1,4 @@
-// What the core tells of a model. These mirror native/report.hpp.
+// What the core tells of a model. These mirror native/support/report.hpp.
 
 export interface Diagnostic {
   /** A stable name for programs to match on, such as `unsupported-op`. */

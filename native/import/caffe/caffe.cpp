@@ -6,7 +6,7 @@
 
 #include "import/caffe/net_importer.hpp"
 #include "import/caffe/transform.hpp"
-#include "import/format.hpp"
+#include "import/common/format.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::caffe {

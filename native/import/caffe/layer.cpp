@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/compose/shapes.hpp"
-#include "ops/recipes/recipes.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/bounds.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"

@@ -4,8 +4,8 @@
 
 #include "import/caffe/custom_layer.hpp"
 #include "import/caffe/table.hpp"
-#include "import/expansion.hpp"
-#include "import/stand_in.hpp"
+#include "import/common/expansion.hpp"
+#include "import/common/stand_in.hpp"
 
 namespace tomnn::caffe {
 namespace {

@@ -5,11 +5,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "import/boundary.hpp"
 #include "import/caffe/net.hpp"
 #include "import/caffe/weights.hpp"
-#include "import/dataflow.hpp"
-#include "import/import.hpp"
+#include "import/common/boundary.hpp"
+#include "import/common/dataflow.hpp"
+#include "import/common/import.hpp"
 #include "ops/builder.hpp"
 
 namespace tomnn::caffe {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "import/caffe/caffe.hpp"
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 
 namespace tomnn::caffe {
 

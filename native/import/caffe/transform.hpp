@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "import/caffe/net.hpp"
-#include "import/model_files.hpp"
+#include "import/common/model_files.hpp"
 #include "ir/graph.hpp"
-#include "preprocessing.hpp"
+#include "support/preprocessing.hpp"
 
 namespace tomnn::caffe {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/recipes/recipes.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
 #include "support/protobuf.hpp"

@@ -1,8 +1,8 @@
 // The standard's attention, its position embedding and its cache update.
 #include "import/onnx/fused_ops.hpp"
 #include "import/onnx/node_state.hpp"
-#include "ops/compose/attention.hpp"
-#include "ops/compose/rotary.hpp"
+#include "ops/builders/attention.hpp"
+#include "ops/builders/rotary.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 #include "import/onnx/tensors.hpp"
 
 namespace tomnn::onnx {

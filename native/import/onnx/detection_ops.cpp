@@ -1,9 +1,9 @@
 // Ops that select from their input, and Det.
 #include "import/onnx/window_ops.hpp"
-#include "ops/compose/determinant.hpp"
-#include "ops/compose/unique.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/determinant.hpp"
+#include "ops/builders/unique.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #include "import/onnx/fused_ops.hpp"
 
-#include "ops/compose/einsum.hpp"
+#include "ops/builders/einsum.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "import/onnx/table.hpp"
-#include "ops/compose/quantized.hpp"
+#include "ops/builders/quantized.hpp"
 
 namespace tomnn::onnx {
 

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "import/custom_op.hpp"
-#include "import/expansion.hpp"
-#include "import/invalid_branch.hpp"
+#include "import/common/custom_op.hpp"
+#include "import/common/expansion.hpp"
+#include "import/common/invalid_branch.hpp"
+#include "import/common/stand_in.hpp"
 #include "import/onnx/bulk.hpp"
 #include "import/onnx/custom_ops.hpp"
 #include "import/onnx/implied_ranks.hpp"
 #include "import/onnx/registry.hpp"
 #include "import/onnx/tensors.hpp"
-#include "import/stand_in.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::onnx {

@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "import/dataflow.hpp"
-#include "import/import.hpp"
-#include "import/loop_memory.hpp"
-#include "import/model_files.hpp"
+#include "import/common/dataflow.hpp"
+#include "import/common/import.hpp"
+#include "import/common/loop_memory.hpp"
+#include "import/common/model_files.hpp"
 #include "import/onnx/node_state.hpp"
-#include "ops/compose/doubles.hpp"
+#include "ops/builders/doubles.hpp"
 
 namespace tomnn::onnx {
 

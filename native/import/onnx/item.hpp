@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "import/onnx/data_type.hpp"
-#include "ops/compose/tensor_list.hpp"
+#include "ops/builders/tensor_list.hpp"
 
 namespace tomnn::onnx {
 

@@ -1,6 +1,6 @@
 // The ops of models that carry a fixed-size state from token to token.
 #include "import/onnx/fused_ops.hpp"
-#include "ops/compose/attention.hpp"
+#include "ops/builders/attention.hpp"
 
 namespace tomnn::onnx {
 namespace {

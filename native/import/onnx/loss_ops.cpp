@@ -1,6 +1,6 @@
 // The classification losses.
 #include "import/onnx/fused_ops.hpp"
-#include "ops/compose/activations.hpp"
+#include "ops/builders/activations.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/node_state.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "import/boundary.hpp"
+#include "import/common/boundary.hpp"
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/tensors.hpp"
 

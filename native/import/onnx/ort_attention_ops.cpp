@@ -1,7 +1,7 @@
 // ONNX Runtime's fused attention, as its CPU kernels compute it.
 #include "import/onnx/fused_ops.hpp"
-#include "ops/compose/attention.hpp"
-#include "ops/compose/rotary.hpp"
+#include "ops/builders/attention.hpp"
+#include "ops/builders/rotary.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::onnx {

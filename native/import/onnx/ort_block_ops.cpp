@@ -1,7 +1,7 @@
 // ONNX Runtime's ops over weights that are quantised in blocks and packed into bytes.
 #include "import/onnx/fused_ops.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/recipes/recipes.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::onnx {

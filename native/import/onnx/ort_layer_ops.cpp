@@ -1,7 +1,7 @@
 // The activations, norms and products that ONNX Runtime's optimiser fuses.
 #include "import/onnx/fused_ops.hpp"
-#include "ops/compose/activations.hpp"
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/activations.hpp"
+#include "ops/builders/normalization.hpp"
 
 namespace tomnn::onnx {
 namespace {

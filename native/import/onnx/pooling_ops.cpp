@@ -1,6 +1,6 @@
 #include "import/onnx/window_ops.hpp"
-#include "ops/compose/pooling.hpp"
-#include "ops/composite/ops.hpp"
+#include "ops/builders/pooling.hpp"
+#include "ops/expansions/ops.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -2,9 +2,9 @@
 #include <array>
 
 #include "import/onnx/window_ops.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
-#include "ops/composite/recurrent.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
+#include "ops/expansions/recurrent.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::onnx {

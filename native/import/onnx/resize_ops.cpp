@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "import/onnx/window_ops.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
-#include "ops/composite/resize.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
+#include "ops/expansions/resize.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::onnx {

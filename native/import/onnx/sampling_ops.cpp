@@ -1,7 +1,7 @@
 #include "import/onnx/window_ops.hpp"
-#include "ops/compose/patches.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/patches.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::onnx {

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "import/onnx/fused_ops.hpp"
-#include "ops/compose/fourier.hpp"
+#include "ops/builders/fourier.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::onnx {

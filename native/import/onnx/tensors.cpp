@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include "import/onnx/minifloat.hpp"
-#include "ops/compose/doubles.hpp"
+#include "ops/builders/doubles.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
 

@@ -1,7 +1,7 @@
 // ONNX's tensors and declared types, as the graph's.
 #pragma once
 
-#include "import/model_files.hpp"
+#include "import/common/model_files.hpp"
 #include "import/onnx/data_type.hpp"
 #include "import/onnx/model.hpp"
 #include "ir/constant.hpp"

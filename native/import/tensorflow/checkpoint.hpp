@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "import/model_files.hpp"
+#include "import/common/model_files.hpp"
 #include "ir/constant.hpp"
 
 namespace tomnn::tensorflow {

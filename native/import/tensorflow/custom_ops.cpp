@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/node.hpp"
 #include "import/tensorflow/tensors.hpp"

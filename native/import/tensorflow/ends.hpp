@@ -1,7 +1,7 @@
 // Which tensors of the main graph are the model's inputs and outputs, and what they are called.
 #pragma once
 
-#include "import/boundary.hpp"
+#include "import/common/boundary.hpp"
 #include "import/tensorflow/body.hpp"
 
 namespace tomnn::tensorflow {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "import/expansion.hpp"
-#include "import/stand_in.hpp"
+#include "import/common/expansion.hpp"
+#include "import/common/stand_in.hpp"
 #include "import/tensorflow/table.hpp"
 #include "support/limits.hpp"
 

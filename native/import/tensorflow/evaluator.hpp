@@ -2,11 +2,11 @@
 // training nodes and branches that are never taken are not even looked at.
 #pragma once
 
-#include "import/import.hpp"
+#include "import/common/import.hpp"
 #include "import/tensorflow/item.hpp"
 #include "import/tensorflow/regions.hpp"
 #include "import/tensorflow/variables.hpp"
-#include "ops/compose/doubles.hpp"
+#include "ops/builders/doubles.hpp"
 
 namespace tomnn::tensorflow {
 

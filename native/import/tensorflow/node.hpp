@@ -7,7 +7,7 @@
 
 #include "import/tensorflow/item.hpp"
 #include "import/tensorflow/model.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tensorflow {

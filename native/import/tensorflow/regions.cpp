@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "import/invalid_branch.hpp"
-#include "ops/compose/shapes.hpp"
+#include "import/common/invalid_branch.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tensorflow {

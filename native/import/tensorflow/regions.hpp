@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "import/loop_memory.hpp"
+#include "import/common/loop_memory.hpp"
 #include "import/tensorflow/item.hpp"
 #include "import/tensorflow/model.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 #include "import/tensorflow/body.hpp"
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensorflow.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tensorflow {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "import/boundary.hpp"
-#include "import/stand_in.hpp"
+#include "import/common/boundary.hpp"
+#include "import/common/stand_in.hpp"
 #include "import/tensorflow/ends.hpp"
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/tensors.hpp"

@@ -4,9 +4,9 @@
 #include <array>
 #include <cstring>
 
-#include "ops/compose/doubles.hpp"
+#include "ops/builders/doubles.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::tensorflow {

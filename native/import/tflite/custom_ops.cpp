@@ -1,5 +1,5 @@
 // Keeps an operator that no importer knows.
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 #include "import/tflite/flex_map.hpp"
 #include "import/tflite/subgraph_importer.hpp"
 #include "support/text.hpp"

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "import/paged_file.hpp"
+#include "import/common/paged_file.hpp"
 #include "ir/constant.hpp"
 
 namespace reflection {

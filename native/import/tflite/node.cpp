@@ -1,6 +1,6 @@
 #include "import/tflite/node.hpp"
 
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

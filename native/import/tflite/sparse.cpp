@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "import/tflite/tensors.hpp"
-#include "ops/recipes/recipe.hpp"
-#include "ops/recipes/recipes.hpp"
+#include "ops/constants/recipe.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/text.hpp"
 

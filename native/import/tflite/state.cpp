@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipes.hpp"
 
 namespace tomnn::tflite {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "import/custom_op.hpp"
-#include "import/expansion.hpp"
-#include "import/invalid_branch.hpp"
-#include "import/stand_in.hpp"
+#include "import/common/custom_op.hpp"
+#include "import/common/expansion.hpp"
+#include "import/common/invalid_branch.hpp"
+#include "import/common/stand_in.hpp"
 #include "import/tflite/table.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 

@@ -4,9 +4,9 @@
 #include <deque>
 #include <map>
 
-#include "import/dataflow.hpp"
-#include "import/import.hpp"
-#include "import/loop_memory.hpp"
+#include "import/common/dataflow.hpp"
+#include "import/common/import.hpp"
+#include "import/common/loop_memory.hpp"
 #include "import/tflite/state.hpp"
 #include "import/tflite/tensors.hpp"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/compose/quantized.hpp"
+#include "ops/builders/quantized.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::tflite {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "import/boundary.hpp"
+#include "import/common/boundary.hpp"
 #include "import/tflite/subgraph_importer.hpp"
 #include "ops/inference.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "import/import.hpp"
-#include "import/model_files.hpp"
+#include "import/common/import.hpp"
+#include "import/common/model_files.hpp"
 
 namespace tomnn::tflite {
 

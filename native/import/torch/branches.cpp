@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "import/invalid_branch.hpp"
+#include "import/common/invalid_branch.hpp"
 #include "import/torch/regions.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 #include "import/torch/aten/table.hpp"
-#include "ops/mnn/extra.hpp"
+#include "ops/custom.hpp"
 
 namespace tomnn::torch {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "import/stand_in.hpp"
+#include "import/common/stand_in.hpp"
 #include "import/torch/aten/table.hpp"
 #include "import/torch/custom_ops.hpp"
 #include "support/text.hpp"

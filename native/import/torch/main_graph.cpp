@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "import/invalid_branch.hpp"
+#include "import/common/invalid_branch.hpp"
 #include "import/torch/interpreter.hpp"
+#include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
-#include "ops/recipes/recipes.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::torch {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "import/boundary.hpp"
-#include "import/import.hpp"
+#include "import/common/boundary.hpp"
+#include "import/common/import.hpp"
 #include "import/torch/archive.hpp"
 
 namespace tomnn::torch {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::torch {

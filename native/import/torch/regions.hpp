@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "import/loop_memory.hpp"
+#include "import/common/loop_memory.hpp"
 #include "import/torch/cell_paths.hpp"
 #include "import/torch/tensors.hpp"
 

@@ -1,4 +1,4 @@
-#include "import/invalid_branch.hpp"
+#include "import/common/invalid_branch.hpp"
 #include "import/torch/custom_ops.hpp"
 #include "import/torch/interpreter.hpp"
 #include "ops/inference.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ops/recipes/recipes.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
 

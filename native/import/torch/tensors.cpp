@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::torch {

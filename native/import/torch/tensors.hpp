@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/torch/object.hpp"
-#include "ops/compose/doubles.hpp"
+#include "ops/builders/doubles.hpp"
 
 namespace tomnn::torch {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "import/stand_in.hpp"
+#include "import/common/stand_in.hpp"
 #include "import/torch/main_graph.hpp"
 #include "support/text.hpp"
 

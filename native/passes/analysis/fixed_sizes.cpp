@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "ops/baked_sizes.hpp"
-#include "ops/composite/ops.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/match.hpp"
 #include "ops/ops.hpp"
-#include "passes/match.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/match.hpp"
 #include "ops/ops.hpp"
-#include "passes/match.hpp"
 
 namespace tomnn {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/composite/ops.hpp"
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,8 +3,8 @@
 // elements may stand between the two, if there is one scale for all.
 #include <cmath>
 
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -2,8 +2,8 @@
 // None of these moves an element, so only the last shape counts. A 0 in a target refers to the shape in between, so
 // such a target is kept only where that dimension is also x's.
 
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/recipes/recipes.hpp"
-#include "passes/match.hpp"
+#include "ops/constants/recipes.hpp"
+#include "ops/match.hpp"
 
 namespace tomnn {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "ir/call.hpp"
-#include "passes/passes.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "passes/passes.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -7,8 +7,8 @@
 #include <numbers>
 #include <optional>
 
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -2,9 +2,9 @@
 // layerNorm(x) * g + b  ->  layerNorm(x, g, b), when g and b are constant and vary along normalised axes only.
 #include <algorithm>
 
-#include "ops/recipes/recipes.hpp"
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/constants/recipes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

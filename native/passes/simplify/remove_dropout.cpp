@@ -1,7 +1,7 @@
 // dropout(x)  ->  x
 // Dropout does nothing at inference. A file for training keeps it.
 
-#include "passes/passes.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 

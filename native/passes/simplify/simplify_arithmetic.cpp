@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

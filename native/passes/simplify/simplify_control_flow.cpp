@@ -2,8 +2,8 @@
 // A result that nothing reads is no longer computed, and a carried value that the body hands back unchanged becomes a
 // plain use of the outer value, so that a weight passed that way folds like any other.
 
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,9 +3,9 @@
 // only when that leaves no more transposes than there were.
 #include <algorithm>
 
-#include "ops/recipes/recipes.hpp"
-#include "passes/match.hpp"
-#include "passes/passes.hpp"
+#include "ops/constants/recipes.hpp"
+#include "ops/match.hpp"
+#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 namespace {

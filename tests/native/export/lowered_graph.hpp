@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "export/mnn/writer.hpp"
 #include "failures.hpp"
 #include "kernels/samples.hpp"
+#include "mnn/file/write/writer.hpp"
 #include "mnn_generated.h"
 #include "vfs/memory.hpp"
 

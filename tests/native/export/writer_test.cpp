@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "export/lowered_graph.hpp"
-#include "export/mnn/net_builder.hpp"
+#include "mnn/file/write/net_builder.hpp"
 
 namespace tomnn::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/recipes/recipes.hpp"
+#include "ops/constants/recipes.hpp"
 
 #include <gtest/gtest.h>
 

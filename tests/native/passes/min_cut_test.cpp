@@ -1,4 +1,4 @@
-#include "passes/mnn/min_cut.hpp"
+#include "mnn/lower/finish/min_cut.hpp"
 
 #include <gtest/gtest.h>
 

@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "../graphs.hpp"
-#include "check/comparison.hpp"
-#include "check/source_program.hpp"
-#include "export/mnn/writer.hpp"
-#include "import/mnn/readers.hpp"
-#include "passes/pipeline.hpp"
+#include "api/check/comparison.hpp"
+#include "api/pipeline.hpp"
+#include "eval/source_program.hpp"
+#include "mnn/file/read/readers.hpp"
+#include "mnn/file/write/writer.hpp"
 #include "vfs/memory.hpp"
 
 namespace tomnn::test {
@@ -32,7 +32,7 @@ void finishLowering(Graph& graph, Options options, bool hasLayouts) {
     Rewriter rewriter(graph, options, Builder::Folding::All);
     runPass(passNamed("NameOutputs"), rewriter);
   } else {
-    runPipeline(graph, options, {});
+    runPipeline(graph, options);
   }
 }
 
@@ -67,6 +67,14 @@ void compareInRounds(const Graph& source, const std::function<Constants(const Co
 }
 
 }  // namespace
+
+void runPipeline(Graph& graph, const Options& options) {
+  Pipeline pipeline(graph, options);
+  pipeline.simplify();
+  pipeline.merge();
+  pipeline.lower();
+  pipeline.layOut();
+}
 
 void expectSameAnswers(Graph& result, const Graph& source, const Options& options, bool hasLayouts) {
   ASSERT_TRUE(isNeutral(source)) << "write the case in neutral ops, and lower it with 'after:'";

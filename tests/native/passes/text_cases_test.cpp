@@ -17,7 +17,7 @@
 #include <type_traits>
 
 #include "../graphs.hpp"
-#include "passes/pipeline.hpp"
+#include "api/pass_table.hpp"
 #include "same_answers.hpp"
 
 namespace tomnn {
@@ -90,7 +90,7 @@ struct Case {
     // Lowering would run these a second time, which they do not allow, so they are evaluated in their place there.
     const bool isLeftToLowering = pass.name == "TagChannelsLast" || pass.name == "CloseRegions";
     const std::unique_ptr<Graph> lowered = isLeftToLowering ? test::graphOf(text) : nullptr;
-    if (lowered) runPipeline(*lowered, options, {});
+    if (lowered) test::runPipeline(*lowered, options);
     EXPECT_NO_THROW(
         test::expectSameAnswers(lowered ? *lowered : *graph, *test::graphOf(text), options, hasLayouts || lowered));
     return after == before ? "-- stays\n" : "-- becomes\n" + after;

@@ -1,7 +1,7 @@
 #include "import/caffe/layers/boxes.hpp"
 
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::caffe {
 

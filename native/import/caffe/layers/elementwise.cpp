@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "import/caffe/table.hpp"
-#include "ops/compose/activations.hpp"
+#include "ops/builders/activations.hpp"
 
 namespace tomnn::caffe {
 namespace {

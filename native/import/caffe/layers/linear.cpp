@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "import/caffe/table.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/pooling.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/expansions/pooling.hpp"
 
 namespace tomnn::caffe {
 namespace {

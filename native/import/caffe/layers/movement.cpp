@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "import/caffe/table.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::caffe {

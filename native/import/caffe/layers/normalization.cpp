@@ -1,11 +1,11 @@
 // Normalisations and reductions.
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/normalization.hpp"
 
 #include "import/caffe/table.hpp"
-#include "ops/compose/pooling.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/recipes/recipes.hpp"
+#include "ops/builders/pooling.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/constants/recipes.hpp"
+#include "ops/expansions/ops.hpp"
 
 namespace tomnn::caffe {
 namespace {

@@ -1,11 +1,11 @@
 // Layers that change an image's size: pools and their opposites.
-#include "ops/compose/pooling.hpp"
+#include "ops/builders/pooling.hpp"
 
 #include "import/caffe/table.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
-#include "ops/composite/resize.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
+#include "ops/expansions/resize.hpp"
 #include "support/bounds.hpp"
 #include "support/checked.hpp"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "import/caffe/layers/boxes.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::caffe {

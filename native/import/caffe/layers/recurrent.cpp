@@ -1,13 +1,13 @@
 // LSTM and RNN. Their bottoms are x[time, batch, ...], the markers [time, batch] that are 0 where a sequence starts,
 // perhaps an input that is the same at all times, and with `expose_hidden` the first states.
-#include "ops/composite/recurrent.hpp"
+#include "ops/expansions/recurrent.hpp"
 
 #include <algorithm>
 
 #include "import/caffe/table.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/recipes/recipes.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/constants/recipes.hpp"
+#include "ops/expansions/ops.hpp"
 
 namespace tomnn::caffe {
 namespace {

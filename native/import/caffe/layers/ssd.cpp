@@ -4,7 +4,7 @@
 
 #include "import/caffe/layers/boxes.hpp"
 #include "import/caffe/table.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::caffe {

@@ -1,9 +1,9 @@
 // Activations, the softmax family and Dropout.
-#include "ops/compose/activations.hpp"
+#include "ops/builders/activations.hpp"
 
 #include "import/onnx/basic/families.hpp"
-#include "ops/compose/normalization.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/normalization.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
-#include "ops/recipes/recipes.hpp"
+#include "ops/constants/recipes.hpp"
 
 namespace tomnn::onnx {
 namespace {

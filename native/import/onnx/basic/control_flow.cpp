@@ -1,12 +1,12 @@
 // If, Loop, Scan and SequenceMap.
 #include <algorithm>
 
-#include "import/invalid_branch.hpp"
+#include "import/common/invalid_branch.hpp"
 #include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/tensors.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/interpreter.hpp"
 
 namespace tomnn::onnx {

@@ -2,7 +2,7 @@
 #include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/tensors.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

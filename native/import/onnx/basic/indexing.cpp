@@ -1,6 +1,6 @@
 // Ops that move elements by indexes.
 #include "import/onnx/basic/families.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

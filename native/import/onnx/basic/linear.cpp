@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "import/onnx/basic/families.hpp"
-#include "ops/compose/normalization.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/normalization.hpp"
+#include "ops/builders/shapes.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::onnx {

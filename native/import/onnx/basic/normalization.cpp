@@ -1,8 +1,8 @@
 // Normalisations. All are computed in F32, whatever `stash_type` asks for.
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/normalization.hpp"
 
 #include "import/onnx/basic/families.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -2,8 +2,8 @@
 #include <limits>
 
 #include "import/onnx/basic/families.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::onnx {
 namespace {

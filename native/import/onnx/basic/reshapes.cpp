@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "import/onnx/basic/families.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {

@@ -4,7 +4,7 @@
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
-#include "ops/compose/activations.hpp"
+#include "ops/builders/activations.hpp"
 
 namespace tomnn::tensorflow {
 namespace {

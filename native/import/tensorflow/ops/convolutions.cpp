@@ -3,9 +3,9 @@
 #include "import/tensorflow/ops/image_layout.hpp"
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
-#include "ops/compose/pooling.hpp"
-#include "ops/compose/strided_slice.hpp"
-#include "ops/composite/ops.hpp"
+#include "ops/builders/pooling.hpp"
+#include "ops/builders/strided_slice.hpp"
+#include "ops/expansions/ops.hpp"
 
 namespace tomnn::tensorflow {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/tensorflow/node.hpp"
-#include "ops/compose/channels_last.hpp"
+#include "ops/builders/channels_last.hpp"
 
 namespace tomnn::tensorflow {
 

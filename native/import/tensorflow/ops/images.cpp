@@ -2,8 +2,8 @@
 #include <limits>
 #include "import/tensorflow/ops/image_layout.hpp"
 #include "import/tensorflow/table.hpp"
-#include "ops/compose/strided_slice.hpp"
-#include "ops/composite/ops.hpp"
+#include "ops/builders/strided_slice.hpp"
+#include "ops/expansions/ops.hpp"
 
 namespace tomnn::tensorflow {
 namespace {

@@ -1,7 +1,7 @@
 // Gathers, scatters and masks.
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
-#include "ops/compose/unique.hpp"
+#include "ops/builders/unique.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {

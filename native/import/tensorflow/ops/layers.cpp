@@ -1,9 +1,9 @@
 // Matrix products, biases and normalisations.
 #include "import/tensorflow/ops/image_layout.hpp"
 #include "import/tensorflow/table.hpp"
-#include "ops/compose/activations.hpp"
-#include "ops/compose/einsum.hpp"
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/activations.hpp"
+#include "ops/builders/einsum.hpp"
+#include "ops/builders/normalization.hpp"
 
 namespace tomnn::tensorflow {
 namespace {

@@ -1,7 +1,7 @@
 // Ops that reshape, join, cut and pad.
 #include "import/tensorflow/table.hpp"
-#include "ops/compose/channels_last.hpp"
-#include "ops/compose/strided_slice.hpp"
+#include "ops/builders/channels_last.hpp"
+#include "ops/builders/strided_slice.hpp"
 #include "support/bounds.hpp"
 #include "support/limits.hpp"
 

@@ -1,7 +1,7 @@
 // Quantised weights, and the rounding that quantisation-aware training leaves behind.
 #include <cmath>
 #include "import/tensorflow/table.hpp"
-#include "ops/compose/quantized.hpp"
+#include "ops/builders/quantized.hpp"
 
 namespace tomnn::tensorflow {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 #include "import/tensorflow/table.hpp"
-#include "ops/compose/fourier.hpp"
+#include "ops/builders/fourier.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {

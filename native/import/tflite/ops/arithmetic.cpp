@@ -1,6 +1,6 @@
 // Elementwise ops.
 #include "import/tflite/table.hpp"
-#include "ops/compose/activations.hpp"
+#include "ops/builders/activations.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

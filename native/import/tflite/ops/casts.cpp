@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "import/tflite/table.hpp"
-#include "ops/compose/fourier.hpp"
-#include "ops/compose/strided_slice.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/fourier.hpp"
+#include "ops/builders/strided_slice.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

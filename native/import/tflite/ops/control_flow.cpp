@@ -1,7 +1,7 @@
 // Ops that call subgraphs, and resource variables.
-#include "import/invalid_branch.hpp"
+#include "import/common/invalid_branch.hpp"
 #include "import/tflite/table.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

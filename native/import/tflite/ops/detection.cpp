@@ -2,8 +2,8 @@
 // left. No shape then depends on a value, and a detector runs in a Session.
 #include "import/tflite/flex_map.hpp"
 #include "import/tflite/table.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

@@ -2,10 +2,10 @@
 #include <limits>
 
 #include "import/tflite/table.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/compose/strided_slice.hpp"
-#include "ops/compose/unique.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/builders/strided_slice.hpp"
+#include "ops/builders/unique.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

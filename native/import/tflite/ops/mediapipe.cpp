@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "import/tflite/table.hpp"
-#include "ops/compose/channels_last.hpp"
+#include "ops/builders/channels_last.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

@@ -1,9 +1,9 @@
 // Shapes, and ops that rearrange elements.
 #include "import/tflite/table.hpp"
-#include "ops/compose/channels_last.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/compose/strided_slice.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/channels_last.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/builders/strided_slice.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

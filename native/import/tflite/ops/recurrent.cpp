@@ -4,10 +4,10 @@
 #include <array>
 
 #include "import/tflite/table.hpp"
-#include "ops/compose/normalization.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
-#include "ops/composite/recurrent.hpp"
+#include "ops/builders/normalization.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
+#include "ops/expansions/recurrent.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

@@ -2,11 +2,11 @@
 #include <set>
 
 #include "import/tflite/table.hpp"
-#include "ops/compose/activations.hpp"
-#include "ops/compose/channels_last.hpp"
-#include "ops/compose/normalization.hpp"
-#include "ops/compose/shapes.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/builders/activations.hpp"
+#include "ops/builders/channels_last.hpp"
+#include "ops/builders/normalization.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {

@@ -1,7 +1,7 @@
-#include "ops/compose/activations.hpp"
+#include "ops/builders/activations.hpp"
 
 #include "import/torch/aten/table.hpp"
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/normalization.hpp"
 
 namespace tomnn::torch {
 namespace {

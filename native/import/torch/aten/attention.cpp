@@ -1,8 +1,8 @@
 // Scaled dot-product attention, and the fused layers that torch.nn uses when gradients are off.
-#include "ops/compose/attention.hpp"
+#include "ops/builders/attention.hpp"
 
 #include "import/torch/aten/table.hpp"
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/normalization.hpp"
 
 namespace tomnn::torch {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
 

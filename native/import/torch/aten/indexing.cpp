@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "import/torch/aten/table.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
 namespace {

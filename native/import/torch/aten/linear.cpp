@@ -1,6 +1,6 @@
 // Matrix products and convolutions.
 #include "import/torch/aten/table.hpp"
-#include "ops/compose/einsum.hpp"
+#include "ops/builders/einsum.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::torch {

@@ -1,4 +1,4 @@
-#include "ops/compose/normalization.hpp"
+#include "ops/builders/normalization.hpp"
 
 #include "import/torch/aten/table.hpp"
 

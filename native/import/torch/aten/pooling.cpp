@@ -1,9 +1,9 @@
-#include "ops/compose/pooling.hpp"
+#include "ops/builders/pooling.hpp"
 
 #include <algorithm>
 
 #include "import/torch/aten/table.hpp"
-#include "ops/composite/ops.hpp"
+#include "ops/expansions/ops.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::torch {

@@ -1,7 +1,7 @@
-#include "ops/composite/recurrent.hpp"
+#include "ops/expansions/recurrent.hpp"
 
 #include "import/torch/aten/table.hpp"
-#include "ops/composite/ops.hpp"
+#include "ops/expansions/ops.hpp"
 
 namespace tomnn::torch {
 namespace {

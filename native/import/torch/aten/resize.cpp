@@ -1,15 +1,15 @@
 // Interpolation and sampling.
-#include "ops/composite/resize.hpp"
+#include "ops/expansions/resize.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "import/torch/aten/table.hpp"
-#include "ops/compose/patches.hpp"
-#include "ops/composite/ops.hpp"
-#include "ops/composite/parts.hpp"
-#include "ops/composite/pooling.hpp"
+#include "ops/builders/patches.hpp"
+#include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
+#include "ops/expansions/pooling.hpp"
 
 namespace tomnn::torch {
 namespace {

@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "import/torch/aten/table.hpp"
-#include "ops/compose/fourier.hpp"
+#include "ops/builders/fourier.hpp"
 
 namespace tomnn::torch {
 namespace {

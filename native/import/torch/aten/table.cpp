@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "import/custom_op.hpp"
+#include "import/common/custom_op.hpp"
 #include "import/torch/torch.hpp"
 
 namespace tomnn::torch {

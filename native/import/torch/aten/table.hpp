@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "import/torch/aten/call.hpp"
-#include "ops/compose/shapes.hpp"
+#include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::torch {

@@ -1,0 +1,58 @@
+// Runs a file on the source's inputs, and notes what it meets on its way.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_set>
+
+#include "mnn/emulate/net_program.hpp"
+
+namespace tomnn::check {
+
+// An op of the file that could not be evaluated, or that the runtime would get wrong.
+struct Obstacle {
+  const Node* node;
+  Diagnostic diagnostic;
+};
+
+// What a run of the file has met on its way.
+struct FileRemarks {
+  std::optional<Obstacle> obstacle;
+  bool drewRandomNumbers = false;
+  // The ops whose results fp16 cannot hold; the first, and its largest magnitude.
+  std::unordered_set<const Node*> overflowing;
+  const Node* firstOverflowing = nullptr;
+  float firstOverflow = 0;
+};
+
+class FileRun {
+ public:
+  using Observer = std::function<void(const Node& node, Constants& results)>;
+
+  // `jitter` and `observer` are RunState's.
+  FileRun(const NetProgram& file, const Graph& source, const Constants& inputs, FileRemarks& remarks,
+          uint64_t jitter = 0, Observer observer = {});
+  FileRun(const FileRun&) = delete;
+  FileRun& operator=(const FileRun&) = delete;
+
+  size_t stepsDone() const { return run_.stepsDone(); }
+  // False at the end, and at an obstacle.
+  bool step();
+  // In the source's layout; none after an obstacle.
+  Constants outputs();
+
+ private:
+  bool attempt(const std::function<void()>& work);
+  void noteOverflow(const Node& node);
+
+  const NetProgram& file_;
+  const Graph& source_;
+  FileRemarks& remarks_;
+  RunState state_;
+  Run run_;
+};
+
+// With its channels where the source has them.
+ConstantPtr asOutput(const ConstantPtr& tensor, const Graph& source);
+
+}  // namespace tomnn::check

@@ -1,0 +1,16 @@
+// Reads a model of any supported format into a graph.
+#pragma once
+
+#include "import/common/import.hpp"
+
+namespace tomnn {
+
+// Honours the options `framework`, `inputShape`, `inputs` and `outputs`. Throws Failure for a file that cannot be read
+// as a model and for a wrong option; what is wrong with single nodes goes to `blockers`.
+ImportedModel importModel(FileSystem& files, const std::string& path, const Options& options,
+                          const ImportProgress& progress);
+
+// The ops that an importer reads, as a Markdown table.
+std::string importedOpsTable(std::string_view format);
+
+}  // namespace tomnn

@@ -1,0 +1,146 @@
+// Names that MNNConvert has are spelt as it spells them.
+#include "api/pass_table.hpp"
+
+#include <algorithm>
+
+#include "ir/verifier.hpp"
+#include "mnn/lower/passes.hpp"
+#include "passes/simplify/passes.hpp"
+#include "support/text.hpp"
+
+namespace tomnn {
+namespace {
+
+constexpr int kRequired = 0;
+constexpr int kOptional = 1;
+
+constexpr Pass elsewhere(std::string_view stage, std::string_view name, std::string_view summary,
+                         std::string_view doneBy) {
+  return {stage, name, kRequired, {}, summary, doneBy};
+}
+
+// clang-format off
+constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows from its rows.
+  // Pipeline::simplify
+  {"Clean", "RemoveDeadNodes", kRequired, removeDeadNodes, "Erases what no output depends on."},
+  {"Clean", "RemoveDropout", kRequired, removeDropout, "Removes Dropout, except with --forTraining."},
+  {"Clean", "RemoveCopy", kOptional, removeCopy, "Removes Identity."},
+  {"Clean", "FoldConstants", kOptional, foldConstants, "Infers shapes and computes constant results, within a growth budget."},
+  {"Clean", "SimplifyControlFlow", kOptional, simplifyControlFlow, "Takes the branch of a constant condition, and drops unread results and unchanged carried values."},
+  {"Clean", "RemoveInvalidCast", kOptional, removeInvalidCast, "Removes casts that change nothing."},
+  {"Clean", "RemoveUnusefulOp", kOptional, removeUnusefulOp, "Removes ops that hand their operand on, such as x * 1."},
+  {"Clean", "SimplifyArithmetic", kOptional, simplifyArithmetic, "Replaces powers, roots and clips by their fastest spelling."},
+  {"Clean", "FoldShapeArithmetic", kOptional, foldShapeArithmetic, "Folds computations on shapes, also under open dimensions."},
+  {"Clean", "FuseDupOp", kOptional, fuseDupOp, "Computes equal ops once, and stores equal weights once."},
+  {"Clean", "CancelQuantization", kOptional, cancelQuantization, "Removes a dequantisation that is quantised again alike."},
+  {"Transform", "RecognizeNorms", kOptional, recognizeNorms, "Finds LayerNorm and RMSNorm among simpler ops."},
+  {"Transform", "RecognizeActivations", kOptional, recognizeActivations, "Finds GELU, SiLU and HardSwish among simpler ops."},
+  {"Transform", "FuseAttention", kRequired, fuseAttention, "With --transformerFuse, makes masked self-attention one op."},
+
+  // Pipeline::merge
+  {"Lower", "LowerWideIntegers", kRequired, lowerWideIntegers, "Computes remainders of 64-bit products in 32 bits, and refuses other arithmetic that passes them."},
+  {"Transform", "AbsorbPads", kOptional, absorbPads, "Moves a Pad into the convolution or pool that follows."},
+  {"Merge", "MergeBNToConvolution", kOptional, mergeBNToConvolution, "Folds BatchNorm into the convolution before it."},
+  {"Transform", "TransformBatchNormal", kRequired, transformBatchNormal, "Turns BatchNorm into a scale and a shift, except with --forTraining."},
+  {"Lower", "LowerRecurrent", kRequired, lowerRecurrent, "Lowers RNN, GRU and LSTM."},
+  {"Lower", "LowerDetection", kRequired, lowerDetection, "Lowers non-maximum suppression."},
+  {"Lower", "LowerSampling", kRequired, lowerSampling, "Lowers GridSample and the region-of-interest ops."},
+  {"Lower", "LowerResize", kRequired, lowerResize, "Lowers Resize."},
+  {"Transform", "TransformInnerProduct", kOptional, transformInnerProduct, "Turns a MatMul with constant weights into a 1x1 convolution with its bias."},
+  {"Layout", "TransformGroupConvolution3D", kRequired, transformGroupConvolution3D, "Turns 1-D and 3-D convolutions, grouped or not, into 2-D ones."},
+  {"Layout", "TagChannelsLast", kRequired, tagChannelsLast, "Gives a channels-last model's inputs and outputs the NHWC tag."},
+  {"Transform", "SinkTransposes", kOptional, sinkTransposes, "Moves transposes down until they cancel."},
+  {"Transform", "MoveUnaryOpBeforeReshape", kOptional, moveUnaryOpBeforeReshape, "Moves elementwise ops in front of reshapes."},
+  {"Transform", "CancelReshapes", kOptional, cancelReshapes, "Merges reshapes in a row."},
+  {"Merge", "MergeScaleToConvolution", kOptional, mergeScaleToConvolution, "Folds a per-channel scale or shift into the convolution before it."},
+
+  // Pipeline::lower
+  {"Lower", "SelectInt8Kernels", kOptional, selectInt8Kernels, "Runs the convolutions and sums of a fully quantised model on 8-bit codes."},
+  {"Lower", "GuardExtremeValues", kRequired, guardExtremeValues, "Makes ops right for huge, infinite and NaN operands, where the graph shows that those can arise."},
+  {"Lower", "LowerPooling", kRequired, lowerPooling, "Lowers the pools."},
+  {"Lower", "LowerQuantization", kRequired, lowerQuantization, "Spells Quantize and Dequantize with float arithmetic."},
+  {"Layout", "TransformGroupConvolution", kRequired, transformGroupConvolution, "Splits a grouped convolution that is not depthwise."},
+  {"Lower", "SplitBlockQuantConvolution", kRequired, splitBlockQuantConvolution, "Splits a convolution into one for each block of scales, with --splitBlockQuant."},
+  {"Lower", "ComposeNewerOps", kRequired, composeNewerOps, "Spells the ops that the runtime of --targetVersion lacks with older ones."},
+  {"Lower", "LowerConvolution", kRequired, lowerConvolution, "Chooses the runtime's convolution and padding."},
+  {"Lower", "LowerIndexing", kRequired, lowerIndexing, "Wraps negative indexes, and lowers the scatters."},
+  {"Lower", "LowerTopK", kRequired, lowerTopK, "Lowers TopK, with equal elements in order."},
+  {"Lower", "GuardEmptyAxes", kRequired, guardEmptyAxes, "Makes reductions right over an open axis whose size is 0."},
+  {"Lower", "LowerReductions", kRequired, lowerReductions, "Lowers global averages, LayerNorm and integer reductions."},
+  {"Lower", "LowerPad", kRequired, lowerPad, "Lowers Pad."},
+  {"Lower", "LowerEncodedConstants", kRequired, lowerEncodedConstants, "Keeps a quantised table as bytes, which the runtime decodes."},
+  {"Lower", "LowerSlice", kRequired, lowerSlice, "Lowers Slice."},
+  {"Lower", "LowerRequire", kRequired, lowerRequire, "Makes the runtime fail on inputs that take a branch which was left out."},
+  {"Lower", "GuardEmptyLoops", kRequired, guardEmptyLoops, "Skips a loop with stacked results when it would not run."},
+  {"Lower", "CheckRuntimeLimits", kRequired, checkRuntimeLimits, "Refuses ranks, sizes and integers that the runtime cannot hold."},
+  {"Lower", "LowerArithmetic", kRequired, lowerArithmetic, "Spells elementwise ops that the runtime lacks with others."},
+
+  // Pipeline::layOut
+  {"Lower", "SelectOps", kRequired, selectOps, "Replaces the remaining ops by the runtime's, with 32-bit values."},
+  {"Merge", "MergeReluToConvolution", kOptional, mergeReluToConvolution, "Fuses ReLU into the convolution before it."},
+  {"Merge", "MergeRelu6ToConvolution", kOptional, mergeRelu6ToConvolution, "Fuses ReLU6 into the convolution before it."},
+  {"Merge", "MergeReluToBinaryOp", kOptional, mergeReluToBinaryOp, "Fuses ReLU into the sum or product before it."},
+  {"Finish", "CloseRegions", kRequired, closeRegions, "Passes outer values into bodies, and copies constants in."},
+  {"Layout", "AddTensorFormatConverter", kRequired, addTensorFormatConverter, "Chooses packed or plain for the whole graph, with the fewest conversions."},
+  {"Merge", "SelectScale", kOptional, selectScale, "Turns per-channel arithmetic on a packed tensor into one Scale."},
+  {"Layout", "RemoveOutputTensorConvert", kOptional, removeOutputTensorConvert, "Leaves outputs packed, with --keepInputFormat=0."},
+  {"Finish", "SeparateMoves", kRequired, separateMoves, "Keeps apart the data movements that the runtime would merge wrongly."},
+  {"Finish", "NameOutputs", kRequired, nameOutputs, "Gives each input and output a tensor of its name."},
+
+  // MNNConvert's passes whose job is done elsewhere.
+  elsewhere("Import", "OnnxExtra", "Turns ONNX's ops into simpler ones.", "the ONNX importer"),
+  elsewhere("Import", "TFExtra", "Turns TensorFlow's ops into simpler ones.", "the TensorFlow importer"),
+  elsewhere("Import", "TFliteExtra", "Turns TFLite's ops into simpler ones.", "the TFLite importer"),
+  elsewhere("Import", "CaffeExtra", "Turns Caffe's layers into simpler ops.", "the Caffe importer"),
+  elsewhere("Import", "TorchExtra", "Turns TorchScript's ops into simpler ones.", "the importer of that format"),
+  elsewhere("Clean", "RemoveInplace", "Gives an op that overwrites its input a result of its own.", "the importers: in the graph every value is made once"),
+  elsewhere("Transform", "TransformIm2Seq", "Spells Caffe's Im2Seq with reshapes.", "the Caffe importer"),
+  elsewhere("Transform", "TransformShuffleChannel", "Spells Caffe's ShuffleChannel with reshapes.", "the Caffe importer"),
+  elsewhere("Transform", "ResolveTfShapeN", "Splits TensorFlow's ShapeN into Shape ops.", "the TensorFlow importer"),
+  elsewhere("Merge", "Merge", "MNNConvert's pattern fusions.", "RecognizeNorms, RecognizeActivations, TransformInnerProduct and the Clean stage, which can each be skipped"),
+  elsewhere("Finish", "ReIndexTensor", "Numbers the tensors.", "the writer"),
+  elsewhere("Finish", "ReIndexOnnxIfAlias", "Names the inputs and outputs of branches.", "the writer"),
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Pass> passTable() { return kPasses; }
+
+const Pass& passNamed(std::string_view name) {
+  const auto found = std::ranges::find(passTable(), name, &Pass::name);
+  if (found != passTable().end()) return *found;
+  std::vector<std::string> names;
+  for (const Pass& pass : passTable()) names.emplace_back(pass.name);
+  fail(Code::InvalidOption, cat("there is no pass '", name, "'"),
+       cat(suggestNearest(name, names), " --listPasses shows them all."));
+}
+
+int64_t runPass(const Pass& pass, Rewriter& rewriter) {
+  const Graph& graph = rewriter.graph();
+  rewriter.at(graph.main().terminator());
+  int64_t rewrites = 0;
+  try {
+    rewrites = pass.function.rewrite != nullptr ? rewriter.run(pass.function.rewrite) : pass.function.sweep(rewriter);
+  } catch (Failure& failure) {
+    graph.locate(failure.diagnostics, rewriter.origins);
+    for (Diagnostic& diagnostic : failure.diagnostics) {
+      if (diagnostic.code == Code::Internal) diagnostic.message = cat("in ", pass.name, ": ", diagnostic.message);
+    }
+    throw;
+  }
+  if (rewriter.options().verifyEachPass) verify(graph, pass.name);
+  return rewrites;
+}
+
+void checkPassOptions(const Options& options) {
+  for (const std::string& name : options.passes) passNamed(name);
+  for (const std::string& name : options.skipPasses) {
+    const Pass& pass = passNamed(name);
+    if (pass.level > 0) continue;
+    fail(Code::InvalidOption, cat(name, " cannot be skipped: ",
+                                  pass.doneBy.empty() ? "the runtime needs it" : cat("it is done by ", pass.doneBy)));
+  }
+}
+
+}  // namespace tomnn

@@ -1,0 +1,46 @@
+// The phases that turn an imported graph into the runtime's. They run in the order in which they are declared.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "api/pass_table.hpp"
+#include "support/report.hpp"
+
+namespace tomnn {
+
+class Pipeline {
+ public:
+  // `changed` is told of each pass that changes the graph.
+  Pipeline(Graph& graph, const Options& options, std::function<void(std::string_view pass)> changed = {});
+
+  // Leaves the graph as simple as it gets, and still neutral.
+  void simplify();
+  // Convolutions take in their batch norms, scales and pads.
+  void merge();
+  // Spells every op in a way that the runtime computes rightly.
+  void lower();
+  // Chooses the runtime's ops and their layouts.
+  void layOut();
+
+  // In place of those four, for a graph that was read from a .mnn file.
+  void tidyLowered();
+
+  Rewriter& rewriter() { return rewriter_; }
+  const std::vector<PassReport>& reports() const { return reports_; }
+
+ private:
+  // The passes run again while one of them changes the graph, up to `rounds` times in all.
+  void run(std::initializer_list<PassFunction> passes, size_t rounds = 1);
+  bool runOne(const Pass& pass);
+
+  Rewriter rewriter_;
+  std::function<void(std::string_view pass)> changed_;
+  std::vector<PassReport> reports_;
+  int64_t nodes_;
+};
+
+}  // namespace tomnn

@@ -1,0 +1,43 @@
+#include "eval/inputs/input_search.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "eval/inputs/size_fitting.hpp"
+#include "eval/trouble.hpp"
+
+namespace tomnn::check {
+
+std::optional<Diagnostic> searchInputs(const Program& source, const KnownInputs& known, int64_t seed,
+                                       const std::function<void(const InputPlans&)>& attempt) {
+  std::optional<Diagnostic> firstTrouble;
+  std::vector<InputPlans> refused;
+  // Whether the search is over.
+  const auto offer = [&](size_t guess, Shapes (*shapesOf)(const Program&, const KnownInputs&, size_t, int64_t)) {
+    try {
+      const InputPlans plans = guessValues(known.source, shapesOf(source, known, guess, seed), guess);
+      const auto isNew = [&](const InputPlans& other) { return drawsOtherInputs(known.given, plans, other); };
+      if (!std::ranges::all_of(refused, isNew)) return false;
+      refused.push_back(plans);
+      attempt(plans);
+      firstTrouble.reset();
+      return true;
+    } catch (const Failure& failure) {
+      const Diagnostic& trouble = failure.diagnostics.front();
+      if (trouble.code == Code::ReadFailed) throw;
+      if (!firstTrouble) firstTrouble = trouble;
+      return !isFault(trouble);
+    }
+  };
+  const auto usualShapes = [](const Program&, const KnownInputs& inputs, size_t guess, int64_t) {
+    return guessShapes(inputs, guess);
+  };
+  for (size_t guess = 0; guess < kGuesses; ++guess) {
+    // Tiny sizes fit by broadcasting, and prove little. The second guess has a batch of 1.
+    if (guess == kFirstTinyGuess && offer(1, fittedShapes)) break;
+    if (offer(guess, usualShapes)) break;
+  }
+  return firstTrouble;
+}
+
+}  // namespace tomnn::check

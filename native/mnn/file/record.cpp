@@ -1,0 +1,168 @@
+#include "mnn/file/record.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "mnn_bfbs_generated.h"
+#include "support/diagnostic.hpp"
+#include "support/text.hpp"
+
+namespace tomnn {
+namespace net_schema {
+namespace {
+
+const reflection::Schema& schema() { return *reflection::GetSchema(::mnn::NetBinarySchema::data()); }
+
+}  // namespace
+
+const reflection::Object& net() { return *schema().root_table(); }
+
+const reflection::Object& tableOf(const reflection::Field& field) {
+  return *schema().objects()->Get(field.type()->index());
+}
+
+const reflection::Object* unionMember(const reflection::Field& field, int64_t tag) {
+  const reflection::EnumVal* member = tag > 0 ? enumerationOf(field)->values()->LookupByKey(tag) : nullptr;
+  return member != nullptr ? schema().objects()->Get(member->union_type()->index()) : nullptr;
+}
+
+const reflection::Enum* enumerationOf(const reflection::Field& field) {
+  return field.type()->index() >= 0 ? schema().enums()->Get(field.type()->index()) : nullptr;
+}
+
+std::string_view memberName(const reflection::Enum& enumeration, int64_t number) {
+  const reflection::EnumVal* member = enumeration.values()->LookupByKey(number);
+  return member != nullptr ? member->name()->string_view() : "";
+}
+
+reflection::BaseType itemTypeOf(const reflection::Field& field) {
+  return field.type()->base_type() == reflection::Vector ? field.type()->element() : field.type()->base_type();
+}
+
+Element elementOf(const reflection::Field& field) {
+  switch (itemTypeOf(field)) {
+    case reflection::UType:
+    case reflection::Bool:
+    case reflection::UByte: return Element::U8;
+    case reflection::Byte: return Element::I8;
+    case reflection::UShort: return Element::U16;
+    case reflection::Int: return Element::I32;
+    case reflection::UInt: return Element::U32;
+    case reflection::Long: return Element::I64;
+    case reflection::Float: return Element::F32;
+    default: fail(Code::Internal, cat("the field '", field.name()->string_view(), "' holds no numbers"));
+  }
+}
+
+}  // namespace net_schema
+
+std::string_view Record::type() const {
+  const std::string_view name = table_->name()->string_view();
+  return name.substr(name.rfind('.') + 1);
+}
+
+const reflection::Field& Record::field(const char* name) const {
+  const reflection::Field* found = table_->fields()->LookupByKey(name);
+  if (found == nullptr) fail(Code::Internal, cat(type(), " has no '", name, "'"));
+  return *found;
+}
+
+const RecordValue* Record::find(const reflection::Field& field) const {
+  const auto found = std::ranges::find(entries, &field, &Entry::field);
+  return found == entries.end() ? nullptr : &found->value;
+}
+
+template <class T>
+const T* Record::get(const char* name) const {
+  return std::get_if<T>(find(field(name)));
+}
+
+int64_t Record::integer(const char* name) const {
+  const auto* value = get<int64_t>(name);
+  return value != nullptr ? *value : field(name).default_integer();
+}
+
+float Record::real(const char* name) const {
+  const auto* value = get<float>(name);
+  return value != nullptr ? *value : static_cast<float>(field(name).default_real());
+}
+
+std::string_view Record::member(const char* name) const {
+  return net_schema::memberName(*net_schema::enumerationOf(field(name)), integer(name));
+}
+
+std::string_view Record::text(const char* name) const {
+  const auto* value = get<std::string>(name);
+  return value != nullptr ? *value : std::string_view();
+}
+
+ConstantPtr Record::numbers(const char* name) const {
+  const auto* value = get<ConstantPtr>(name);
+  return value != nullptr && (*value)->count() > 0 ? *value : nullptr;
+}
+
+Ints Record::ints(const char* name) const {
+  const ConstantPtr value = numbers(name);
+  return value ? toInts(*value) : Ints();
+}
+
+std::span<const std::string> Record::texts(const char* name) const {
+  const auto* value = get<Texts>(name);
+  return value != nullptr ? *value : std::span<const std::string>();
+}
+
+std::span<const Record> Record::records(const char* name) const {
+  const auto* value = get<Records>(name);
+  return value != nullptr ? *value : std::span<const Record>();
+}
+
+std::span<Record> Record::records(const char* name) {
+  const auto found = std::ranges::find(entries, &field(name), &Entry::field);
+  return found != entries.end() ? std::get<Records>(found->value) : std::span<Record>();
+}
+
+const Record* Record::child(const char* name) const { return records(name).data(); }
+Record* Record::child(const char* name) { return records(name).data(); }
+
+void Record::set(const char* name, RecordValue value) {
+  remove(name);
+  entries.push_back({&field(name), std::move(value)});
+}
+
+void Record::setInts(const char* name, const Ints& values) {
+  set(name, intConstant(net_schema::elementOf(field(name)), {std::ssize(values)}, values));
+}
+
+void Record::remove(const char* name) {
+  std::erase_if(entries, [unwanted = &field(name)](const Entry& entry) { return entry.field == unwanted; });
+}
+
+bool Record::addTo(Attributes& attributes, const std::string& prefix) const {
+  for (const auto& [field, value] : entries) {
+    const std::string path = cat(prefix, field->name()->string_view());
+    if (const auto* integer = std::get_if<int64_t>(&value)) {
+      attributes.set({path, *integer});
+    } else if (const auto* real = std::get_if<float>(&value)) {
+      attributes.set({path, AttributeValue(*real)});
+    } else if (const auto* text = std::get_if<std::string>(&value)) {
+      attributes.set({path, *text});
+    } else if (const auto* numbers = std::get_if<ConstantPtr>(&value)) {
+      attributes.set({path, *numbers});
+    } else if (field->type()->base_type() == reflection::Vector ||
+               !std::get<Records>(value).front().addTo(attributes, path + ".")) {
+      return false;
+    }
+  }
+  return true;
+}
+
+const Record* externalParameterOf(const Record& op) {
+  const Record* parameter = op.child("main");
+  // An op with a path of its own is given that file by the app.
+  if (parameter == nullptr || op.has("externalPath")) return nullptr;
+  if (parameter->table().fields()->LookupByKey("external") == nullptr) return nullptr;
+  const ConstantPtr offsetAndSizes = parameter->numbers("external");
+  return offsetAndSizes && offsetAndSizes->count() > 1 ? parameter : nullptr;
+}
+
+}  // namespace tomnn

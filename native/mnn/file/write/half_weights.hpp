@@ -1,0 +1,12 @@
+// Floats stored as halves.
+#pragma once
+
+#include "mnn/file/write/layer_loss.hpp"
+#include "mnn/file/write/payload.hpp"
+
+namespace tomnn {
+
+// `loss` is filled in as the payload is written, and must outlive it.
+PayloadPtr roundedToHalves(ConstantPtr weights, LayerLoss& loss);
+
+}  // namespace tomnn

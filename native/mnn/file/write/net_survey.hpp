@@ -1,0 +1,39 @@
+// What a finished FlatBuffer holds, whichever builder made it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "mnn/file/write/payload_stream.hpp"
+
+namespace tomnn {
+
+struct NetSurvey {
+  // An op type, and a fact about an op of that type: "inputs=2", or a field that does not have its default, such as
+  // "UnaryOp.opType=SILU" or "Blob.external=". Facts about the model as a whole have the type "Net".
+  using Fact = std::pair<std::string_view, std::string>;
+
+  // With the name of the first op that it is true of.
+  std::map<Fact, std::string> facts;
+  // A constant counts for its first reader, and shared data once.
+  std::map<std::string, int64_t> bytesByOp;
+};
+
+struct FactPattern {
+  // Lists of words, of which an empty one matches anything. A fact that ends in = matches whatever its value.
+  std::string_view ops;
+  std::string_view facts = {};
+
+  bool matches(const NetSurvey::Fact& fact) const;
+  // For people: "UnaryOp SILU", or the op's type and the detail.
+  std::string describe(const NetSurvey::Fact& fact, std::string_view detail) const;
+};
+
+// `tail` holds the vectors that follow the structure.
+NetSurvey surveyNet(std::span<const uint8_t> structure, const PayloadStream& tail);
+
+}  // namespace tomnn

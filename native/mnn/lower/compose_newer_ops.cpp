@@ -1,0 +1,32 @@
+// silu(x)  ->  x * sigmoid(x);  rmsNorm(x)  ->  x * rsqrt(mean(x * x) + epsilon)
+// For a `targetVersion` that lacks them. Such a runtime would skip the one, and compute a LayerNorm for the other.
+#include <numeric>
+
+#include "mnn/lower/passes.hpp"
+#include "mnn/target/versions.hpp"
+
+namespace tomnn {
+namespace {
+
+Value* rmsNorm(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  Ints axes(static_cast<size_t>(node.attributes.integer("axes")));
+  std::iota(axes.begin(), axes.end(), -std::ssize(axes));
+  Value* meanSquare = build.reduce(op::ReduceMean, build.mul(x, x), axes, true);
+  Value* result = build.mul(x, build.unary(op::Rsqrt, build.add(meanSquare, node.attributes.real("epsilon"))));
+  if (node.operands().size() > 1) result = build.mul(result, node.operand(1));
+  return node.operands().size() > 2 ? build.add(result, node.operand(2)) : result;
+}
+
+}  // namespace
+
+bool composeNewerOps(Node& node, Rewriter& rewriter) {
+  const auto lacks = [&](Version first) { return targetRuntime(rewriter.options().targetVersion) < first; };
+  if (node.is(op::Silu) && lacks(kFirstWithSilu))
+    return rewriter.replace(node, rewriter.mul(node.operand(0), rewriter.unary(op::Sigmoid, node.operand(0))));
+  if (node.is(op::LayerNorm) && node.attributes.flag("rms") && lacks(kFirstWithRmsNorm))
+    return rewriter.replace(node, rmsNorm(node, rewriter));
+  return false;
+}
+
+}  // namespace tomnn

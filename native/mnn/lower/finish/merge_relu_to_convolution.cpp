@@ -1,0 +1,13 @@
+// relu(conv(x))  ->  conv(x) with its relu flag
+// Valid when nothing else reads the convolution.
+
+#include "mnn/lower/finish/activation.hpp"
+#include "mnn/lower/passes.hpp"
+
+namespace tomnn {
+
+bool mergeReluToConvolution(Node& node, Rewriter& rewriter) {
+  return isPlainRelu(node) && fuseIntoConvolution(node, "common.relu", rewriter);
+}
+
+}  // namespace tomnn

@@ -1,0 +1,120 @@
+// conv  ->  mnn.Convolution or mnn.ConvolutionDepthwise, and its transpose likewise
+// By now each is over two axes, and has one group or is depthwise.
+#include <algorithm>
+
+#include "mnn/lower/depthwise.hpp"
+#include "mnn/lower/passes.hpp"
+#include "mnn/ops/ops.hpp"
+#include "ops/constants/recipes.hpp"
+#include "support/checked.hpp"
+
+namespace tomnn {
+namespace {
+
+// The file has one scale for each equal run of the flat weights, and at least one for each row.
+ConstantPtr storable(const ConstantPtr& weights) {
+  const Encoding* encoding = weights->encoding();
+  if (encoding == nullptr || encoding->kind != Encoding::Kind::Quantized) return weights;
+  Ints blocks = encoding->scales->dims();
+  size_t last = blocks.size() - 1;
+  while (last > 0 && blocks[last] == 1) --last;
+  std::copy_n(weights->dims().begin(), std::max<size_t>(last, 1), blocks.begin());
+  if (product(blocks) * 4 > weights->count()) return recipe::decoded(weights);
+  return recipe::dequantized(encoding->codes, recipe::spread(encoding->scales, blocks),
+                             encoding->zeros ? recipe::spread(encoding->zeros, blocks) : nullptr, encoding->bits);
+}
+
+// SAME padding as a Pad, for sizes that are open.
+Value* paddedAsSame(Value* x, const Window& window, const Ints& kernel, Builder& build) {
+  Value* sizes = build.shapeOf(x, 2, 4);
+  Value* strides = build.ints(window.strides);
+  Value* lastStart = build.mul(build.div(build.sub(sizes, 1), strides), strides);
+  Value* total = build.max(
+      build.sub(build.add(lastStart, build.ints({window.span(0, kernel[0]), window.span(1, kernel[1])})), sizes), 0);
+  Value* before = build.div(total, 2);
+  return build.pad(x, {0, 0, before, 0, 0, build.sub(total, before)});
+}
+
+// Leaves `same` set only where the runtime's SAME is right and explicit pads would depend on the size.
+Value* settlePadding(Value* x, Window& window, const Ints& kernel, Builder& build) {
+  if (!window.same) return x;
+  if (window.strides == Ints{1, 1} || kernel == Ints{1, 1}) {
+    window = window.explicitFor({1, 1}, kernel);
+  } else if (window.span(0, kernel[0]) < window.strides[0] || window.span(1, kernel[1]) < window.strides[1]) {
+    x = paddedAsSame(x, window, kernel, build);
+    window.same = false;
+  }
+  return x;
+}
+
+// The runtime's transposed convolutions overrun their result when the padding takes off all that an input gives. So the
+// padding is cropped afterwards.
+Value* withPadsCropped(const Node& node, const Window& window, const Ints& kernel, Builder& build) {
+  bool cropsAWindow = false;
+  for (size_t i = 0; i < 4; ++i) cropsAWindow = cropsAWindow || window.pads[i] >= window.span(i % 2, kernel[i % 2]);
+  if (!node.is(op::ConvTranspose) || !cropsAWindow) return nullptr;
+  Attributes attributes = node.attributes;
+  attributes.remove("pads");
+  const Ints& pads = window.pads;
+  return build.pad(build.apply(op::ConvTranspose, node.operands(), attributes),
+                   {0, 0, -pads[0], -pads[1], 0, 0, -pads[2], -pads[3]});
+}
+
+Attributes commonAttributes(const Node& node, const Window& window, const Ints& weights) {
+  const int64_t group = groupOf(node);
+  const bool isForward = node.is(op::Conv);
+  Attributes attributes{{"common.kernelY", weights[2]},
+                        {"common.kernelX", weights[3]},
+                        {"common.inputCount", isForward ? weights[1] * group : weights[0]},
+                        {"common.outputCount", isForward ? weights[0] : weights[1] * group}};
+  const auto setUnless = [&](int64_t usual, std::string_view name, int64_t value) {
+    if (value != usual) attributes.set({name, value});
+  };
+  setUnless(1, "common.group", group);
+  setUnless(1, "common.strideY", window.strides[0]);
+  setUnless(1, "common.strideX", window.strides[1]);
+  setUnless(1, "common.dilateY", window.dilations[0]);
+  setUnless(1, "common.dilateX", window.dilations[1]);
+  if (window.same) {
+    attributes.set({"common.padMode", "SAME"});
+  } else if (window.pads[0] == window.pads[2] && window.pads[1] == window.pads[3]) {
+    setUnless(0, "common.padY", window.pads[0]);
+    setUnless(0, "common.padX", window.pads[1]);
+  } else {
+    attributes.set({"common.pads", window.pads});
+  }
+  if (node.attributes.has("outputPads") && node.attributes.ints("outputPads") != Ints{0, 0}) {
+    attributes.set({"common.outPads", node.attributes.ints("outputPads")});
+  }
+  return attributes;
+}
+
+}  // namespace
+
+bool lowerConvolution(Node& node, Rewriter& rewriter) {
+  if (!isOneOf(node, {&op::Conv, &op::ConvTranspose})) return false;
+  const Ints dims = node.operand(1)->type.staticDims();
+  Window window = Window::of(node.attributes, 2);
+  if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
+    return rewriter.replace(node, cropped);
+  Values operands{settlePadding(node.operand(0), window, {dims[2], dims[3]}, rewriter)};
+  Attributes attributes = commonAttributes(node, window, dims);
+
+  Value* bias = node.operands().size() > 2 ? node.operand(2) : nullptr;
+  const ConstantPtr constantBias = bias != nullptr ? bias->constant() : nullptr;
+  const ConstantPtr storedBias =
+      constantBias ? constantBias : recipe::filled({attributes.integer("common.outputCount")}, 0);
+  if (const ConstantPtr weights = node.operand(1)->constant()) {
+    attributes.set({"weight", storable(weights)});
+    attributes.set({"bias", storedBias});
+  } else {
+    operands.insert(operands.end(), {node.operand(1), rewriter.constant(storedBias)});
+  }
+  const OpDef& op = node.is(op::Conv) ? (isDepthwise(node) ? mnn_op::ConvolutionDepthwise : mnn_op::Convolution)
+                                      : (isDepthwise(node) ? mnn_op::DeconvolutionDepthwise : mnn_op::Deconvolution);
+  Value* result = rewriter.createTyped(op, operands, std::move(attributes), {node.result()->type}).result();
+  if (bias != nullptr && !constantBias) result = rewriter.add(result, rewriter.reshapeKeeping(bias, {1, -1, 1, 1}));
+  return rewriter.replace(node, result);
+}
+
+}  // namespace tomnn

@@ -1,0 +1,157 @@
+// gather(x, i)  ->  gather(x, i mod size), and likewise for scatters
+// The runtime takes no negative index. It also measures a ScatterNd's blocks rightly only when the indexes have as many
+// leading axes as coordinates, and finds single elements exactly only among 2^24. A Gather has no such limit.
+
+#include "mnn/lower/passes.hpp"
+#include "mnn/ops/ops.hpp"
+#include "ops/builders/shapes.hpp"
+#include "ops/match.hpp"
+
+namespace tomnn {
+namespace {
+
+// On x86 the runtime multiplies indexes by strides as floats.
+constexpr int64_t kExactInFloats = 1 << 24;
+
+bool wrapIndexes(Node& node, Rewriter& rewriter) {
+  if (node.attributes.flag("nonNegative")) return false;
+  node.attributes.set({"nonNegative", true});
+  Value* x = node.operand(0);
+  Value* indexes = node.operand(1);
+  if (isNonNegative(indexes)) return false;
+  Value* sizes = node.attributes.has("axis") ? rewriter.dim(x, node.attributes.integer("axis"))
+                                             : rewriter.slice(rewriter.shapeOf(x), 0, 0, rewriter.dim(indexes, -1));
+  rewriter.setOperand(node, 1,
+                      rewriter.binary(op::FloorMod, rewriter.cast(indexes, Element::I64), rewriter.max(sizes, 1)));
+  return true;
+}
+
+// The runtime's code for a plain store is -1.
+Attributes reductionOf(const Node& node) {
+  const std::string& reduction = node.attributes.text("reduction");
+  if (reduction == "none") return {{"opType", -1}};
+  return {{"opType", reduction == "add" ? "ADD" : "MUL"}};
+}
+
+// The runtime's scatters have no minimum or maximum, but they store in order: so the extreme update is stored last.
+Value* scatterExtremes(const Node& node, Builder& build, bool largest) {
+  Value* x = node.operand(0);
+  Value* elements = build.reshapeKeeping(x, {-1});
+  Value* positions = build.reshape(build.iota(build.dim(elements, 0)), {build.shapeOf(x)});
+  Attributes reading = node.attributes;
+  reading.remove("reduction");
+  Value* targets =
+      build.apply(node.is(op::ScatterND) ? op::GatherND : op::GatherElements, {positions, node.operand(1)}, reading);
+  Value* updates = build.reshapeKeeping(node.operand(2), {-1});
+  const Values sorted = build.create(op::TopK, {updates, build.dim(updates, 0)}, {{"axis", 0}, {"largest", !largest}});
+  targets = build.gather(build.reshapeKeeping(targets, {-1}), sorted[1], 0);
+  Value* stored = build.apply(op::ScatterElements, {elements, targets, sorted[0]},
+                              {{"axis", 0}, {"reduction", "none"}, {"nonNegative", true}});
+  return build.binary(largest ? op::Max : op::Min, x, build.reshape(stored, {build.shapeOf(x)}));
+}
+
+// The runtime's scatters add and multiply whatever they hold as floats.
+Value* scatterAsFloats(const Node& node, Builder& build) {
+  build.remark(Severity::Warning, Code::RuntimeLimit, "integers that a scatter accumulates are exact up to 2^24 only");
+  const Values operands{build.cast(node.operand(0), Element::F32), node.operand(1),
+                        build.cast(node.operand(2), Element::F32)};
+  return build.cast(build.apply(*node.op, operands, node.attributes), node.result()->type.element);
+}
+
+Value* scatterBlocks(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  const int64_t depth = Type{Element::I64, Dims{node.operand(1)->type.dim(-1)}}.staticDims()[0];
+  Ints leading(static_cast<size_t>(depth), 1);
+  leading[0] = -1;
+  Value* indexes = build.reshape(node.operand(1), {build.ints(leading), depth});
+  // A Session first sizes an open batch as 1, and so x[1] as empty. It survives a Reshape that fails, but not a scatter
+  // with indexes and no updates.
+  Value* counts = build.shapeOf(indexes, 0, depth);
+  Value* updates = build.reshape(node.operand(2), {counts, build.slice(build.shapeOf(x), 0, depth, kEnd)});
+  return build
+      .createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), x}, reductionOf(node), {node.result()->type})
+      .result();
+}
+
+// Given no index, the runtime's GatherND always answers with the shape [0, x's last size].
+Value* gatherBlocks(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  Value* indexes = node.operand(1);
+  Value* gathered = build.createTyped(mnn_op::GatherND, node.operands(), {}, {Type{x->type.element}}).result();
+  return build.reshape(gathered, {build.slice(build.shapeOf(indexes), 0, 0, -1),
+                                  build.slice(build.shapeOf(x), 0, build.dim(indexes, -1), kEnd)});
+}
+
+// Where the elements or blocks lie in x, once its first `depth` axes are merged.
+Value* flatIndexes(const Node& node, int64_t depth, Builder& build) {
+  Value* indexes = build.cast(node.operand(1), Element::I64);
+  const auto coordinates = [&](int64_t axis) {
+    if (node.is(op::GatherND)) return depth == 1 ? build.squeeze(indexes, {-1}) : build.gather(indexes, axis, -1);
+    if (axis == node.attributes.integer("axis")) return indexes;
+    return build.unsqueeze(build.iota(build.dim(indexes, axis)), compose::axisRange(1, depth - axis));
+  };
+  Value* flat = coordinates(depth - 1);
+  Value* stride = nullptr;
+  for (int64_t axis = depth - 1; axis > 0; --axis) {
+    Value* size = build.dim(node.operand(0), axis);
+    stride = stride == nullptr ? size : build.mul(stride, size);
+    flat = build.add(flat, build.mul(coordinates(axis - 1), stride));
+  }
+  return flat;
+}
+
+// Null when the number of axes that the indexes address is not known.
+Value* gatherFlat(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  const Type& indexes = node.operand(1)->type;
+  if (!x->type.hasRank() || !indexes.hasRank() || (node.is(op::GatherND) && !indexes.dim(-1).isStatic()))
+    return nullptr;
+  const int64_t rank = x->type.rank();
+  const int64_t depth = node.is(op::GatherND) ? indexes.dim(-1).value() : rank;
+  if (depth == 0) return nullptr;
+  Value* flat = flatIndexes(node, depth, build);
+  if (depth == rank && depth > 1) x = build.reshapeKeeping(x, {-1});
+  if (depth < rank && depth > 1)
+    x = build.reshape(x, {compose::countOf(build, x, 0, depth), build.shapeOf(x, depth, rank)});
+  return build.gather(x, flat, 0);
+}
+
+void checkExactness(const Type& x, Builder& build) {
+  if (x.count() > kExactInFloats)
+    fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
+  build.remark(Severity::Note, Code::RuntimeLimit,
+               "A tensor of open size is indexed by element. The runtime does that exactly up to 2^24 elements.",
+               "With --inputShape, the size is checked.");
+}
+
+}  // namespace
+
+bool lowerIndexing(Node& node, Rewriter& rewriter) {
+  if (!isOneOf(node, {&op::Gather, &op::GatherElements, &op::GatherND, &op::ScatterND, &op::ScatterElements}))
+    return false;
+  if (node.attributes.has("reduction") && node.attributes.text("reduction") != "none") {
+    const std::string& reduction = node.attributes.text("reduction");
+    if (reduction == "min" || reduction == "max") {
+      return rewriter.replace(node, scatterExtremes(node, rewriter, reduction == "max"));
+    }
+    if (!isFloat(node.result()->type.element)) return rewriter.replace(node, scatterAsFloats(node, rewriter));
+  }
+  const bool isWrapped = wrapIndexes(node, rewriter);
+  if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(kEnd) > kExactInFloats) {
+    if (Value* gathered = node.attributes.has("reduction") ? nullptr : gatherFlat(node, rewriter))
+      return rewriter.replace(node, gathered);
+    checkExactness(node.operand(0)->type, rewriter);
+  }
+  if (node.is(op::GatherND) && node.operand(1)->type.count().value_or(0) == 0) {
+    return rewriter.replace(node, gatherBlocks(node, rewriter));
+  }
+  if (node.is(op::ScatterND)) return rewriter.replace(node, scatterBlocks(node, rewriter));
+  if (!node.is(op::ScatterElements)) return isWrapped;
+  Values operands = node.operands();
+  if (!operands[2]->type.isStatic()) operands[2] = rewriter.reshape(operands[2], {rewriter.shapeOf(operands[1])});
+  operands.push_back(rewriter.scalar(Element::I32, node.attributes.integer("axis")));
+  return rewriter.replace(
+      node, rewriter.createTyped(mnn_op::ScatterElements, operands, reductionOf(node), {node.result()->type}).result());
+}
+
+}  // namespace tomnn

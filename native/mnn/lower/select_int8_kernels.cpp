@@ -1,0 +1,194 @@
+// dequantize(quantize(conv(dequantize(q), w)))  ->  the same convolution on the runtime's int8 kernel; likewise a sum
+// The runtime runs an op on codes when its operands and its result have a `quantInfo`, and converts at the edges. It
+// also spreads that across movements, pools and activations, which would round what the source does not. So every run
+// of such ops begins and ends with a Scale by 1, which it does not cross.
+#include <algorithm>
+#include <cmath>
+
+#include "mnn/lower/depthwise.hpp"
+#include "mnn/lower/passes.hpp"
+#include "mnn/ops/ops.hpp"
+#include "ops/constants/recipes.hpp"
+
+namespace tomnn {
+namespace {
+
+constexpr float kLowestCode = -128;
+constexpr float kHighestCode = 127;
+
+// real = (code - zero) * scale, for signed codes from `low` to `high`.
+struct Grid {
+  float scale;
+  float zero;
+  float low = kLowestCode;
+  float high = kHighestCode;
+
+  float codeOf(float real) const { return std::clamp(std::round(real / scale) + zero, low, high); }
+};
+
+bool isImage(const Type& type) { return type.hasRank() && type.rank() == 4 && type.dim(1).isStatic(); }
+
+// Of a Quantize or a Dequantize.
+std::optional<Grid> gridOf(const Node& node) {
+  const bool quantizes = node.is(op::Quantize);
+  const Element element = (quantizes ? node.result() : node.operand(0))->type.element;
+  const std::optional<float> scale = numberOf(node.operand(1));
+  const std::optional<float> zero = numberOf(node.operand(2));
+  if ((element != Element::I8 && element != Element::U8) || !scale || !zero) return std::nullopt;
+  const float shift = element == Element::U8 ? kLowestCode : 0;
+  Grid grid{*scale, *zero + shift};
+  if (quantizes) {
+    const auto* low = std::get_if<int64_t>(node.attributes.find("min"));
+    const auto* high = std::get_if<int64_t>(node.attributes.find("max"));
+    if (low == nullptr || high == nullptr) return std::nullopt;
+    grid.low = static_cast<float>(*low) + shift;
+    grid.high = static_cast<float>(*high) + shift;
+  }
+  const bool isUsable = std::isnormal(grid.scale) && grid.scale > 0 && grid.codeOf(0) == grid.zero;
+  return isUsable ? std::optional(grid) : std::nullopt;
+}
+
+// The Quantize whose codes a Dequantize gives back as they were meant.
+const Node* quantizerOf(const Node& dequantize) {
+  const Node* quantize = dequantize.operand(0)->producedBy(op::Quantize);
+  const std::optional<Grid> made = quantize != nullptr ? gridOf(*quantize) : std::nullopt;
+  const std::optional<Grid> read = gridOf(dequantize);
+  return made && read && made->scale == read->scale && made->zero == read->zero ? quantize : nullptr;
+}
+
+void describe(Node& node, const Grid& grid) {
+  node.attributes.set({"quantInfo", Floats{grid.scale, grid.zero, grid.low, grid.high}});
+}
+
+Value* fenced(Value* x, Builder& build) {
+  const int64_t channels = x->type.dim(1).value();
+  const Attributes attributes{{"channels", channels},
+                              {"scaleData", recipe::filled({channels}, 1)},
+                              {"biasData", recipe::filled({channels}, 0)}};
+  return build.createTyped(mnn_op::Scale, {x}, attributes, {x->type}).result();
+}
+
+// An operand that holds only values of a grid.
+struct Source {
+  Value* value;
+  Grid grid;
+  bool isCodes;
+  std::string name = {};  // Of the source's tensor, when `value` is from before its rounding.
+
+  Value* asCodes(Builder& build) const {
+    if (isCodes) return value;
+    Value* entry = fenced(value, build);
+    entry->name = name;
+    describe(*entry->producer(), grid);
+    return entry;
+  }
+};
+
+std::optional<Source> sourceOf(Value* x) {
+  if (const Node* fence = x->producedBy(mnn_op::Scale)) {
+    const Node* maker = fence->operand(0)->producer();
+    const auto* info = maker != nullptr ? std::get_if<Floats>(maker->attributes.find("quantInfo")) : nullptr;
+    return info != nullptr ? std::optional(Source{fence->operand(0), {(*info)[0], (*info)[1]}, true}) : std::nullopt;
+  }
+  const Node* dequantize = x->producedBy(op::Dequantize);
+  const std::optional<Grid> grid = dequantize != nullptr ? gridOf(*dequantize) : std::nullopt;
+  if (!grid || !isImage(x->type)) return std::nullopt;
+  const Node* quantize = quantizerOf(*dequantize);
+  if (quantize == nullptr || !isImage(quantize->operand(0)->type)) return Source{x, *grid, false};
+  return Source{quantize->operand(0), *gridOf(*quantize), false, x->name};
+}
+
+// The depthwise kernel ignores the weights' zero points, raises tiny scales, and adds the bias and the result's zero
+// point to its 32-bit sums.
+bool fitsDepthwiseKernel(const Node& conv, const Encoding& weights, const Grid& from, const Grid& to) {
+  constexpr float kSmallestScale = 1e-6F;
+  constexpr float kLargestOffset = 0x1p30F;
+  if (weights.zeros != nullptr) return false;
+  const Floats scales = toFloats(*weights.scales);
+  const Floats biases = conv.operands().size() > 2 ? toFloats(*conv.operand(2)->constant()) : Floats();
+  for (size_t i = 0; i < std::max(scales.size(), biases.size()); ++i) {
+    const float scale = scales[i % scales.size()];
+    const float unit = from.scale * std::max(scale, kSmallestScale);
+    const float offset = std::abs(to.zero) * to.scale + (biases.empty() ? 0 : std::abs(biases[i]));
+    const bool isNegligible = kSmallestScale * from.scale * static_cast<float>(weights.codes->count()) * 0x1p15F <
+                              to.scale * static_cast<float>(weights.codes->dims()[0]);
+    if (!(offset / unit < kLargestOffset) || scale < 0 || (scale < kSmallestScale && !isNegligible)) return false;
+  }
+  return true;
+}
+
+bool fitsKernel(const Node& conv, const Grid& from, const Grid& to) {
+  // Shorter rows are stored as floats.
+  constexpr int64_t kShortestRow = 4;
+  const ConstantPtr weights = conv.operand(1)->constant();
+  const Encoding* encoding = weights ? weights->encoding() : nullptr;
+  if (encoding == nullptr || encoding->kind != Encoding::Kind::Quantized || encoding->bits != 8) return false;
+  const Ints& dims = weights->dims();
+  const int64_t scales = encoding->scales->count();
+  if (scales != encoding->scales->dims()[0] || (scales != 1 && scales != dims[0]) ||
+      weights->count() / dims[0] < kShortestRow || (conv.operands().size() > 2 && !conv.operand(2)->constant())) {
+    return false;
+  }
+  // Such a window is lowered to a Pad of its own.
+  const Window window = Window::of(conv.attributes, 2);
+  const bool skipsElements = window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1];
+  if (window.same && skipsElements && dims[2] * dims[3] > 1) return false;
+  return isDepthwise(conv) ? fitsDepthwiseKernel(conv, *encoding, from, to) : groupOf(conv) == 1;
+}
+
+// Null when the op has to stay in floats.
+Value* onCodes(const Node& node, const Grid& to, Rewriter& rewriter) {
+  const std::optional<Source> first = sourceOf(node.operand(0));
+  if (!first) return nullptr;
+  if (node.is(op::Add)) {
+    const std::optional<Source> second = sourceOf(node.operand(1));
+    if (!second || !(first->isCodes || second->isCodes) || !sameShape(node.operand(0)->type, node.operand(1)->type))
+      return nullptr;
+    const Values operands{first->asCodes(rewriter), second->asCodes(rewriter)};
+    const Attributes attributes{{"opType", "ADD"}, {"T", "DT_FLOAT"}};
+    return fenced(rewriter.createTyped(mnn_op::BinaryOp, operands, attributes, {node.result()->type}).result(),
+                  rewriter);
+  }
+  if (!fitsKernel(node, first->grid, to)) return nullptr;
+  Values operands = node.operands();
+  operands[0] = first->asCodes(rewriter);
+  Node& conv = rewriter.createTyped(op::Conv, operands, node.attributes, {node.result()->type});
+  Value* result = fenced(conv.result(), rewriter);
+  Node& anchor = rewriter.anchor();
+  rewriter.insertBefore(conv);
+  lowerConvolution(conv, rewriter);
+  rewriter.insertBefore(anchor);
+  // For the backends that ignore `quantInfo`, and so would not clamp.
+  Node& lowered = *result->producer()->operand(0)->producer();
+  const bool endsAtSix = std::abs((to.high - to.zero) * to.scale - 6) <= to.scale;
+  if (to.low == to.zero) lowered.attributes.set({endsAtSix ? "common.relu6" : "common.relu", 1});
+  return result;
+}
+
+}  // namespace
+
+bool selectInt8Kernels(Node& node, Rewriter& rewriter) {
+  if (!node.is(op::Dequantize) || node.parent()->owner() != nullptr || rewriter.options().forTraining) return false;
+  const Node* quantize = quantizerOf(node);
+  if (quantize == nullptr || !quantize->result()->hasOneUse() || !isImage(node.result()->type)) return false;
+  Grid grid = *gridOf(*quantize);
+  const Node* reader = quantize;
+  if (const Node* relu = soleProducer(reader->operand(0), op::Relu, *reader)) {
+    grid.low = grid.zero;
+    reader = relu;
+  } else if (const Node* clip = soleProducer(reader->operand(0), op::Clip, *reader)) {
+    grid = {grid.scale, grid.zero, grid.codeOf(clip->attributes.real("min")),
+            grid.codeOf(clip->attributes.real("max"))};
+    reader = clip;
+  }
+  const Node* maker = soleProducer(reader->operand(0), op::Conv, *reader);
+  // The sum's kernel has no upper bound but the type's.
+  if (maker == nullptr && grid.high == kHighestCode) maker = soleProducer(reader->operand(0), op::Add, *reader);
+  Value* result = maker != nullptr && isImage(maker->result()->type) ? onCodes(*maker, grid, rewriter) : nullptr;
+  if (result == nullptr) return false;
+  Value* codes = result->producer()->operand(0);
+  describe(*codes->producer(), grid);
+  return rewriter.replace(node, result);
+}
+
+}  // namespace tomnn

@@ -1,0 +1,72 @@
+#include "mnn/ops/result_tags.hpp"
+
+#include <algorithm>
+#include "support/text.hpp"
+
+namespace tomnn::mnn_file {
+namespace {
+
+std::string_view typeNamed(std::string_view dataType) {
+  if (isAmong(dataType, {"DT_FLOAT", "DT_DOUBLE", "DT_HALF"})) return "float32";
+  if (isAmong(dataType, {"DT_INT32", "DT_INT64", "DT_BOOL", "DT_QINT32"})) return "int32";
+  if (isAmong(dataType, {"DT_INT8", "DT_QINT8"})) return "int8";
+  return isAmong(dataType, {"DT_UINT8", "DT_QUINT8"}) ? "uint8" : "unknown";
+}
+
+Layout layoutNamed(std::string_view format) {
+  return format == "NHWC" ? Layout::NHWC : format == "NC4HW4" ? Layout::NC4HW4 : Layout::NCHW;
+}
+
+// The operand whose tag a result inherits.
+Tag inheritedTag(std::string_view type, std::span<const Tag> operands) {
+  if (operands.empty()) return {};
+  size_t index = 0;
+  if (isAmong(type, {"Select", "Fill", "ScatterNd"}) || (type == "BinaryOp" && operands.front().isConstant)) index = 1;
+  if (type == "OneHot") index = 2;
+  const Tag& tag = operands[std::min(index, operands.size() - 1)];
+  return {tag.type, tag.layout};
+}
+
+}  // namespace
+
+Tag resultTag(const Record& op, size_t result, std::span<const Tag> operands) {
+  const std::string_view type = op.member("type");
+  const Record* parameter = op.child("main");
+  const std::string_view table = parameter != nullptr ? parameter->type() : "";
+  if (table == "Input") return {typeNamed(parameter->member("dtype")), layoutNamed(parameter->member("dformat"))};
+  if (table == "Blob")
+    return {typeNamed(parameter->member("dataType")), layoutNamed(parameter->member("dataFormat")), true};
+  if (isAmong(type, {"Shape", "Size", "Rank"})) return {"int32", layoutNamed(op.member("defaultDimentionFormat"))};
+
+  Tag tag = inheritedTag(type, operands);
+  const bool compares =
+      type == "BinaryOp" && table == "BinaryOp" &&
+      isAmong(parameter->member("opType"), {"GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", "EQUAL", "NOTEQUAL"});
+  if (table == "TensorConvertInfo") {
+    tag.layout = layoutNamed(parameter->member("dest"));
+  } else if (table == "CastParam") {
+    tag.type = typeNamed(parameter->member("dstT"));
+  } else if (isAmong(type, {"ArgMax", "ArgMin"})) {
+    tag.type = tag.layout == Layout::NC4HW4 ? "float32" : "int32";
+  } else if (compares || isAmong(type, {"Where", "NonMaxSuppressionV2"}) ||
+             (result > 0 && isAmong(type, {"TopKV2", "Unique", "Pooling"}))) {
+    tag.type = "int32";
+  } else if (isAmong(type, {"Int8ToFloat", "Dequantize", "RandomUniform", "RandomNormal"})) {
+    tag.type = "float32";
+  } else if (type == "FloatToInt8") {
+    tag.type = "int8";
+  } else if (type.starts_with("TensorArray") || isAmong(type, {"If", "While", "Extra", "Plugin", "CastLike"})) {
+    tag.type = Tag().type;
+  }
+  return tag;
+}
+
+const char* dataFieldOf(const Record& blob) {
+  const std::string_view type = blob.member("dataType");
+  if (type == "DT_FLOAT") return "float32s";
+  if (type == "DT_INT32") return "int32s";
+  if (type == "DT_INT8") return "int8s";
+  return type == "DT_UINT8" ? "uint8s" : nullptr;
+}
+
+}  // namespace tomnn::mnn_file

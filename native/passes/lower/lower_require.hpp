@@ -1,9 +1,0 @@
-#pragma once
-
-#include "passes/rewriter.hpp"
-
-namespace tomnn {
-
-bool lowerRequire(Node& node, Rewriter& rewriter);
-
-}  // namespace tomnn
