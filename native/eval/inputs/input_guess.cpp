@@ -51,6 +51,7 @@ bool mentions(std::string name, std::string_view word) {
 struct Usage {
   int64_t tableSize = 0;  // Of the smallest table that it indexes.
   std::optional<int64_t> comparedWith;
+  int loops = 0;  // That take it as their count.
 };
 
 Usage usageOf(const Value* input) {
@@ -63,6 +64,8 @@ Usage usageOf(const Value* input) {
         const Type& table = node->operand(0)->type;
         const Dim size = table.hasRank() ? table.dim(node->attributes.integer("axis")) : Dim::unknown();
         if (size.isStatic() && (usage.tableSize == 0 || size.value() < usage.tableSize)) usage.tableSize = size.value();
+      } else if (node->is(op::Loop) && operand == 0) {
+        ++usage.loops;
       } else if (node->is(op::Equal)) {
         const ConstantPtr other = node->operand(1 - operand)->constant();
         if (other && other->count() == 1 && !usage.comparedWith) usage.comparedWith = toInts(*other)[0];
@@ -116,7 +119,10 @@ InputPlan planOf(const Graph& source, size_t index, const Ints& shape, size_t gu
   if (mentions(name, "mask") && product(shape) > 1) return plan(Kind::Mask, 0, 1);
   if (isFloat(element) && usage.tableSize == 0) return plan(Kind::Reals, -1, 1);
   if (product(shape) == 1 && usage.tableSize == 0) {
-    const int64_t value = element == Element::Bool ? 1 : usage.comparedWith.value_or(usual.highest);
+    // Nested loops multiply their counts.
+    constexpr int kMostLoops = 6;
+    const int64_t count = usage.loops > kMostLoops ? 1 : usual.highest;
+    const int64_t value = element == Element::Bool ? 1 : usage.comparedWith.value_or(count);
     return plan(Kind::Constant, value, value);
   }
   if (element == Element::Bool) return plan(Kind::Integers, 0, 1);
