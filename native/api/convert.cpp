@@ -202,8 +202,6 @@ std::vector<PassInfo> listPasses() {
   return passes;
 }
 
-std::string supportedOpsTable(std::string_view format) { return importedOpsTable(format); }
-
 struct Conversion::State {
   State(FileSystem& files, ImportedModel imported, Options given, const Observer& observer, OutputForm form)
       : options(std::move(given)), model(std::move(imported)) {

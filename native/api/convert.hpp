@@ -26,9 +26,6 @@ Inspection inspect(FileSystem& files, const std::string& modelPath, const Option
 
 std::vector<PassInfo> listPasses();
 
-// The manual's table of the ops that an importer reads, as Markdown. `format` is spelt as for -f.
-std::string supportedOpsTable(std::string_view format);
-
 enum class OutputForm : uint8_t {
   Mnn,
   // MNN's JSON form of a model that is in MNN's format already, with nothing changed.

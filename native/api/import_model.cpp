@@ -23,16 +23,16 @@ namespace {
 struct Importer {
   std::string_view format;
   ImportedModel (*import)(ModelFiles& files, const Options& options, const ImportProgress& progress);
-  std::string (*opsTable)();
+  OpListing (*listOps)();
 };
 
 const Importer& importerOf(std::string_view format) {
   static constexpr std::array kImporters{
-      Importer{"ONNX", onnx::importModel, onnx::opsTable},
-      Importer{"TF", tensorflow::importModel, tensorflow::opsTable},
-      Importer{"CAFFE", caffe::importModel, caffe::opsTable},
-      Importer{"TFLITE", tflite::importModel, tflite::opsTable},
-      Importer{"TORCH", torch::importModel, torch::opsTable},
+      Importer{"ONNX", onnx::importModel, onnx::listOps},
+      Importer{"TF", tensorflow::importModel, tensorflow::listOps},
+      Importer{"CAFFE", caffe::importModel, caffe::listOps},
+      Importer{"TFLITE", tflite::importModel, tflite::listOps},
+      Importer{"TORCH", torch::importModel, torch::listOps},
       Importer{"MNN", mnn_file::importModel, nullptr},
       Importer{"JSON", mnn_file::importJson, nullptr},
   };
@@ -91,11 +91,11 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
   return model;
 }
 
-std::string importedOpsTable(std::string_view format) {
+OpListing listImportedOps(std::string_view format) {
   const Importer& importer = importerOf(format);
-  if (importer.opsTable == nullptr)
+  if (importer.listOps == nullptr)
     fail(Code::InvalidOption, cat("there is no table of ops for the format '", format, "'"));
-  return importer.opsTable();
+  return importer.listOps();
 }
 
 }  // namespace tomnn

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/common/import.hpp"
+#include "import/common/op_listing.hpp"
 
 namespace tomnn {
 
@@ -10,7 +11,6 @@ namespace tomnn {
 ImportedModel importModel(FileSystem& files, const std::string& path, const Options& options,
                           const ImportProgress& progress);
 
-// The ops that an importer reads, as a Markdown table.
-std::string importedOpsTable(std::string_view format);
+OpListing listImportedOps(std::string_view format);
 
 }  // namespace tomnn

@@ -43,9 +43,29 @@ ${passes.map(passRow).join('\n')}
 
 const FORMATS = { ONNX: 'ONNX', TF: 'TensorFlow', TFLITE: 'TFLite', CAFFE: 'Caffe', TORCH: 'TorchScript' };
 
-/** @param {(format: string) => string} tableOf */
-function opsPage(tableOf) {
-  const sections = Object.entries(FORMATS).map(([format, title]) => `## ${title}\n\n${tableOf(format).trim()}`);
+/** @typedef {{ name: string, note: string, domain: string, firstOpset: number }} ListedOp */
+
+/**
+ * @param {string} format
+ * @param {ListedOp[]} ops
+ */
+function opsTable(format, ops) {
+  const isOnnx = format === 'ONNX';
+  const heads = [format === 'CAFFE' ? 'Layer' : 'Op', ...(isOnnx ? ['Domain', 'From opset'] : []), 'Notes'];
+  const rows = ops.map(({ name, note, domain, firstOpset }) => [
+    format === 'TORCH' ? `\`${name}\`` : name,
+    ...(isOnnx ? [domain, firstOpset] : []),
+    note,
+  ]);
+  const line = (/** @type {(string | number)[]} */ cells) => `| ${cells.join(' | ')} |`;
+  return [line(heads), `|${'---|'.repeat(heads.length)}`, ...rows.map(line)].join('\n');
+}
+
+/** @param {(format: string) => ListedOp[]} opsOf */
+function opsPage(opsOf) {
+  const sections = Object.entries(FORMATS).map(
+    ([format, title]) => `## ${title}\n\n${opsTable(format, opsOf(format))}`,
+  );
   return `# Supported ops
 
 A model with any other op is refused, and every such node is listed. \`--inputs\` and \`--outputs\` can cut them off.
@@ -60,7 +80,7 @@ export async function generatedPages() {
   const pages = {
     'docs/options.md': optionsPage(),
     'docs/passes.md': passesPage(JSON.parse(core.listPasses())),
-    'docs/ops.md': opsPage((format) => JSON.parse(core.supportedOpsTable(format)).value),
+    'docs/ops.md': opsPage((format) => JSON.parse(core.listOps(format)).value),
   };
   return Object.entries(pages).map(([file, text]) => ({
     file,

@@ -6,6 +6,7 @@
 #include "api/check/check.hpp"
 #include "api/code.hpp"
 #include "api/convert.hpp"
+#include "api/import_model.hpp"
 #include "api/view/view.hpp"
 #include "heap_limit.hpp"
 #include "host_files.hpp"
@@ -76,8 +77,16 @@ std::string inspectModel(const val& files, const std::string& modelPath, const v
 
 std::string passesAsJson() { return toJson(listPasses()); }
 
-std::string opsTable(const std::string& format) {
-  return outcomeOf([&] { return json::quoted(supportedOpsTable(format)); });
+std::string listOps(const std::string& format) {
+  const auto opJson = [](const ListedOp& op) {
+    return json::Object()
+        .addText("name", op.name)
+        .addText("note", op.note)
+        .addText("domain", op.domain)
+        .add("firstOpset", std::to_string(op.firstOpset))
+        .text();
+  };
+  return outcomeOf([&] { return json::array(listImportedOps(format), opJson); });
 }
 
 std::string checkFiles(const val& files, const std::string& sourcePath, const val& resultFiles,
@@ -193,7 +202,7 @@ class HostConversion {
 EMSCRIPTEN_BINDINGS(tomnn) {
   emscripten::function("inspect", &inspectModel);
   emscripten::function("listPasses", &passesAsJson);
-  emscripten::function("supportedOpsTable", &opsTable);
+  emscripten::function("listOps", &listOps);
   emscripten::function("check", &checkFiles);
   emscripten::function("describeGraphs", &graphsOf);
   emscripten::function("rewriteGraphText", &rewriteText);

@@ -49,8 +49,8 @@ export function listPasses(module: Module): Promise<PassInfo[]> {
 
 export function listOps(module: Module, format: string): Promise<string[]> {
   return withInstance(module, (core) => {
-    const rows = unwrap<string>(core.supportedOpsTable(format)).split('\n').slice(2);
-    return [...new Set(rows.flatMap((row) => /^\| `?([^`|]+?)`? \|/.exec(row)?.[1] ?? []))];
+    const ops = unwrap<{ name: string }[]>(core.listOps(format));
+    return [...new Set(ops.map(({ name }) => name))];
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "import/common/import.hpp"
 #include "import/common/model_files.hpp"
+#include "import/common/op_listing.hpp"
 
 namespace tomnn::caffe {
 
@@ -15,7 +16,6 @@ bool isDefinition(const File& file);
 // stem. Fills in all but the format and the size.
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress);
 
-// The supported layers, as a Markdown table.
-std::string opsTable();
+OpListing listOps();
 
 }  // namespace tomnn::caffe

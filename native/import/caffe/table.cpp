@@ -30,10 +30,10 @@ const LayerRow& rowFor(std::string_view type) {
        "Use the network's deploy.prototxt.");
 }
 
-std::string opsTable() {
-  std::string table = "| Layer | Notes |\n|---|---|\n";
-  for (const LayerRow& row : layerRows()) table += cat("| ", row.type, " | ", row.note, " |\n");
-  return table;
+OpListing listOps() {
+  OpListing ops;
+  for (const LayerRow& row : layerRows()) ops.push_back({cat(row.type), cat(row.note)});
+  return ops;
 }
 
 }  // namespace tomnn::caffe

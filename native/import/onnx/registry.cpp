@@ -74,8 +74,8 @@ std::string whyUnsupported(std::string_view domain, std::string_view name) {
   return name == "ImageDecoder" ? "MNN cannot decode images inside a model" : "the op is not supported";
 }
 
-std::string opsTable() {
-  std::string table = "| Op | Domain | From opset | Notes |\n|---|---|---|---|\n";
+OpListing listOps() {
+  OpListing ops;
   const OpRows& rows = allRows();
   for (auto row = rows.begin(); row != rows.end();) {
     const OpRow& first = *row;
@@ -85,10 +85,10 @@ std::string opsTable() {
     }
     if (first.domain == kOnnx && firstUnreadOpset(first.name) <= kNewestOpset)
       notes.push_back(cat("Up to opset ", firstUnreadOpset(first.name) - 1, "."));
-    table += cat("| ", first.name, " | ", first.domain.empty() ? "ai.onnx" : first.domain, " | ", first.firstOpset,
-                 " | ", join(notes, " "), " |\n");
+    ops.push_back(
+        {cat(first.name), join(notes, " "), cat(first.domain.empty() ? "ai.onnx" : first.domain), first.firstOpset});
   }
-  return table;
+  return ops;
 }
 
 }  // namespace tomnn::onnx

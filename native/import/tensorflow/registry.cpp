@@ -51,10 +51,10 @@ void refuseOp(const NodeDef& node) {
        node.op.starts_with("Xla") ? "Export the model without native XLA serialisation." : kCustomOpHint);
 }
 
-std::string opsTable() {
-  std::string table = "| Op | Notes |\n|---|---|\n";
-  for (const auto& [name, row] : allRows()) table += cat("| ", name, " | ", row.note, " |\n");
-  return table;
+OpListing listOps() {
+  OpListing ops;
+  for (const auto& [name, row] : allRows()) ops.push_back({cat(name), cat(row.note)});
+  return ops;
 }
 
 }  // namespace tomnn::tensorflow

@@ -5,6 +5,7 @@
 
 #include "import/common/import.hpp"
 #include "import/common/model_files.hpp"
+#include "import/common/op_listing.hpp"
 
 namespace tomnn::tensorflow {
 
@@ -14,7 +15,6 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
 // Whether the file opens as a GraphDef or a SavedModel in the text format does.
 bool isTextModel(const File& file);
 
-// The supported ops, as a Markdown table.
-std::string opsTable();
+OpListing listOps();
 
 }  // namespace tomnn::tensorflow

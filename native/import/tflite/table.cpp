@@ -39,11 +39,11 @@ const OpRow* findOp(const OpCode& code) {
   return found != allRows().end() && code.isCustom == (found->second.kind == OpKind::Custom) ? &found->second : nullptr;
 }
 
-std::string opsTable() {
-  std::string table = "| Op | Notes |\n|---|---|\n";
+OpListing listOps() {
+  OpListing ops;
   for (const auto& [name, row] : allRows())
-    table += cat("| ", name, row.kind == OpKind::Custom ? " (custom)" : "", " | ", row.note, " |\n");
-  return table;
+    ops.push_back({cat(name, row.kind == OpKind::Custom ? " (custom)" : ""), cat(row.note)});
+  return ops;
 }
 
 }  // namespace tomnn::tflite

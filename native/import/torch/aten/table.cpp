@@ -92,10 +92,10 @@ void blockOperands(std::string_view qualifiedName, AtenCall& call) {
   call.tensors.block(call.keyword("out"));
 }
 
-std::string opsTable() {
-  std::string table = "| Op | Notes |\n|---|---|\n";
-  for (const auto& [name, row] : allRows()) table += cat("| `", name, "` | ", row.note, " |\n");
-  return table;
+OpListing listOps() {
+  OpListing ops;
+  for (const auto& [name, row] : allRows()) ops.push_back({cat(name), cat(row.note)});
+  return ops;
 }
 
 }  // namespace tomnn::torch
