@@ -7,8 +7,7 @@ from pathlib import Path
 import onnx
 import pytest
 from harness import floats, model
-from harness.converter import COMMAND
-from mnn_files import tomnn
+from harness.converter import COMMAND, tomnn
 
 WRONG_CALL = 2
 

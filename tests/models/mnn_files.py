@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from harness import Converted, floats, model, reference, relative_error, run_module
-from harness.converter import COMMAND
+from harness.converter import tomnn
 from harness.models import complete_feeds
 
 
@@ -48,10 +48,6 @@ def theirs(source, flags=""):
     onnx.save(source, "source.onnx")
     mnnconvert("-f", "ONNX", "--modelFile", "source.onnx", "--MNNModel", "theirs.mnn", *flags.split())
     return Converted(Path("theirs.mnn").resolve(), "")
-
-
-def tomnn(*arguments):
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
 
 
 def dump(converted):

@@ -4,7 +4,6 @@ A specimen maps file names to bytes, with the model first.
 """
 
 import io
-import subprocess
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 import onnx
 from caffe_cases import CASES as CAFFE_CASES
 from harness import convert
-from harness.converter import COMMAND, ENVIRONMENT
+from harness.converter import tomnn
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
@@ -101,6 +100,5 @@ def as_mnn(specimen, flags=""):
 
 
 def as_json(mnn):
-    call = [*COMMAND, "--modelFile", str(write(mnn, Path.cwd())), "--JsonFile", "model.json"]
-    subprocess.run(call, check=True, capture_output=True, env=ENVIRONMENT)
+    tomnn("--modelFile", write(mnn, Path.cwd()), "--JsonFile", "model.json").check_returncode()
     return {"model.json": Path("model.json").read_bytes()}

@@ -6,7 +6,8 @@ import flatbuffers
 import numpy as np
 import pytest
 from harness import convert, refusal
-from mnn_files import op, tiny_net, tomnn, written
+from harness.converter import tomnn
+from mnn_files import op, tiny_net, written
 from oversized import onnx_text
 
 INT8S, DIMS = 4, 0

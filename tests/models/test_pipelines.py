@@ -9,7 +9,8 @@ import numpy as np
 import onnx
 import pytest
 from harness import convert, floats, model, relative_error, run_module
-from mnn_files import network, tomnn
+from harness.converter import tomnn
+from mnn_files import network
 from offline_quantizer import answers, int8_convolutions, quantized, write_pictures
 
 WIDTH, HEADS, HEAD_SIZE = 32, 2, 16

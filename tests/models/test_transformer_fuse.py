@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import check, convert, floats, model
-from mnn_files import tomnn
+from harness.converter import tomnn
 
 FUSE = "--transformerFuse"
 

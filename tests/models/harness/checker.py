@@ -2,21 +2,15 @@
 
 import json
 import shlex
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import onnx
 
-from .converter import COMMAND, ENVIRONMENT, Converted, convert
+from .converter import Converted, convert, tomnn
 
 EXIT_CODES = {"passed": 0, "failed": 1, "not-checked": 3}
-
-
-def _tomnn(*arguments):
-    command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300, env=ENVIRONMENT)
 
 
 def _saved(source):
@@ -30,7 +24,7 @@ def _saved(source):
 def run_check(source, flags="", file=None):
     """The exit code and the printed JSON, for a fresh conversion or else for `file`, a `Converted`."""
     target = ["--checkFile", file.path] if file else ["--MNNModel", "checked.mnn", "--check"]
-    done = _tomnn("--modelFile", _saved(source), *target, "--json", *shlex.split(flags))
+    done = tomnn("--modelFile", _saved(source), *target, "--json", *shlex.split(flags))
     # A flag that the command itself refuses gives no JSON.
     return done.returncode, json.loads(done.stdout) if done.stdout else {"stderr": done.stderr}
 
@@ -49,7 +43,7 @@ def codes_in(report):
 def edited(converted, edit):
     """The file after `edit` has changed its JSON form in place."""
     text = converted.path.with_suffix(".json")
-    assert _tomnn("-f", "MNN", "--modelFile", converted.path, "--JsonFile", text).returncode == 0
+    assert tomnn("-f", "MNN", "--modelFile", converted.path, "--JsonFile", text).returncode == 0
     net = json.loads(text.read_text())
     edit(net)
     text.write_text(json.dumps(net))
