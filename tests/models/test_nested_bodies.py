@@ -16,7 +16,8 @@ from control_flow_models import (
     tensorflow_model,
     torch_model,
 )
-from harness import convert, refusal, run_module
+from harness import convert, model, refusal, run_module
+from harness.checker import check_report
 from oversized import tensorflow_node
 
 X = np.float32([1, 2])
@@ -130,3 +131,11 @@ def test_torch_branches_whose_other_way_fails(otherwise):
     for _ in range(60):
         lines = ["if c:", *indented([*lines, "x = torch.add(x, 1)"]), "else:", f"  {otherwise}"]
     np.testing.assert_array_equal(answer_of(torch_model(*lines), "--inputShape x:2"), X + 60)
+
+
+def test_made_up_count_lets_twenty_nested_loops_end():
+    nodes = "y20 = Neg(v20)"
+    for n in range(20, 0, -1):
+        ports = f"(int64 i{n}, bool c{n}, float[2] v{n}) => (bool d{n}, float[2] y{n})"
+        nodes = f'y{n - 1} = Loop(count, "", v{n - 1}) <body = b {ports} {{ d{n} = Identity(c{n})  {nodes} }}>'
+    assert check_report(model(f"(float[2] v0, int64 count) => (float[2] y0) {{ {nodes} }}"))["verdict"] == "passed"

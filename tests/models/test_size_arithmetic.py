@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import check, convert, model, run_module, run_session
+from harness.checker import check_report
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/sizes"
 SWEEP = runpy.run_path(str(FIXTURES / "sweep.py"))
@@ -101,6 +102,11 @@ def onnx_scaled_sizes(dims):
 def test_onnx_doubles_scale_sizes_as_doubles():
     check(onnx_scaled_sizes("H, W"), [{"x": (size, size)} for size in (10, 50, 90, 170)])
     check(onnx_scaled_sizes("90, 50"))
+
+
+def test_imitated_doubles_pass_the_check_without_a_warning():
+    report = check_report(onnx_scaled_sizes("H, W"))
+    assert (report["verdict"], report["diagnostics"]) == ("passed", [])
 
 
 def test_tensorflow_doubles_scale_sizes_as_doubles():

@@ -79,9 +79,22 @@ bool FileRun::attempt(const std::function<void()>& work) {
   return !trouble;
 }
 
+// The runtime computes what follows from shapes and constants when it sizes the model, and then in float32.
+bool FileRun::followsFromShapes(const Node& node) {
+  const auto isOfShapes = [&](const Value* x) { return ofShapes_.contains(x->producer()); };
+  const auto isKnown = [&](const Value* x) {
+    return isOfShapes(x) || (x->producer() != nullptr && file_.recordOf(*x->producer()).member("type") == "Const");
+  };
+  const bool follows =
+      file_.recordOf(node).member("type") == "Shape" ||
+      (std::ranges::any_of(node.operands(), isOfShapes) && std::ranges::all_of(node.operands(), isKnown));
+  if (follows) ofShapes_.insert(&node);
+  return follows;
+}
+
 void FileRun::noteOverflow(const Node& node) {
   const float peak = std::exchange(state_.peak, 0);
-  if (peak <= kernels::kLargestHalf || onlyFeedsASelection(node, file_)) return;
+  if (followsFromShapes(node) || peak <= kernels::kLargestHalf || onlyFeedsASelection(node, file_)) return;
   if (remarks_.overflowing.empty()) {
     remarks_.firstOverflowing = &node;
     remarks_.firstOverflow = peak;

@@ -43,6 +43,7 @@ class FileRun {
 
  private:
   bool attempt(const std::function<void()>& work);
+  bool followsFromShapes(const Node& node);
   void noteOverflow(const Node& node);
 
   const NetProgram& file_;
@@ -50,6 +51,7 @@ class FileRun {
   FileRemarks& remarks_;
   RunState state_;
   Run run_;
+  std::unordered_set<const Node*> ofShapes_;
 };
 
 // With its channels where the source has them.
