@@ -14,7 +14,7 @@
 #include "import/torch/torch.hpp"
 #include "mnn/file/read/mnn.hpp"
 #include "mnn/file/record.hpp"
-#include "mnn/target/versions.hpp"
+#include "mnn/target/target.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -72,7 +72,7 @@ void fixOpenBatches(ImportedModel& model, int64_t batch) {
 
 ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, const Options& givenOptions,
                           const ImportProgress& progress) {
-  targetRuntime(givenOptions.targetVersion);
+  targetOf(givenOptions);
   if (givenOptions.batch < 0)
     fail(Code::InvalidOption, cat("batch is ", givenOptions.batch, ", but must be 0 or more"));
   const Options options = withConfiguredShapes(hostFiles, givenOptions);

@@ -31,11 +31,15 @@ BoundCall::BoundCall(const Node& node, Constants operands) : node_(node), consta
   for (const Type& type : owned_) pointers_.push_back(&type);
 }
 
-Types inferTypes(const Node& node) {
+void checkArity(const Node& node) {
   const size_t count = node.operands().size();
   if (count < node.op->minOperands || (node.op->maxOperands != OpDef::kMany && count > node.op->maxOperands)) {
     fail(Code::InvalidGraph, cat(node.op->name, " cannot take ", count, " operands"));
   }
+}
+
+Types inferTypes(const Node& node) {
+  checkArity(node);
   for (const Value* operand : node.operands()) checkSizes(operand->type);
   Types types = node.op->infer(BoundCall(node).call());
   for (Type& type : types) {

@@ -23,6 +23,9 @@ class BoundCall {
   std::vector<const Type*> pointers_;
 };
 
+// Fails with Code::InvalidGraph unless the op takes as many operands as the node has.
+void checkArity(const Node& node);
+
 // What the node's rule gives for its operands as they are now.
 Types inferTypes(const Node& node);
 

@@ -58,7 +58,7 @@ class Verifier {
     }
     current = &node;
     define(node.results());
-    if (node.op->infer == nullptr) return;
+    if (node.op->infer == nullptr) return checkArity(node);
     const Types types = inferTypes(node);
     expect(types.size() == node.results().size(), "a node has the wrong number of results");
     for (size_t i = 0; i < types.size(); ++i) {

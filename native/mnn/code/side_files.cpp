@@ -4,6 +4,7 @@
 #include <array>
 
 #include "mnn/file/write/record_builder.hpp"
+#include "mnn/ops/ops.hpp"
 #include "mnn/ops/result_tags.hpp"
 #include "support/diagnostic.hpp"
 
@@ -15,24 +16,6 @@ constexpr int64_t kLongestShownList = 9;
 constexpr int64_t kBytesPerFile = int64_t{1} << 29;
 constexpr size_t kOpsPerFile = 100'000;
 constexpr uint64_t kLargestFile = (uint64_t{1} << 31) - (uint64_t{1} << 20);
-
-const reflection::Field& fieldOf(const Record& record, const char* name) {
-  return *record.table().fields()->LookupByKey(name);
-}
-
-void setMember(Record& record, const char* field, std::string_view member) {
-  for (const reflection::EnumVal* value : *net_schema::enumerationOf(fieldOf(record, field))->values()) {
-    if (value->name()->string_view() == member) record.set(field, value->value());
-  }
-}
-
-Record newOp(std::string_view type, std::string_view table) {
-  Record op(net_schema::tableOf(*net_schema::net().fields()->LookupByKey("oplists")));
-  setMember(op, "type", type);
-  setMember(op, "main_type", table);
-  op.set("main", Records{Record(*net_schema::unionMember(fieldOf(op, "main"), op.integer("main_type")))});
-  return op;
-}
 
 // Appends text that is equal only for equal tables, and returns the size of their vectors.
 int64_t summarize(const Record& record, std::string& summary) {
@@ -116,7 +99,7 @@ Record withDataInside(const Record& op, const StoredNet& net) {
     const char* part = i <= parts.size() ? parts[i - 1] : nullptr;
     if (part == nullptr || holder.table().fields()->LookupByKey(part) == nullptr)
       fail(Code::DamagedFile, "it has parts in the .weight file that the runtime does not read");
-    const Element element = net_schema::elementOf(fieldOf(holder, part));
+    const Element element = net_schema::elementOf(holder.field(part));
     const int64_t count = offsetAndSizes[i] / static_cast<int64_t>(sizeOf(element));
     holder.set(part, fileConstant(element, {count}, net.weights, offset));
   }
@@ -124,16 +107,16 @@ Record withDataInside(const Record& op, const StoredNet& net) {
 }
 
 std::string SideFiles::addConstant(const Record& blob, std::string_view name) {
-  Record op = newOp("Const", "Blob");
+  Record op = newOp(mnn_op::Const);
   op.set("main", Records{blob});
   op.setInts("outputIndexes", {0});
   return store(op, name);
 }
 
 std::string SideFiles::addConstant(const ConstantPtr& data, const Ints& dims, bool isHalf, std::string_view name) {
-  Record blob = *newOp("Const", "Blob").child("main");
+  Record blob = *newOp(mnn_op::Const).child("main");
   blob.setInts("dims", dims);
-  if (isHalf) setMember(blob, "dataType", "DT_HALF");
+  if (isHalf) blob.setMember("dataType", "DT_HALF");
   blob.set(isHalf ? "uint8s" : "float32s", data);
   return addConstant(blob, name);
 }
@@ -173,8 +156,8 @@ void SideFiles::append(Net& net, Record op, const std::string& name) {
   Ints operands = op.ints("inputIndexes");
   for (size_t i = 0; i < operands.size(); ++i) {
     operands[i] = addTensor(cat(name, ".", i));
-    Record& input = net.ops.emplace_back(newOp("Input", "Input"));
-    setMember(*input.child("main"), "dformat", "NCHW");
+    Record& input = net.ops.emplace_back(newOp(mnn_op::Input));
+    input.child("main")->setMember("dformat", "NCHW");
     input.set("name", net.tensors.back());
     input.setInts("outputIndexes", {operands[i]});
   }

@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "mnn/ops/enum_fields.hpp"
+#include "mnn/file/record.hpp"
 
 namespace tomnn::mnn_file {
 
@@ -22,9 +22,8 @@ class NetEditor {
   void removeLastTensor() { names_.pop_back(); }
 
   void append(Record op) { ops_.push_back(std::move(op)); }
-  void append(std::string_view type, std::string_view name, const Ints& inputs, int64_t output);
-  // Gives the last op a parameter table, and returns that.
-  Record& addParameters(std::string_view table);
+  void append(const OpDef& kind, std::string_view name, const Ints& inputs, int64_t output);
+  Record& lastParameters() { return *lastOp().child("main"); }
 
   // The record is unchanged until then.
   void finish();
@@ -37,8 +36,5 @@ class NetEditor {
   Texts names_;
   std::unordered_set<std::string> taken_;
 };
-
-// Such as "Op".
-const reflection::Object& tableNamed(std::string_view name);
 
 }  // namespace tomnn::mnn_file

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "mnn/ops/row.hpp"
 #include "mnn_bfbs_generated.h"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
@@ -16,6 +17,10 @@ const reflection::Schema& schema() { return *reflection::GetSchema(::mnn::NetBin
 }  // namespace
 
 const reflection::Object& net() { return *schema().root_table(); }
+
+const reflection::Object& tableNamed(std::string_view name) {
+  return *schema().objects()->LookupByKey(cat("mnn.", name).c_str());
+}
 
 const reflection::Object& tableOf(const reflection::Field& field) {
   return *schema().objects()->Get(field.type()->index());
@@ -133,6 +138,13 @@ void Record::setInts(const char* name, const Ints& values) {
   set(name, intConstant(net_schema::elementOf(field(name)), {std::ssize(values)}, values));
 }
 
+void Record::setMember(const char* name, std::string_view member) {
+  for (const reflection::EnumVal* entry : *net_schema::enumerationOf(field(name))->values()) {
+    if (entry->name()->string_view() == member) return set(name, entry->value());
+  }
+  fail(Code::Internal, cat("'", name, "' has no member ", member));
+}
+
 void Record::remove(const char* name) {
   std::erase_if(entries, [unwanted = &field(name)](const Entry& entry) { return entry.field == unwanted; });
 }
@@ -154,6 +166,20 @@ bool Record::addTo(Attributes& attributes, const std::string& prefix) const {
     }
   }
   return true;
+}
+
+Record newOp(const OpDef& kind) {
+  Record op(net_schema::tableNamed("Op"));
+  op.setMember("type", opTypeOf(kind));
+  if (kind.table.empty()) return op;
+  op.setMember("main_type", kind.table);
+  op.set("main", Records{Record(net_schema::tableNamed(kind.table))});
+  return op;
+}
+
+const Record* parametersIf(const Record& op, const OpDef& kind) {
+  const Record* table = op.member("type") == opTypeOf(kind) ? op.child("main") : nullptr;
+  return table != nullptr && table->type() == kind.table ? table : nullptr;
 }
 
 const Record* externalParameterOf(const Record& op) {

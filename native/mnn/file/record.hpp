@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "ir/attributes.hpp"
+#include "ir/op.hpp"
 
 namespace tomnn {
 
@@ -34,6 +34,7 @@ class Record {
   // Such as "Convolution2D".
   std::string_view type() const;
 
+  const reflection::Field& field(const char* name) const;
   const RecordValue* find(const reflection::Field& field) const;
   bool has(const char* name) const { return find(field(name)) != nullptr; }
   int64_t integer(const char* name) const;
@@ -53,6 +54,7 @@ class Record {
 
   void set(const char* name, RecordValue value);
   void setInts(const char* name, const Ints& values);
+  void setMember(const char* name, std::string_view member);
   void remove(const char* name);
 
   // The fields as a node's attributes, with paths such as "common.kernelX". False when one is a list of tables or
@@ -62,7 +64,6 @@ class Record {
   std::vector<Entry> entries;
 
  private:
-  const reflection::Field& field(const char* name) const;
   template <class T>
   const T* get(const char* name) const;
 
@@ -85,6 +86,8 @@ inline constexpr int kDeepestTable = 64;
 inline constexpr int64_t kMostTables = 1'000'000;
 
 const reflection::Object& net();
+// Such as "Op".
+const reflection::Object& tableNamed(std::string_view name);
 // The table of a field, or of its elements.
 const reflection::Object& tableOf(const reflection::Field& field);
 // Null when the union has no such member.
@@ -100,6 +103,10 @@ Element elementOf(const reflection::Field& field);
 
 }  // namespace net_schema
 
+// With its parameter table, empty, if the kind has one.
+Record newOp(const OpDef& kind);
+// The op's parameter table, if the op is of this kind and has it; else null.
+const Record* parametersIf(const Record& op, const OpDef& kind);
 // The parameter table of an op whose data is in the model's .weight file; else null.
 const Record* externalParameterOf(const Record& op);
 

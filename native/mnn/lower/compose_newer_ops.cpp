@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "mnn/lower/passes.hpp"
-#include "mnn/target/versions.hpp"
+#include "mnn/target/target.hpp"
 
 namespace tomnn {
 namespace {
@@ -21,10 +21,10 @@ Value* rmsNorm(const Node& node, Builder& build) {
 }  // namespace
 
 bool composeNewerOps(Node& node, Rewriter& rewriter) {
-  const auto lacks = [&](Version first) { return targetRuntime(rewriter.options().targetVersion) < first; };
-  if (node.is(op::Silu) && lacks(kFirstWithSilu))
+  const auto lacks = [&](const Availability& feature) { return !targetOf(rewriter.options()).has(feature); };
+  if (node.is(op::Silu) && lacks(feature::kSilu))
     return rewriter.replace(node, rewriter.mul(node.operand(0), rewriter.unary(op::Sigmoid, node.operand(0))));
-  if (node.is(op::LayerNorm) && node.attributes.flag("rms") && lacks(kFirstWithRmsNorm))
+  if (node.is(op::LayerNorm) && node.attributes.flag("rms") && lacks(feature::kRmsNorm))
     return rewriter.replace(node, rmsNorm(node, rewriter));
   return false;
 }

@@ -5,14 +5,13 @@
 
 #include <cmath>
 
+#include "mnn/ops/ops.hpp"
 #include "ops/baked_sizes.hpp"
 #include "ops/match.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
 namespace {
-
-const OpDef kAttention{.name = "mnn.Attention", .maxOperands = OpDef::kMany, .table = "AttentionParam"};
 
 // Query and value are [batch, heads, length, size], and the key has its last two axes swapped.
 struct Attention {
@@ -92,7 +91,8 @@ void fuse(const Attention& found, Rewriter& build) {
   constexpr float kLowestMask = -3e38F;
   Value* mask = build.expand(build.max(found.mask, kLowestMask), {1, 1, rows, rows});
   const Type merged{Element::F32, Dims{1, length, heads * size}};
-  Value* result = build.createTyped(kAttention, {query, key, value, mask}, {{"kv_cache", false}}, {merged}).result();
+  Value* result =
+      build.createTyped(mnn_op::Attention, {query, key, value, mask}, {{"kv_cache", false}}, {merged}).result();
   build.remark(Severity::Warning, Code::NeedsRuntimeFeature,
                "The file has Attention ops, which need a runtime built with MNN_SUPPORT_TRANSFORMER_FUSE.",
                "The MNN package for Python is one. For any other runtime, leave out --transformerFuse.");

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "mnn/ops/ops.hpp"
+#include "mnn/ops/row.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/ops.hpp"
 #include "ops/require.hpp"
@@ -11,7 +11,7 @@
 namespace tomnn {
 namespace {
 
-std::vector<const OpDef*> allOps() {
+std::vector<const OpDef*> neutralOps() {
   using namespace op;  // NOLINT(google-build-using-namespace): the list is all of them.
   // clang-format off
   std::vector<const OpDef*> ops{
@@ -26,16 +26,17 @@ std::vector<const OpDef*> allOps() {
       &RandomNormal, &If, &Loop, &Require};
   // clang-format on
   ops.insert(ops.end(), compositeOps().begin(), compositeOps().end());
-#define TOMNN_LIST(type, parameters) ops.push_back(&mnn_op::type);
-  TOMNN_MNN_OPS(TOMNN_LIST)
-#undef TOMNN_LIST
   return ops;
 }
 
 }  // namespace
 
 const OpDef* findOp(std::string_view name) {
-  static const std::vector<const OpDef*> kOps = allOps();
+  static const std::vector<const OpDef*> kOps = neutralOps();
+  if (name.starts_with("mnn.")) {
+    const OpDef* op = rowOf(name.substr(name.find('.') + 1)).def;
+    return op->name == name ? op : nullptr;
+  }
   const auto found = std::ranges::find(kOps, name, &OpDef::name);
   return found == kOps.end() ? nullptr : *found;
 }

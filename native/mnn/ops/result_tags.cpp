@@ -1,7 +1,8 @@
 #include "mnn/ops/result_tags.hpp"
 
 #include <algorithm>
-#include "support/text.hpp"
+
+#include "mnn/ops/ops.hpp"
 
 namespace tomnn::mnn_file {
 namespace {
@@ -18,11 +19,9 @@ Layout layoutNamed(std::string_view format) {
 }
 
 // The operand whose tag a result inherits.
-Tag inheritedTag(std::string_view type, std::span<const Tag> operands) {
+Tag inheritedTag(const RuntimeOp& row, std::span<const Tag> operands) {
   if (operands.empty()) return {};
-  size_t index = 0;
-  if (isAmong(type, {"Select", "Fill", "ScatterNd"}) || (type == "BinaryOp" && operands.front().isConstant)) index = 1;
-  if (type == "OneHot") index = 2;
+  const size_t index = row.def == &mnn_op::BinaryOp && operands.front().isConstant ? 1 : row.likeOperand;
   const Tag& tag = operands[std::min(index, operands.size() - 1)];
   return {tag.type, tag.layout};
 }
@@ -31,31 +30,29 @@ Tag inheritedTag(std::string_view type, std::span<const Tag> operands) {
 
 Tag resultTag(const Record& op, size_t result, std::span<const Tag> operands) {
   const std::string_view type = op.member("type");
+  const RuntimeOp& row = rowOf(type);
   const Record* parameter = op.child("main");
   const std::string_view table = parameter != nullptr ? parameter->type() : "";
   if (table == "Input") return {typeNamed(parameter->member("dtype")), layoutNamed(parameter->member("dformat"))};
   if (table == "Blob")
     return {typeNamed(parameter->member("dataType")), layoutNamed(parameter->member("dataFormat")), true};
-  if (isAmong(type, {"Shape", "Size", "Rank"})) return {"int32", layoutNamed(op.member("defaultDimentionFormat"))};
+  if (row.measures) return {"int32", layoutNamed(op.member("defaultDimentionFormat"))};
 
-  Tag tag = inheritedTag(type, operands);
+  Tag tag = inheritedTag(row, operands);
   const bool compares =
-      type == "BinaryOp" && table == "BinaryOp" &&
+      parametersIf(op, mnn_op::BinaryOp) != nullptr &&
       isAmong(parameter->member("opType"), {"GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL", "EQUAL", "NOTEQUAL"});
   if (table == "TensorConvertInfo") {
     tag.layout = layoutNamed(parameter->member("dest"));
   } else if (table == "CastParam") {
     tag.type = typeNamed(parameter->member("dstT"));
-  } else if (isAmong(type, {"ArgMax", "ArgMin"})) {
+  } else if (row.def->table == "ArgMax") {
     tag.type = tag.layout == Layout::NC4HW4 ? "float32" : "int32";
-  } else if (compares || isAmong(type, {"Where", "NonMaxSuppressionV2"}) ||
-             (result > 0 && isAmong(type, {"TopKV2", "Unique", "Pooling"}))) {
+  } else if (compares || (result > 0 && row.alsoGivesIndexes)) {
     tag.type = "int32";
-  } else if (isAmong(type, {"Int8ToFloat", "Dequantize", "RandomUniform", "RandomNormal"})) {
-    tag.type = "float32";
-  } else if (type == "FloatToInt8") {
-    tag.type = "int8";
-  } else if (type.starts_with("TensorArray") || isAmong(type, {"If", "While", "Extra", "Plugin", "CastLike"})) {
+  } else if (!row.gives.empty()) {
+    tag.type = row.gives;
+  } else if (type.starts_with("TensorArray")) {
     tag.type = Tag().type;
   }
   return tag;

@@ -1,16 +1,19 @@
 #include "mnn/target/runtime_features.hpp"
 
 #include <algorithm>
+#include <array>
 
-#include "support/diagnostic.hpp"
-#include "support/text.hpp"
+#include "mnn/ops/ops.hpp"
 
 namespace tomnn {
 namespace {
 
+// A form of an op that some runtimes lack. Which of them have the op at all is in its row.
 struct Feature {
-  Version first;
-  FactPattern pattern;
+  Availability available;
+  std::array<const OpDef*, 3> ops;  // None stands for all.
+  // Any of these facts of the survey shows it. One that ends in = matches whatever its value.
+  std::string_view facts;
   // Follows the op's type in a message.
   std::string_view detail = {};
   // How to do without it.
@@ -21,82 +24,119 @@ struct Feature {
 // clang-format off
 constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follows from its rows.
   // From the history of the schema.
-  {{2, 0, 1}, {"GatherElements ScatterElements"}},
-  {{2, 0, 3}, {"Svd"}},
-  {{2, 0, 4}, {"Histogram"}},
-  {{2, 1, 2}, {"ConvTranspose3D Interp3D"}},
-  {kFirstWithFusedRelu, {"", "BinaryOp.activationType="}, "with a fused ReLU"},
-  {{2, 2, 0}, {"", "Convolution2DCommon.outPads= Convolution3DCommon.outPads= Convolution3DCommon.hasOutputShape="}, "with output padding"},
-  {kFirstWithIdentity, {"Identity"}},
-  {{2, 3, 0}, {"", "Blob.external= Convolution2D.external= Convolution3D.external= LayerNorm.external= Scale.external="},
+  {feature::kFusedRelu, {}, "BinaryOp.activationType=", "with a fused ReLU"},
+  {since(2, 2, 0), {}, "Convolution2DCommon.outPads= Convolution3DCommon.outPads= Convolution3DCommon.hasOutputShape=", "with output padding"},
+  {since(2, 3, 0), {}, "Blob.external= Convolution2D.external= Convolution3D.external= LayerNorm.external= Scale.external=",
    "with external weights", "Convert without saveExternalData."},
-  {{2, 3, 0}, {"", "LoopParam.initCommand= LoopParam.extraTensorInfos="}, "as a fused loop"},
-  {{2, 5, 0}, {"", "StridedSliceParam.fromType="}, "with ONNX's operands"},
-  {{2, 5, 1}, {"", "IDSTQuan.shapeInt32="}, "with 32-bit quantised shapes", "Use larger blocks, or fp16."},
-  {{2, 5, 1}, {"", "IDSTQuan.index="}, "with sparse indexes"},
-  {{2, 7, 1}, {"", "compressed=external"}, "with compressed external weights", "Convert without saveExternalData."},
-  {{2, 7, 2}, {"", "UnaryOp.tableInt8="}, "with a table of codes"},
-  {{2, 8, 0}, {"RasterAndInterpolate RasterDiff Texture"}},
-  {{2, 8, 0}, {"", "GridSample.backward= GridSample.paddingMode=CUBE"}, "for rendering"},
-  {{2, 8, 1}, {"", "QuantizedFloatParam.outputDataType="}, "with a float result"},
-  {{2, 8, 2}, {"FmhaV2 Fmhca GroupNorm SeqLen2Spatial SplitGeLU"}},
-  {{2, 8, 4}, {"DynamicQuant"}},
-  {{2, 8, 4}, {"", "Op.externalPath="}, "with a weight file of its own"},
-  {kFirstWithRmsNorm, {"", "LayerNorm.useRMSNorm="}, "as RMSNorm"},
-  {{2, 9, 0}, {"Attention"}},
-  {{3, 0, 0}, {"CastLike"}},
-  {{3, 0, 0}, {"", "QuantizedFloatParam.floatzeros="}, "with real zero points"},
-  {kFirstWithSilu, {"", "UnaryOp.opType=SILU"}},
-  {{3, 0, 2}, {"Stft"}},
-  {{3, 2, 0}, {"MoE"}},
-  {{3, 4, 1}, {"LinearAttention"}},
-  {{3, 5, 0}, {"", "ShapeParam.hasStart= ShapeParam.hasEnd="}, "of some axes"},
-  {{3, 6, 0}, {"", "IDSTQuan.scaleStorage=FP16"}, "with fp16 scales", "Set weightQuantScaleBit to 32."},
-  {{3, 6, 0}, {"", "AttentionParam.kv_shared_layer_index="}, "with a shared cache"},
-  {{3, 6, 1}, {"RoPE"}},
-  {{3, 6, 1}, {"", "AttentionParam.mhq_quant= AttentionParam.output_c4= AttentionParam.attnScale="}, "in its packed or scaled form"},
-  {{3, 6, 1}, {"", "BinaryOp.opType=MUL_SILU"}},
+  {since(2, 3, 0), {}, "LoopParam.initCommand= LoopParam.extraTensorInfos=", "as a fused loop"},
+  {since(2, 5, 0), {}, "StridedSliceParam.fromType=", "with ONNX's operands"},
+  {since(2, 5, 1), {}, "IDSTQuan.shapeInt32=", "with 32-bit quantised shapes", "Use larger blocks, or fp16."},
+  {since(2, 5, 1), {}, "IDSTQuan.index=", "with sparse indexes"},
+  {since(2, 7, 1), {}, "compressed=external", "with compressed external weights", "Convert without saveExternalData."},
+  {since(2, 7, 2), {}, "UnaryOp.tableInt8=", "with a table of codes"},
+  {since(2, 8, 0), {}, "GridSample.backward= GridSample.paddingMode=CUBE", "for rendering"},
+  {since(2, 8, 1), {}, "QuantizedFloatParam.outputDataType=", "with a float result"},
+  {since(2, 8, 4), {}, "Op.externalPath=", "with a weight file of its own"},
+  {feature::kRmsNorm, {}, "LayerNorm.useRMSNorm=", "as RMSNorm"},
+  {since(3, 0, 0), {}, "QuantizedFloatParam.floatzeros=", "with real zero points"},
+  {feature::kSilu, {}, "UnaryOp.opType=SILU"},
+  {since(3, 5, 0), {}, "ShapeParam.hasStart= ShapeParam.hasEnd=", "of some axes"},
+  {since(3, 6, 0), {}, "IDSTQuan.scaleStorage=FP16", "with fp16 scales", "Set weightQuantScaleBit to 32."},
+  {since(3, 6, 0), {}, "AttentionParam.kv_shared_layer_index=", "with a shared cache"},
+  {since(3, 6, 1), {}, "AttentionParam.mhq_quant= AttentionParam.output_c4= AttentionParam.attnScale=", "in its packed or scaled form"},
+  {since(3, 6, 1), {}, "BinaryOp.opType=MUL_SILU"},
 
   // What an older runtime loads and gets wrong. The first two are the releases whose source mends it, and the others
   // the oldest on which it was seen to be right.
-  {{2, 8, 1}, {"Cast", "CastParam.dstT=DT_INT8"}, "to int8"},
-  {{2, 8, 4}, {"", "IDSTQuan.aMaxOrBits=8"}, "with 8-bit weights", "Use 7 bits or fp16, or raise targetVersion."},
-  {{3, 0, 0}, {"DeconvolutionDepthwise", "Convolution2D.external="}, "with external weights", "Convert without saveExternalData."},
-  {{3, 0, 0}, {"ConvolutionDepthwise Deconvolution", "compressed=external"}, "with compressed external weights", "Convert without saveExternalData."},
-  {{3, 0, 0}, {"MatMul", "operand=vector"}, "of a vector"},
-  {{3, 0, 0}, {"NonMaxSuppressionV2 Where", "place=body"}, "inside a branch or a loop"},
-  {{3, 6, 1}, {"Pooling", "padding=uneven"}, "with uneven padding"},
-  {{3, 6, 1}, {"Net", "TensorDescribe.quantInfo="}, "with layers on int8 codes",
+  {since(2, 8, 1), {&mnn_op::Cast}, "CastParam.dstT=DT_INT8", "to int8"},
+  {since(2, 8, 4), {}, "IDSTQuan.aMaxOrBits=8", "with 8-bit weights", "Use 7 bits or fp16, or raise targetVersion."},
+  {since(3, 0, 0), {&mnn_op::DeconvolutionDepthwise}, "Convolution2D.external=", "with external weights", "Convert without saveExternalData."},
+  {since(3, 0, 0), {&mnn_op::ConvolutionDepthwise, &mnn_op::Deconvolution}, "compressed=external", "with compressed external weights", "Convert without saveExternalData."},
+  {since(3, 0, 0), {&mnn_op::MatMul}, "operand=vector", "of a vector"},
+  {since(3, 0, 0), {&mnn_op::NonMaxSuppressionV2, &mnn_op::Where}, "place=body", "inside a branch or a loop"},
+  {since(3, 6, 1), {&mnn_op::Pooling}, "padding=uneven", "with uneven padding"},
+  {since(3, 6, 1), {}, "TensorDescribe.quantInfo=", "with layers on int8 codes",
    "Convert the source with --skipPasses SelectInt8Kernels, or raise targetVersion."},
+
+  // From the conditions under which the GPU backends decline an op.
+  {notOn(kGpus), {&mnn_op::Convolution}, "Convolution2DCommon.group=", "in groups"},
+  {notOn(kGpus), {&mnn_op::ConvolutionDepthwise, &mnn_op::Deconvolution, &mnn_op::DeconvolutionDepthwise}, "inputs=2 inputs=3", "with computed weights"},
+  {notOn(kMetal), {&mnn_op::Convolution}, "inputs=2 inputs=3", "with computed weights"},
+  {notOn(kOpenCl), {&mnn_op::Interp}, "Interp.resizeType=3", "cubic"},
+  {notOn(kMetal), {&mnn_op::Interp}, "Interp.resizeType=4", "to the nearest, rounding"},
+  {notOn(kOpenCl), {&mnn_op::UnaryOp}, "UnaryOp.opType=ACOS UnaryOp.opType=ASIN"},
+  {notOn(kMetal), {&mnn_op::UnaryOp}, "UnaryOp.opType=BNLL UnaryOp.opType=ERF UnaryOp.opType=ERFC UnaryOp.opType=ERFINV"},
+  {notOn(kGpus), {&mnn_op::BinaryOp}, "BinaryOp.opType=LEFTSHIFT BinaryOp.opType=RIGHTSHIFT BinaryOp.opType=LOGICALXOR"},
+  {notOn(kOpenCl), {&mnn_op::BinaryOp}, "BinaryOp.opType=BITWISE_AND BinaryOp.opType=BITWISE_OR BinaryOp.opType=BITWISE_XOR BinaryOp.opType=LOGICALOR"},
 };
 // clang-format on
+
+bool listsFact(std::string_view words, std::string_view fact) {
+  for (size_t start = 0; start < words.size();) {
+    const std::string_view word = words.substr(start, words.find(' ', start) - start);
+    if (word.ends_with('=') ? fact.starts_with(word) : fact == word) return true;
+    start += word.size() + 1;
+  }
+  return false;
+}
+
+struct Lack {
+  std::string what;  // For people: "Where", "UnaryOp SILU" or "Interp cubic".
+  Version first;
+  std::string_view type, firstOp;
+  std::string_view remedy = {};
+};
+
+// The ops and features of the file that the target does not have.
+std::vector<Lack> lacksOf(const Target& target, const NetSurvey& survey) {
+  std::vector<Lack> lacks;
+  const auto add = [&](Lack lack) {
+    const auto isSame = [&](const Lack& other) { return other.what == lack.what && other.first == lack.first; };
+    if (std::ranges::none_of(lacks, isSame)) lacks.push_back(std::move(lack));
+  };
+  for (const auto& [key, firstOp] : survey.facts) {
+    const auto& [type, fact] = key;
+    const RuntimeOp& row = rowOf(type);
+    // Every op has this one fact.
+    if (fact.starts_with("inputs=") && !target.supports(*row.def))
+      add({std::string(type), row.available.first, type, firstOp});
+    for (const Feature& feature : kFeatures) {
+      if (target.has(feature.available) || !listsFact(feature.facts, fact)) continue;
+      if (feature.ops.front() != nullptr && std::ranges::count(feature.ops, row.def) == 0) continue;
+      const std::string_view value = std::string_view(fact).substr(fact.find('=') + 1);
+      add({cat(type, " ", feature.detail.empty() ? value : feature.detail), feature.available.first, type, firstOp,
+           feature.remedy});
+    }
+  }
+  return lacks;
+}
 
 }  // namespace
 
 Version oldestRuntimeFor(const NetSurvey& survey, Version target) {
   Version oldest = std::min(target, kOldestTestedRuntime);
-  for (const auto& [fact, firstOp] : survey.facts) {
-    for (const Feature& feature : kFeatures) {
-      if (feature.first > oldest && feature.pattern.matches(fact)) oldest = feature.first;
-    }
-  }
+  for (const Lack& lack : lacksOf({oldest}, survey)) oldest = std::max(oldest, lack.first);
   return oldest;
 }
 
 void requireRunsOn(Version target, const NetSurvey& survey) {
   std::vector<Diagnostic> blockers;
-  for (const auto& [fact, firstOp] : survey.facts) {
-    for (const Feature& feature : kFeatures) {
-      if (feature.first <= target || !feature.pattern.matches(fact)) continue;
-      std::string message = cat(feature.pattern.describe(fact, feature.detail), " needs MNN ", feature.first.text(),
-                                ", and targetVersion is ", target.text());
-      if (std::ranges::find(blockers, message, &Diagnostic::message) != blockers.end()) continue;
-      blockers.push_back({Code::NeedsNewerRuntime, std::move(message),
-                          feature.remedy.empty() ? "Raise targetVersion." : std::string(feature.remedy), firstOp,
-                          std::string(fact.first)});
-    }
+  for (const Lack& lack : lacksOf({target}, survey)) {
+    blockers.push_back({Code::NeedsNewerRuntime,
+                        cat(lack.what, " needs MNN ", lack.first.text(), ", and targetVersion is ", target.text()),
+                        lack.remedy.empty() ? "Raise targetVersion." : std::string(lack.remedy),
+                        std::string(lack.firstOp), std::string(lack.type)});
   }
   if (!blockers.empty()) throw Failure(std::move(blockers));
+}
+
+CpuFallbacks cpuFallbacksOf(const NetSurvey& survey) {
+  const auto fallbacksOn = [&](Backends backend) {
+    std::vector<std::string> ops;
+    for (Lack& lack : lacksOf({.backend = backend}, survey)) ops.push_back(std::move(lack.what));
+    return ops;
+  };
+  return {fallbacksOn(kOpenCl), fallbacksOn(kMetal)};
 }
 
 std::vector<Diagnostic> remarksOnTarget(Version target, bool hasWeightFile) {

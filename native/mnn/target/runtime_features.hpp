@@ -1,11 +1,11 @@
-// Which release of the runtime a file needs.
+// What a finished file needs of the runtime: which release, and which ops a GPU leaves to the CPU.
 #pragma once
 
 #include <vector>
 
 #include "mnn/file/write/net_survey.hpp"
-#include "mnn/target/versions.hpp"
-#include "support/diagnostic.hpp"
+#include "mnn/target/target.hpp"
+#include "support/report.hpp"
 
 namespace tomnn {
 
@@ -14,5 +14,6 @@ Version oldestRuntimeFor(const NetSurvey& survey, Version target);
 // Fails with Code::NeedsNewerRuntime, and lists all that the target lacks.
 void requireRunsOn(Version target, const NetSurvey& survey);
 std::vector<Diagnostic> remarksOnTarget(Version target, bool hasWeightFile);
+CpuFallbacks cpuFallbacksOf(const NetSurvey& survey);
 
 }  // namespace tomnn

@@ -3,13 +3,13 @@
 
 #include <gtest/gtest.h>
 
-#include <deque>
 #include <string>
 #include <vector>
 
 #include "failures.hpp"
 #include "kernels/samples.hpp"
 #include "mnn/file/write/writer.hpp"
+#include "mnn/ops/ops.hpp"
 #include "mnn_generated.h"
 #include "vfs/memory.hpp"
 
@@ -44,20 +44,16 @@ class LoweredGraph : public testing::Test {
     return graph.main().addArgument(std::move(type), std::move(name));
   }
 
-  Value* add(std::string_view opName, std::string_view table, const Values& operands, Attributes attributes = {}) {
-    return addNode(ops_.emplace_back(OpDef{.name = opName, .table = table}), operands, std::move(attributes));
-  }
-
-  Value* addNode(const OpDef& op, const Values& operands, Attributes attributes = {}) {
+  Value* add(const OpDef& op, const Values& operands, Attributes attributes = {}) {
     return graph.createNode(op, operands, std::move(attributes), region->terminator()).addResult({});
   }
 
-  Value* constant(const ConstantPtr& value) { return addNode(op::Constant, {}, {{"value", value}}); }
+  Value* constant(const ConstantPtr& value) { return add(op::Constant, {}, {{"value", value}}); }
 
   // The weights are [outputs, inputs, height, width].
   Value* convolution(const ConstantPtr& weights, unsigned biasSeed = 1) {
     const Ints& dims = weights->dims();
-    return add("mnn.Convolution", "Convolution2D", {constant(randomConstant({1}))},
+    return add(mnn_op::Convolution, {constant(randomConstant({1}))},
                {{"common.outputCount", dims[0]},
                 {"common.inputCount", dims[1]},
                 {"common.kernelY", dims[2]},
@@ -96,9 +92,6 @@ class LoweredGraph : public testing::Test {
   int steps = 0;
   std::vector<Diagnostic> remarks;
   std::optional<CompressionReport> compression;
-
- private:
-  std::deque<OpDef> ops_;
 };
 
 }  // namespace tomnn::test

@@ -12,8 +12,8 @@ using Int32s = std::vector<int32_t>;
 TEST_F(Writer, DeclaresTheInterface) {
   Value* image = input("image", {Element::F32, Dims{Dim::unknown(), 3}});
   input("ids", {Element::I64, Dims{}})->layout = Layout::NHWC;
-  Value* first = add("mnn.Identity", "", {image});
-  Value* second = add("mnn.BinaryOp", "BinaryOp", {first, image}, {{"opType", "REALDIV"}});
+  Value* first = add(mnn_op::Identity, {image});
+  Value* second = add(mnn_op::BinaryOp, {first, image}, {{"opType", "REALDIV"}});
   first->name = "b";
   second->name = "a";
   graph.main().terminator().setOperands({second, first});
@@ -48,7 +48,7 @@ TEST_F(Writer, DeclaresTheInterface) {
 TEST_F(Writer, MakesNamesUniqueAndLetsOutputsKeepTheirs) {
   Value* value = input("x");
   for (const char* name : {"y", "", "y_1", "x", "y"}) {
-    value = add("mnn.Identity", "", {value});
+    value = add(mnn_op::Identity, {value});
     value->name = name;
   }
   graph.main().terminator().setOperands({value});
@@ -57,7 +57,7 @@ TEST_F(Writer, MakesNamesUniqueAndLetsOutputsKeepTheirs) {
 
 TEST_F(Writer, SerialisesNestedTablesAndOmitsWhatIsEmpty) {
   const ConstantPtr weights = randomConstant({6});
-  add("mnn.Convolution", "Convolution2D", {input("x")},
+  add(mnn_op::Convolution, {input("x")},
       {{"common.padMode", "SAME"},
        {"weight", weights},
        {"common.relu", true},
@@ -77,12 +77,12 @@ TEST_F(Writer, SerialisesNestedTablesAndOmitsWhatIsEmpty) {
 }
 
 TEST_F(Writer, WritesATableThatHasNoFieldSet) {
-  add("mnn.MatMul", "MatMul", {input("x")});
+  add(mnn_op::MatMul, {input("x")});
   EXPECT_NE(writeLastOp().main_as_MatMul(), nullptr);
 }
 
 TEST_F(Writer, RefusesWhatTheSchemaDoesNotHave) {
-  Node& node = *add("mnn.Pooling", "Pool", {input("x")})->producer();
+  Node& node = *add(mnn_op::Pooling, {input("x")})->producer();
   for (const Attribute& wrong :
        {Attribute("size", 1), Attribute("type", "MEDIAN"), Attribute("padX", 1.5f), Attribute("pads", 1),
         Attribute("padX.y", 1), Attribute("pads", randomConstant({1}))}) {
@@ -116,12 +116,12 @@ TEST_F(Writer, FlattensRegionsNestedFirstAndSharesTheirWeights) {
   const ConstantPtr shared = randomConstant({5});
   Value* x = input("x");
   constant(shared);
-  Node& loop = *add("mnn.While", "WhileParam", {x, x, x})->producer();
+  Node& loop = *add(mnn_op::While, {x, x, x})->producer();
   Region& body = graph.createRegion();
   loop.addRegion(body);
   for (int index = 0; index < 3; ++index) body.addArgument({}, "x");
   region = &body;
-  Value* chosen = add("mnn.If", "IfParam", {body.arguments()[1], body.arguments()[2]});
+  Value* chosen = add(mnn_op::If, {body.arguments()[1], body.arguments()[2]});
   body.terminator().setOperands({body.arguments()[1], chosen});
   for (int index = 0; index < 2; ++index) {
     region = &graph.createRegion();
@@ -233,7 +233,7 @@ TEST_F(Writer, RefusesATensorOfTwoGibibytes) {
 
 TEST_F(Writer, RefusesTheFirstTableThatTheVerifierWould) {
   Value* condition = convolution(randomConstant({1, 1, 1, 1}));
-  Node& choice = *add("mnn.If", "IfParam", {condition, input("x")})->producer();
+  Node& choice = *add(mnn_op::If, {condition, input("x")})->producer();
   for (int index = 0; index < 2; ++index) {
     Region& branch = graph.createRegion();
     choice.addRegion(branch);

@@ -27,15 +27,6 @@ std::filesystem::path fileOf(std::string_view pass) {
   return std::filesystem::path(TOMNN_SOURCE_DIR) / "tests/passes" / (std::string(pass) + ".txt");
 }
 
-// FuseAttention's op is its own, and not in the catalog.
-std::unique_ptr<Graph> readBack(const std::string& text, const Graph& printed) {
-  return parseGraph(text, [&](std::string_view name) {
-    if (name != "mnn.Attention") return findOp(name);
-    const auto nodes = allNodes(printed.main());
-    return (*std::ranges::find(nodes, name, [](const Node* node) { return node->op->name; }))->op;
-  });
-}
-
 struct Case {
   std::string head;  // Everything before the "--" line.
   std::string text;
@@ -84,7 +75,7 @@ struct Case {
       return std::string("-- is refused\n") + failure.what() + '\n';
     }
     const std::string after = print(*graph);
-    EXPECT_EQ(print(*readBack(after, *graph)), after) << "the text does not read back";
+    EXPECT_EQ(print(*test::graphOf(after)), after) << "the text does not read back";
     constexpr std::string_view kLayoutPass = "AddTensorFormatConverter";
     const bool hasLayouts = pass.name == kLayoutPass || std::ranges::count(preparation, kLayoutPass) > 0;
     // Lowering would run these a second time, which they do not allow, so they are evaluated in their place there.

@@ -1,7 +1,6 @@
 #include <bit>
 
 #include "import/common/paged_file.hpp"
-#include "mnn/file/net_editor.hpp"
 #include "mnn/file/read/readers.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
@@ -146,7 +145,7 @@ class BinaryReader {
 Record readBinary(const std::shared_ptr<const File>& file) { return BinaryReader(file).readRoot(net_schema::net(), 0); }
 
 Record readMerged(const Constant& bytes) {
-  const reflection::Object& root = tableNamed("Optimizer.Merge");
+  const reflection::Object& root = net_schema::tableNamed("Optimizer.Merge");
   std::vector<FileRange> ranges;
   bytes.collectReads(0, bytes.count(), ranges);
   if (!ranges.empty()) return BinaryReader(ranges.front().file).readRoot(root, ranges.front().offset);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "mnn/ops/catalog.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/ops/result_tags.hpp"
 #include "ops/constants/recipes.hpp"
@@ -30,14 +29,16 @@ ConstantPtr plainConstantOf(const Record& blob) {
 
 // Null unless the op's attributes and operands are what the passes take them for.
 const OpDef* modelledOp(const Record& op, Attributes& attributes) {
-  const OpDef* known = findOp(cat("mnn.", op.member("type")));
+  const RuntimeOp& row = rowOf(op.member("type"));
+  const OpDef* known = row.measures ? &mnn_op::Shape : row.def;
   const Record* parameter = op.child("main");
-  // To a pass these three are alike: they read their operand's shape and not its elements.
-  if (const std::string_view type = op.member("type"); type == "Shape" || type == "Size" || type == "Rank") {
-    attributes.set({"measure", std::string(type)});
-    return parameter == nullptr || parameter->addTo(attributes) ? &mnn_op::Shape : nullptr;
+  if (known->maxOperands != OpDef::kMany && op.ints("inputIndexes").size() > known->maxOperands) return nullptr;
+  // To a pass all that measure are alike.
+  if (row.measures) {
+    attributes.set({"measure", std::string(op.member("type"))});
+    return parameter == nullptr || parameter->addTo(attributes) ? known : nullptr;
   }
-  if (known == nullptr || op.has("externalPath")) return nullptr;
+  if (row.isOpaque || op.has("externalPath")) return nullptr;
   if (parameter == nullptr) return known->table.empty() ? known : nullptr;
   if (parameter->type() != known->table) return nullptr;
   const bool isFlat = parameter->addTo(attributes);
@@ -45,14 +46,14 @@ const OpDef* modelledOp(const Record& op, Attributes& attributes) {
   if (known->table == "Convolution2D" && (parameter->has("symmetricQuan") || op.ints("outputIndexes").size() != 1))
     return nullptr;
   if (known == &mnn_op::ReLU || known == &mnn_op::ReLU6) {
-    if (op.ints("inputIndexes").size() != 1 || op.ints("outputIndexes").size() != 1) return nullptr;
+    if (op.ints("outputIndexes").size() != 1) return nullptr;
     if (known == &mnn_op::ReLU && parameter->real("slope") == 0) attributes.remove("slope");
     if (known == &mnn_op::ReLU6) {
       for (const char* bound : {"minValue", "maxValue"})
         attributes.set({bound, AttributeValue(parameter->real(bound))});
     }
   }
-  return isFlat && known->table != "RandomUniform" ? known : nullptr;
+  return isFlat ? known : nullptr;
 }
 
 class MainGraphImporter {

@@ -5,6 +5,8 @@
 
 #include "mnn/file/net_editor.hpp"
 #include "mnn/file/read/readers.hpp"
+#include "mnn/ops/ops.hpp"
+#include "ops/custom.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
@@ -12,9 +14,8 @@ namespace tomnn::mnn_file {
 namespace {
 
 bool isSession(const Record& op) {
-  const Record* extra = op.child("main");
-  return op.member("type") == "Extra" && extra != nullptr && extra->type() == "Extra" &&
-         extra->text("engine") == "MNN" && extra->text("type") == "Session";
+  const Record* extra = parametersIf(op, mnn_op::Extra);
+  return extra != nullptr && extra->text("engine") == "MNN" && extra->text("type") == "Session";
 }
 
 [[noreturn]] void failDamaged(const Record& op, std::string_view what) {
@@ -59,7 +60,7 @@ void inlineRenumbered(const Record& op, Record& merged, NetEditor& net) {
     if (!written.contains(innerOutputs[i])) failDamaged(op, cat("never writes its output ", i));
     // A tensor that is given out twice, or is an input too.
     if (outer[innerOutputs[i]] != outputs[i])
-      net.append("Identity", op.text("name"), {outer[innerOutputs[i]]}, outputs[i]);
+      net.append(mnn_op::Identity, op.text("name"), {outer[innerOutputs[i]]}, outputs[i]);
   }
 }
 

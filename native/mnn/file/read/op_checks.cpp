@@ -6,69 +6,13 @@
 #include <cstring>
 
 #include "mnn/ops/result_tags.hpp"
+#include "mnn/ops/row.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::mnn_file {
 namespace {
-
-struct Signature {
-  std::string_view types;  // Each between spaces.
-  std::string_view table;  // Empty where the op needs none.
-  size_t fewestInputs;
-};
-
-constexpr std::array<Signature, 43> kSignatures{{
-    {" Input ", "Input", 0},
-    {" Const TrainableParam ", "Blob", 0},
-    {" Convolution ConvolutionDepthwise Deconvolution DeconvolutionDepthwise ConvInt8 DepthwiseConvInt8 ",
-     "Convolution2D", 1},
-    {" Convolution3D ConvTranspose3D ", "Convolution3D", 1},
-    {" ArgMax ArgMin ", "ArgMax", 1},
-    {" BinaryOp ", "BinaryOp", 2},
-    {" BatchMatMul ", "BatchMatMulParam", 2},
-    {" Cast ", "CastParam", 1},
-    {" Concat Softmax ", "Axis", 1},
-    {" ConvertTensor ", "TensorConvertInfo", 1},
-    {" Crop ", "Crop", 2},
-    {" DepthToSpace SpaceToDepth ", "DepthSpaceParam", 1},
-    {" DetectionOutput ", "DetectionOutput", 3},
-    {" DetectionPostProcess ", "DetectionPostProcessParam", 3},
-    {" Eltwise ", "Eltwise", 2},
-    {" ELU ", "ELU", 1},
-    {" FloatToInt8 Int8ToFloat ", "QuantizedFloatParam", 1},
-    {" GridSample ", "GridSample", 2},
-    {" If ", "IfParam", 1},
-    {" InnerProduct ", "InnerProduct", 1},
-    {" Interp Interp3D ", "Interp", 1},
-    {" LayerNorm ", "LayerNorm", 1},
-    {" LRN ", "LRN", 1},
-    {" LSTM RNN ", "LSTM", 1},
-    {" MatMul ", "MatMul", 2},
-    {" Normalize ", "Normalize", 1},
-    {" Pack ", "PackParam", 1},
-    {" Permute ", "Permute", 1},
-    {" Pooling ", "Pool", 1},
-    {" Pooling3D ", "Pool3D", 1},
-    {" PReLU ", "PRelu", 1},
-    {" PriorBox ", "PriorBox", 1},
-    {" Reduction ", "ReductionParam", 1},
-    {" RNNSequenceGRU ", "RNNParam", 6},
-    {" ROIAlign ROIPooling ", "RoiParameters", 2},
-    {" Scale ", "Scale", 1},
-    {" Slice ", "Slice", 1},
-    {" StridedSlice ", "StridedSliceParam", 3},
-    {" UnaryOp ", "UnaryOp", 1},
-    {" Unpack ", "Axis", 1},
-    {" Det ExpandDims Flatten Identity Rank ReLU ReLU6 Reshape Shape Sigmoid Size Squeeze TanH Unique Unsqueeze Where "
-     "ZerosLike ",
-     "", 1},
-    {" BroadcastTo CumSum Fill Gather GatherElements GatherND GatherV2 NonMaxSuppressionV2 Padding Tile TopKV2 "
-     "Transpose ",
-     "", 2},
-    {" Range ScatterElements ScatterNd Select SliceTf ", "", 3},
-}};
 
 template <class... Parts>
 void expect(bool holds, const Parts&... problem) {
@@ -80,26 +24,21 @@ int64_t lengthOf(const Record& table, const char* field) {
   return numbers ? numbers->count() : 0;
 }
 
-// The runtime looks most enums up in tables and switches without a default.
-void checkEnums(const Record& table) {
-  for (const auto& [field, value] : table.entries) {
-    if (const auto* children = std::get_if<Records>(&value)) std::ranges::for_each(*children, checkEnums);
-    const auto* number = std::get_if<int64_t>(&value);
-    const reflection::Enum* enumeration = number != nullptr ? net_schema::enumerationOf(*field) : nullptr;
-    if (enumeration != nullptr && net_schema::memberName(*enumeration, *number).empty())
-      expect(false, "its ", field->name()->string_view(), " cannot be ", *number);
-  }
-}
-
-// The runtime's verifier refuses a file in which one is left out.
-void checkRequiredFields(const Record& table) {
+// The runtime's verifier refuses a file without a required field. Most enums it looks up in tables, and in switches
+// without a default.
+void checkFields(const Record& table, bool checksEnums) {
   for (const reflection::Field* field : *table.table().fields()) {
     if (field->required() && table.find(*field) == nullptr)
       expect(false, "one of its ", table.type(), " tables has no ", field->name()->string_view());
   }
-  for (const Record::Entry& entry : table.entries) {
-    if (const auto* children = std::get_if<Records>(&entry.value))
-      std::ranges::for_each(*children, checkRequiredFields);
+  for (const auto& [field, value] : table.entries) {
+    if (const auto* children = std::get_if<Records>(&value)) {
+      for (const Record& child : *children) checkFields(child, checksEnums);
+    }
+    const auto* number = checksEnums ? std::get_if<int64_t>(&value) : nullptr;
+    const reflection::Enum* enumeration = number != nullptr ? net_schema::enumerationOf(*field) : nullptr;
+    if (enumeration != nullptr && net_schema::memberName(*enumeration, *number).empty())
+      expect(false, "its ", field->name()->string_view(), " cannot be ", *number);
   }
 }
 
@@ -215,21 +154,16 @@ void checkTable(const Record& op, const Record& parameter) {
 }  // namespace
 
 void checkParameters(const Record& op) {
-  checkRequiredFields(op);
-  // A scatter's BinaryOp table has the opType -1 when it only assigns.
-  const Record* combiner = op.member("type").starts_with("Scatter") ? op.child("main") : nullptr;
-  if (combiner == nullptr || combiner->type() != "BinaryOp" || combiner->integer("opType") != -1) checkEnums(op);
+  const RuntimeOp& row = rowOf(op.member("type"));
   const Record* parameter = op.child("main");
+  const Record* own = parametersIf(op, *row.def);
+  // A scatter's BinaryOp table has the opType -1 when it only assigns.
+  checkFields(op, own == nullptr || !op.member("type").starts_with("Scatter") || own->integer("opType") != -1);
   expect(parameter != nullptr || op.integer("main_type") == 0, "its parameters are missing");
-  const std::string type = cat(" ", op.member("type"), " ");
-  for (const Signature& signature : kSignatures) {
-    if (signature.types.find(type) == std::string_view::npos) continue;
-    expect(signature.table.empty() || (parameter != nullptr && parameter->type() == signature.table),
-           "its parameters are missing");
-    const size_t inputs = op.ints("inputIndexes").size();
-    expect(inputs >= signature.fewestInputs, "it has ", inputs, " inputs, and needs ", signature.fewestInputs);
-    if (signature.fewestInputs == 0) expect(lengthOf(op, "outputIndexes") == 1, "it must have one output");
-  }
+  expect(own != nullptr || row.def->table.empty() || row.mayLackTable, "its parameters are missing");
+  const int64_t inputs = lengthOf(op, "inputIndexes");
+  expect(inputs >= row.def->minOperands, "it has ", inputs, " inputs, and needs ", row.def->minOperands);
+  if (row.def->maxOperands == 0) expect(lengthOf(op, "outputIndexes") == 1, "it must have one output");
   expect(lengthOf(op, "outputIndexes") > 0, "it has no output");
   if (parameter != nullptr) checkTable(op, *parameter);
 }

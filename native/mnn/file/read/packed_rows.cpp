@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "mnn/file/net_editor.hpp"
+#include "mnn/ops/ops.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::mnn_file {
@@ -24,13 +25,8 @@ struct Facts {
   const Record* producer = nullptr;
 };
 
-const Record* parameterOf(const Record& op, std::string_view type, std::string_view table) {
-  const Record* parameter = op.member("type") == type ? op.child("main") : nullptr;
-  return parameter != nullptr && parameter->type() == table ? parameter : nullptr;
-}
-
 bool packs(const Record& op) {
-  const Record* conversion = parameterOf(op, "ConvertTensor", "TensorConvertInfo");
+  const Record* conversion = parametersIf(op, mnn_op::ConvertTensor);
   return conversion != nullptr && conversion->member("dest") == "NC4HW4";
 }
 
@@ -44,10 +40,10 @@ bool isPointwise(const Record& convolution) {
 
 // Whether it treats each row alike, wherever the channels lie.
 bool worksByRow(const Record& op, size_t operands) {
-  if (const Record* norm = parameterOf(op, "LayerNorm", "LayerNorm"))
+  if (const Record* norm = parametersIf(op, mnn_op::LayerNorm))
     return operands == 1 && norm->ints("axis") == Ints{-1} && norm->integer("group") <= 1;
-  if (parameterOf(op, "UnaryOp", "UnaryOp") != nullptr) return operands == 1;
-  return operands == 2 && parameterOf(op, "BinaryOp", "BinaryOp") != nullptr &&
+  if (parametersIf(op, mnn_op::UnaryOp) != nullptr) return operands == 1;
+  return operands == 2 && parametersIf(op, mnn_op::BinaryOp) != nullptr &&
          (op.child("main")->member("opType") == "ADD" || op.child("main")->member("opType") == "MUL");
 }
 
@@ -71,13 +67,13 @@ class Packer {
     const Facts first = facts_[inputs[0]];
     const bool isPackedRows = first.packed >= 0 && first.producer != nullptr && givesPacked(*first.producer);
     const std::string_view type = op.member("type");
-    if (const Record* rotation = parameterOf(op, "RoPE", "RoPEParam"); rotation != nullptr && inputs.size() > 1) {
+    if (const Record* rotation = parametersIf(op, mnn_op::RoPE); rotation != nullptr && inputs.size() > 1) {
       inputs[0] = packed(inputs[0], rotation->integer("num_head") * rotation->integer("head_dim"));
       inputs[1] = packed(inputs[1], rotation->integer("kv_num_head") * rotation->integer("head_dim"));
-    } else if (parameterOf(op, "Attention", "AttentionParam") != nullptr && inputs.size() > 2) {
-      const Record* rotation = first.producer != nullptr ? parameterOf(*first.producer, "RoPE", "RoPEParam") : nullptr;
+    } else if (parametersIf(op, mnn_op::Attention) != nullptr && inputs.size() > 2) {
+      const Record* rotation = first.producer != nullptr ? parametersIf(*first.producer, mnn_op::RoPE) : nullptr;
       if (rotation != nullptr) return visitAttention(std::move(op), inputs, *rotation);
-    } else if (const Record* convolution = parameterOf(op, "Convolution", "Convolution2D")) {
+    } else if (const Record* convolution = parametersIf(op, mnn_op::Convolution)) {
       if (isPackedRows && isPointwise(*convolution) && inputs.size() == 1) {
         inputs[0] = first.packed;
         markPacked(outputs[0], outputs[0], convolution->child("common")->integer("outputCount"));
@@ -86,12 +82,12 @@ class Packer {
       const Ints dims = targetOf(op);
       markPacked(outputs[0], first.packed, first.channels);
       if (dims.size() == 3 && dims[0] == 1) facts_[outputs[0]].width = dims[2];
-    } else if (const Record* conversion = parameterOf(op, "ConvertTensor", "TensorConvertInfo")) {
+    } else if (const Record* conversion = parametersIf(op, mnn_op::ConvertTensor)) {
       if (packs(op)) visitPacking(inputs[0], outputs[0]);
       if (isPackedRows && conversion->member("dest") == "NCHW") markPacked(outputs[0], first.packed, first.channels);
     } else if (worksByRow(op, inputs.size()) && hasRowsOnly(inputs)) {
       for (int64_t& input : inputs) input = packed(input, first.width);
-      if (type == "LayerNorm") setMember(op, "defaultDimentionFormat", "NC4HW4");
+      if (type == "LayerNorm") op.setMember("defaultDimentionFormat", "NC4HW4");
       return appendPacked(std::move(op), inputs, first.width);
     }
     op.setInts("inputIndexes", inputs);
@@ -120,8 +116,8 @@ class Packer {
     const Ints inputs = op.ints("inputIndexes");
     const Record* source = inputs.size() > 1 ? facts_[inputs[1]].producer : &op;
     if (source == nullptr) return {};
-    if (const Record* blob = parameterOf(*source, "Const", "Blob")) return blob->ints("int32s");
-    const Record* reshape = source == &op ? parameterOf(op, "Reshape", "Reshape") : nullptr;
+    if (const Record* blob = parametersIf(*source, mnn_op::Const)) return blob->ints("int32s");
+    const Record* reshape = source == &op ? parametersIf(op, mnn_op::Reshape) : nullptr;
     return reshape != nullptr ? reshape->ints("dims") : Ints();
   }
 
@@ -145,15 +141,15 @@ class Packer {
   }
 
   void appendReshape(int64_t input, int64_t output, const Ints& dims) {
-    net_.append("Reshape", net_.nameOf(output), {input}, output);
-    net_.addParameters("Reshape").setInts("dims", dims);
+    net_.append(mnn_op::Reshape, net_.nameOf(output), {input}, output);
+    net_.lastParameters().setInts("dims", dims);
   }
 
   void appendConversion(int64_t input, int64_t output, std::string_view from, std::string_view to) {
-    net_.append("ConvertTensor", net_.nameOf(output), {input}, output);
-    Record& conversion = net_.addParameters("TensorConvertInfo");
-    setMember(conversion, "source", from);
-    setMember(conversion, "dest", to);
+    net_.append(mnn_op::ConvertTensor, net_.nameOf(output), {input}, output);
+    Record& conversion = net_.lastParameters();
+    conversion.setMember("source", from);
+    conversion.setMember("dest", to);
   }
 
   int64_t packed(int64_t tensor, int64_t channels) {

@@ -5,7 +5,8 @@
 #include "mnn/file/write/schema_index.hpp"
 #include "mnn/file/write/table_builder.hpp"
 #include "mnn/file/write/tensor_names.hpp"
-#include "mnn/target/versions.hpp"
+#include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "mnn_generated.h"
 #include "support/text.hpp"
 
@@ -139,18 +140,17 @@ class NetBuilder {
       return addOp("Const", parameterOf("Blob", storage_.fieldsOfConstant(layer)), {}, node.results(), body);
     }
     if (!node.op->isMnn()) fail(Code::Internal, cat(node.op->name, " was not lowered"));
-    const std::string_view type = node.op->name.substr(node.op->name.find('.') + 1);
     Parameter parameter;
-    if (type == "If") {
+    if (node.is(mnn_op::If)) {
       parameter = buildIf(node);
-    } else if (type == "While") {
+    } else if (node.is(mnn_op::While)) {
       parameter = buildWhile(node);
     } else if (!node.op->table.empty()) {
       parameter = parameterOf(node.op->table, storage_.fieldsOfOp(layer));
     } else if (!node.attributes.empty()) {
       fail(Code::Internal, cat(node.op->name, " has attributes but no table for them"));
     }
-    addOp(type, parameter, node.operands(), node.results(), body);
+    addOp(opTypeOf(*node.op), parameter, node.operands(), node.results(), body);
     if (const auto* info = std::get_if<Floats>(node.attributes.find("quantInfo"))) describeCodes(*node.result(), *info);
   }
 

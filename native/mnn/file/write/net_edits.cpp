@@ -3,7 +3,8 @@
 #include "mnn/file/write/denormals.hpp"
 #include "mnn/file/write/op_list_editor.hpp"
 #include "mnn/file/write/stored_blocks.hpp"
-#include "mnn/target/versions.hpp"
+#include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 
 namespace tomnn {
 namespace {
@@ -15,8 +16,8 @@ void composeRmsNorm(const Record& op, const Record& norm, int64_t x, OpListEdito
       op.member("defaultDimentionFormat") == "NC4HW4") {
     return;
   }
-  const int64_t mean = editor.add("Reduction", {editor.unary("SQUARE", x)}, "ReductionParam");
-  setMember(editor.parameter(), "operation", "MEAN");
+  const int64_t mean = editor.add(mnn_op::Reduction, {editor.unary("SQUARE", x)});
+  editor.parameter().setMember("operation", "MEAN");
   editor.parameter().setInts("dim", {-1});
   editor.parameter().set("keepDims", int64_t{1});
   const int64_t epsilon = editor.constant(floatConstant({}, Floats{norm.real("epsilon")}));
@@ -26,17 +27,15 @@ void composeRmsNorm(const Record& op, const Record& norm, int64_t x, OpListEdito
   editor.binary("ADD", scaled, editor.constant(norm.numbers("beta")));
 }
 
-void composeNewerOp(const Record& op, Version target, OpListEditor& editor) {
-  const Record* table = op.child("main");
+void composeNewerOp(const Record& op, const Target& target, OpListEditor& editor) {
   const Ints inputs = op.ints("inputIndexes");
-  if (table == nullptr || op.member("type") != table->type() || inputs.size() != 1 ||
-      op.ints("outputIndexes").size() != 1) {
-    return;
-  }
-  if (target < kFirstWithSilu && table->type() == "UnaryOp" && table->member("opType") == "SILU")
+  if (inputs.size() != 1 || op.ints("outputIndexes").size() != 1) return;
+  const Record* unary = parametersIf(op, mnn_op::UnaryOp);
+  if (unary != nullptr && unary->member("opType") == "SILU" && !target.has(feature::kSilu))
     editor.binary("MUL", inputs.front(), editor.unary("SIGMOID", inputs.front()));
-  if (target < kFirstWithRmsNorm && table->type() == "LayerNorm" && table->integer("useRMSNorm") != 0)
-    composeRmsNorm(op, *table, inputs.front(), editor);
+  const Record* norm = parametersIf(op, mnn_op::LayerNorm);
+  if (norm != nullptr && norm->integer("useRMSNorm") != 0 && !target.has(feature::kRmsNorm))
+    composeRmsNorm(op, *norm, inputs.front(), editor);
 }
 
 void flushDenormals(Record& op) {
@@ -46,8 +45,7 @@ void flushDenormals(Record& op) {
 }
 
 void setAuthCode(Record& root, const std::string& code) {
-  if (root.child("extraInfo") == nullptr)
-    root.set("extraInfo", Records{Record(net_schema::tableOf(*root.table().fields()->LookupByKey("extraInfo")))});
+  if (root.child("extraInfo") == nullptr) root.set("extraInfo", Records{Record(net_schema::tableNamed("ExtraInfo"))});
   root.child("extraInfo")->set("name", code);
 }
 
@@ -57,14 +55,14 @@ StoredNet edited(StoredNet net, const Options& options) {
   if (!options.authCode.empty()) setAuthCode(net.root, options.authCode);
   if (options.benchmarkModel && options.bizCode == Options().bizCode)
     net.root.set("bizCode", std::string(kBenchmarkLabel));
-  const Version target = targetRuntime(options.targetVersion);
+  const Target target = targetOf(options);
   // A static model describes each of its tensors, so it takes no new one.
   const bool mayAddOps = net.root.member("usage") != "INFERENCE_STATIC";
   const auto edit = [&](Record& body) {
     OpListEditor editor(body);
     editor.run([&](Record& op) {
       if (options.alignDenormalizedValue && net.mayBeRewritten) flushDenormals(op);
-      if (mayAddOps && target < kStockRuntime) composeNewerOp(op, target, editor);
+      if (mayAddOps && target.version < kStockRuntime) composeNewerOp(op, target, editor);
       if (mayAddOps && options.splitBlockQuant) splitStoredBlocks(op, net.weights, editor);
     });
   };

@@ -23,7 +23,7 @@ class Surveyor {
   Surveyor(std::span<const uint8_t> structure, const PayloadStream& tail)
       : structure_(structure),
         tail_(tail),
-        opTable_(net_schema::tableOf(*net_schema::net().fields()->LookupByKey("oplists"))),
+        opTable_(net_schema::tableNamed("Op")),
         opTypes_(*net_schema::enumerationOf(*opTable_.fields()->LookupByKey("type"))) {}
 
   NetSurvey run() {
@@ -152,27 +152,7 @@ class Surveyor {
   std::unordered_set<uint64_t> counted_;  // Positions in the model file, and inverted ones in the .weight file.
 };
 
-bool lists(std::string_view words, std::string_view text) {
-  for (size_t start = 0; start < words.size();) {
-    const std::string_view word = words.substr(start, words.find(' ', start) - start);
-    if (word.ends_with('=') ? text.starts_with(word) : text == word) return true;
-    start += word.size() + 1;
-  }
-  return words.empty();
-}
-
 }  // namespace
-
-bool FactPattern::matches(const NetSurvey::Fact& fact) const {
-  // Every op has this one fact, so that a pattern without facts is tried once.
-  return (facts.empty() ? fact.second.starts_with("inputs=") : lists(facts, fact.second)) && lists(ops, fact.first);
-}
-
-std::string FactPattern::describe(const NetSurvey::Fact& fact, std::string_view detail) const {
-  if (facts.empty()) return std::string(fact.first);
-  return cat(fact.first, " ",
-             detail.empty() ? std::string_view(fact.second).substr(fact.second.find('=') + 1) : detail);
-}
 
 NetSurvey surveyNet(std::span<const uint8_t> structure, const PayloadStream& tail) {
   return Surveyor(structure, tail).run();

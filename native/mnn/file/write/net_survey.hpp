@@ -23,16 +23,6 @@ struct NetSurvey {
   std::map<std::string, int64_t> bytesByOp;
 };
 
-struct FactPattern {
-  // Lists of words, of which an empty one matches anything. A fact that ends in = matches whatever its value.
-  std::string_view ops;
-  std::string_view facts = {};
-
-  bool matches(const NetSurvey::Fact& fact) const;
-  // For people: "UnaryOp SILU", or the op's type and the detail.
-  std::string describe(const NetSurvey::Fact& fact, std::string_view detail) const;
-};
-
 // `tail` holds the vectors that follow the structure.
 NetSurvey surveyNet(std::span<const uint8_t> structure, const PayloadStream& tail);
 

@@ -25,8 +25,8 @@ class OpListEditor {
   }
 
   // Returns the index of the new op's result. The parameter lasts until the next op is added.
-  int64_t add(std::string_view type, const Ints& inputs, std::string_view table = {});
-  Record& parameter() { return *net_.lastOp().child("main"); }
+  int64_t add(const OpDef& kind, const Ints& inputs);
+  Record& parameter() { return net_.lastParameters(); }
 
   int64_t constant(const ConstantPtr& value);
   int64_t unary(std::string_view function, int64_t x);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "mnn/file/write/stored_weights.hpp"
+#include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/text.hpp"
@@ -41,7 +42,7 @@ int64_t channelsOf(int64_t x, int64_t start, int64_t end, OpListEditor& editor) 
   const auto pair = [&](int64_t batch, int64_t channel) {
     return editor.constant(intConstant(Element::I32, {2}, Ints{batch, channel}));
   };
-  const int64_t part = editor.add("StridedSlice", {x, pair(0, start), pair(0, end), pair(1, 1)}, "StridedSliceParam");
+  const int64_t part = editor.add(mnn_op::StridedSlice, {x, pair(0, start), pair(0, end), pair(1, 1)});
   editor.parameter().set("endMask", int64_t{1});
   return part;
 }
@@ -49,8 +50,8 @@ int64_t channelsOf(int64_t x, int64_t start, int64_t end, OpListEditor& editor) 
 }  // namespace
 
 void splitStoredBlocks(const Record& op, const std::shared_ptr<const File>& external, OpListEditor& editor) {
-  const Record* table = op.child("main");
-  if (op.member("type") != "Convolution" || table == nullptr || table->type() != "Convolution2D") return;
+  const Record* table = parametersIf(op, mnn_op::Convolution);
+  if (table == nullptr) return;
   const Record* stored = table->child("quanParameter");
   const Record* common = table->child("common");
   if (stored == nullptr || common == nullptr || stored->integer("type") != kCodesType) return;
@@ -92,7 +93,7 @@ void splitStoredBlocks(const Record& op, const std::shared_ptr<const File>& exte
   for (int64_t block = 0; block < blocks; ++block) {
     const int64_t size = channels / blocks;
     const int64_t x = channelsOf(op.ints("inputIndexes").front(), block * size, (block + 1) * size, editor);
-    const int64_t product = editor.add("Convolution", {x}, "Convolution2D");
+    const int64_t product = editor.add(mnn_op::Convolution, {x});
     Record& part = editor.parameter() = *table;
     part.remove("external");
     part.set("bias", block == 0 ? bias : recipe::filled({rows}, 0));
@@ -108,9 +109,9 @@ void splitStoredBlocks(const Record& op, const std::shared_ptr<const File>& exte
     sum = block == 0 ? product : editor.binary("ADD", sum, product);
   }
   if (common->integer("relu6") != 0) {
-    editor.add("ReLU6", {sum}, "Relu6");
+    editor.add(mnn_op::ReLU6, {sum});
   } else if (common->integer("relu") != 0) {
-    editor.add("ReLU", {sum}, "Relu");
+    editor.add(mnn_op::ReLU, {sum});
   }
 }
 

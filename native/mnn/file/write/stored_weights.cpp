@@ -1,7 +1,7 @@
 #include "mnn/file/write/stored_weights.hpp"
 
 #include "mnn/file/write/fields.hpp"
-#include "mnn/ops/catalog.hpp"
+#include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
@@ -58,7 +58,7 @@ const Node* convolutionNodeOf(const OpDef& kind, const Record& table, const Stor
   // Old files leave it out, and loading compressed weights relies on it.
   if (common.integer("inputCount") <= 0) {
     const int64_t groups = kind.name.ends_with("Depthwise") ? common.integer("outputCount")
-                           : kind.name == "mnn.Convolution" ? common.integer("group")
+                           : &kind == &mnn_op::Convolution  ? common.integer("group")
                                                             : 1;
     attributes.set({"common.inputCount", channels * groups});
   }
@@ -84,9 +84,9 @@ const Node* weightedNodeOf(const Record& op, const std::shared_ptr<const File>& 
   if (table == nullptr || op.has("externalPath") || (externalParameterOf(op) != nullptr && !external)) return nullptr;
   if (op.member("type") == "Const") return constantNodeOf(*table, {op, external}, scratch);
   if (table->type() != "Convolution2D" || op.ints("inputIndexes").size() != 1) return nullptr;
-  const OpDef* kind = findOp(cat("mnn.", op.member("type")));
-  if (kind == nullptr || kind->table != table->type()) return nullptr;
-  return convolutionNodeOf(*kind, *table, {op, external}, scratch);
+  const RuntimeOp& row = rowOf(op.member("type"));
+  if (row.isOpaque || row.def->table != table->type()) return nullptr;
+  return convolutionNodeOf(*row.def, *table, {op, external}, scratch);
 }
 
 }  // namespace tomnn

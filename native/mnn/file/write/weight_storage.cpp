@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "mnn/file/write/denormals.hpp"
+#include "mnn/ops/ops.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -133,7 +134,7 @@ void WeightStorage::addConvolutionWeights(const Layer& layer, Fields& fields) {
   const bool mayBeExternal = layer.node.operands().size() == 1;
 
   // These are the ops that MNN's benchmark tool fills in again.
-  if (compressor_.options().benchmarkModel && layer.node.op->name != "mnn.DeconvolutionDepthwise" &&
+  if (compressor_.options().benchmarkModel && !layer.node.is(mnn_op::DeconvolutionDepthwise) &&
       !isEncodedAs(*weights, Encoding::Kind::Quantized)) {
     return;
   }
@@ -174,7 +175,7 @@ std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weigh
 
   // In low-memory mode a Convolution runs on the codes themselves. It then gives every group of channels the first
   // one's weights, and misreads scales that are not for whole rows or for blocks within them.
-  const bool mayRunPacked = layer.node.op->name == "mnn.Convolution";
+  const bool mayRunPacked = layer.node.is(mnn_op::Convolution);
   if (mayRunPacked && integerOr(attributes, "common.group", 1) != 1) return std::nullopt;
   if (isQuantized) {
     const int64_t length = std::gcd(weights->count() / weights->encoding()->scales->count(), rowLength);

@@ -11,7 +11,6 @@
 #include "mnn/file/write/record_builder.hpp"
 #include "mnn/file/write/weight_storage.hpp"
 #include "mnn/ops/ops.hpp"
-#include "mnn/target/gpu_fallbacks.hpp"
 #include "mnn/target/runtime_features.hpp"
 #include "support/text.hpp"
 
@@ -127,7 +126,7 @@ void MnnWriter::makePlan(const Graph& graph, const StoredNet* net, const Options
   }
   plan_->survey = surveyOf(plan_->structure, plan_->tail);
   if (net == nullptr) noteVectorProducts(graph, plan_->survey);
-  plan_->target = targetRuntime(options.targetVersion);
+  plan_->target = targetOf(options).version;
   requireRunsOn(plan_->target, plan_->survey);
   if (!options.mergeSession) return;
   plan_->structure.bytes = mergedSession(plan_->structure.bytes, plan_->tail.size(), graph, options);

@@ -9,11 +9,6 @@ namespace tomnn {
 
 inline bool isPlainRelu(const Node& node) { return node.is(mnn_op::ReLU) && !node.attributes.has("slope"); }
 
-inline bool isConvolution(const Node& node) {
-  return isOneOf(node, {&mnn_op::Convolution, &mnn_op::ConvolutionDepthwise, &mnn_op::Deconvolution,
-                        &mnn_op::DeconvolutionDepthwise});
-}
-
 // Sets `flag` on the producer in place of the activation, if nothing else reads what the producer gave before.
 inline bool fuseIntoProducer(Node& activation, std::string_view flag, Rewriter& rewriter) {
   Value* x = activation.operand(0);
@@ -26,7 +21,7 @@ inline bool fuseIntoProducer(Node& activation, std::string_view flag, Rewriter& 
 
 inline bool fuseIntoConvolution(Node& activation, std::string_view flag, Rewriter& rewriter) {
   const Node* conv = activation.operand(0)->producer();
-  return conv != nullptr && isConvolution(*conv) && conv->operands().size() == 1 &&
+  return conv != nullptr && conv->op->table == "Convolution2D" && conv->operands().size() == 1 &&
          !conv->attributes.flag("common.relu") && !conv->attributes.flag("common.relu6") &&
          fuseIntoProducer(activation, flag, rewriter);
 }

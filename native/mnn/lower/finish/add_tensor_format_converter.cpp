@@ -3,7 +3,6 @@
 // either. Choosing for the last so that the fewest elements are converted is a minimum cut.
 #include <algorithm>
 
-#include "mnn/lower/finish/activation.hpp"
 #include "mnn/lower/finish/min_cut.hpp"
 #include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
@@ -13,7 +12,7 @@
 namespace tomnn {
 namespace {
 
-enum class Need : uint8_t { Plain, Packed, Either };
+using Need = RuntimeOp::Layouts;
 
 bool isImage(const Value* value) {
   return isFloat(value->type.element) && value->type.hasRank() && value->type.rank() == 4;
@@ -48,17 +47,10 @@ bool followsOp(const Node& node, size_t operand) {
 }
 
 Need needOf(const Node& node) {
-  if (isConvolution(node) || isOneOf(node, {&mnn_op::Pooling, &mnn_op::Interp, &mnn_op::PReLU, &mnn_op::Scale,
-                                            &mnn_op::GridSample, &mnn_op::ROIAlign, &mnn_op::ROIPooling})) {
-    return Need::Packed;
-  }
+  if (const Need need = rowOf(*node.op).layouts; need != Need::Either) return need;
   if (node.results().size() != 1 || !isImage(node.result())) return Need::Plain;
-  if (entersOrLeaves(node)) return Need::Either;
-  if (isOneOf(node, {&mnn_op::ReLU, &mnn_op::ReLU6, &mnn_op::Concat, &mnn_op::StridedSlice, &mnn_op::Padding,
-                     &mnn_op::Identity, &mnn_op::Dropout, &mnn_op::BatchNorm})) {
-    return Need::Either;
-  }
-  if (!isOneOf(node, {&mnn_op::UnaryOp, &mnn_op::BinaryOp}) || !keepsFillersFinite(node)) return Need::Plain;
+  if (!isOneOf(node, {&mnn_op::UnaryOp, &mnn_op::BinaryOp})) return Need::Either;
+  if (!keepsFillersFinite(node)) return Need::Plain;
   const auto fits = [](const Value* operand) {
     return operand->constant() || isImage(operand) || isLooseScalar(operand);
   };

@@ -3,14 +3,14 @@
 
 #include "mnn/lower/finish/activation.hpp"
 #include "mnn/lower/passes.hpp"
-#include "mnn/target/versions.hpp"
+#include "mnn/target/target.hpp"
 
 namespace tomnn {
 
 bool mergeReluToBinaryOp(Node& node, Rewriter& rewriter) {
   const Node* binary = isPlainRelu(node) ? node.operand(0)->producedBy(mnn_op::BinaryOp) : nullptr;
   if (binary == nullptr || binary->operand(0)->constant() || binary->operand(1)->constant()) return false;
-  if (targetRuntime(rewriter.options().targetVersion) < kFirstWithFusedRelu) return false;
+  if (!targetOf(rewriter.options()).has(feature::kFusedRelu)) return false;
   const Type& a = binary->operand(0)->type;
   return a.hasRank() && compatible(a, binary->operand(1)->type) && fuseIntoProducer(node, "activationType", rewriter);
 }

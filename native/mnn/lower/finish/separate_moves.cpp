@@ -8,22 +8,14 @@
 
 #include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
-#include "ops/match.hpp"
 
 namespace tomnn {
 namespace {
 
 constexpr int kLongestChain = 12;
 
-bool onlyReshapes(const Node& node) {
-  return isOneOf(node,
-                 {&mnn_op::Reshape, &mnn_op::Squeeze, &mnn_op::Unsqueeze, &mnn_op::Identity, &mnn_op::ConvertTensor});
-}
-
-bool moves(const Node& node) {
-  return isOneOf(node, {&mnn_op::Permute, &mnn_op::StridedSlice, &mnn_op::Concat, &mnn_op::Padding, &mnn_op::Tile,
-                        &mnn_op::BroadcastTo, &mnn_op::GatherV2});
-}
+bool onlyReshapes(const Node& node) { return rowOf(*node.op).work == RuntimeOp::Reshapes; }
+bool moves(const Node& node) { return rowOf(*node.op).work == RuntimeOp::Moves; }
 
 // A factor of one of the packed tensor's axes.
 struct Factor {

@@ -1,15 +1,14 @@
-#include "mnn/target/versions.hpp"
+#include "mnn/target/target.hpp"
 
 #include <charconv>
 
 #include "support/diagnostic.hpp"
-#include "support/text.hpp"
 
 namespace tomnn {
+namespace {
 
-std::string Version::text() const { return cat(release, ".", feature, ".", patch); }
-
-Version targetRuntime(std::string_view option) {
+// "2.8" is 2.8.0, and no text is the stock runtime.
+Version versionNamed(std::string_view option) {
   if (option.empty()) return kStockRuntime;
   Version version;
   const char* next = option.data();
@@ -26,6 +25,13 @@ Version targetRuntime(std::string_view option) {
          cat("targetVersion is ", option, ", but the oldest runtime that tomnn writes for is ", kOldestRuntime.text()));
   }
   fail(Code::InvalidOption, cat("targetVersion cannot read '", option, "'"), "Write it as 2.8 or 2.8.4.");
+}
+
+}  // namespace
+
+Target targetOf(const Options& options) {
+  const Backends backend = options.backend == "opencl" ? kOpenCl : options.backend == "metal" ? kMetal : kCpu;
+  return {versionNamed(options.targetVersion), backend};
 }
 
 }  // namespace tomnn
