@@ -129,7 +129,7 @@ def test_debug__changes_nothing_in_the_file():
 
 
 def test_dump_pass__shows_the_graph():
-    assert "mnn.ReLU" in convert(relu(), "--dumpPass").output
+    assert "mnn.UnaryOp" in convert(model("(float[2] x) => (y) { y = Neg(x) }"), "--dumpPass").output
     assert "mnn.ReLU" not in convert(relu()).output
 
 

@@ -22,6 +22,7 @@ using Shapes = std::vector<Ints>;
 
 // The guesses differ in the open sizes and in the range of integers. The last few are tiny.
 inline constexpr size_t kGuesses = 9;
+inline constexpr size_t kSoundGuess = 5;
 inline constexpr size_t kFirstTinyGuess = 6;
 
 // A dimension is open unless the source, its weights, the file or the user fixes it.

@@ -32,9 +32,13 @@ std::optional<Diagnostic> searchInputs(const Program& source, const KnownInputs&
   const auto usualShapes = [](const Program&, const KnownInputs& inputs, size_t guess, int64_t) {
     return guessShapes(inputs, guess);
   };
+  // Tiny sizes fit by broadcasting, and prove little. As many tokens as a sound has samples would exhaust the memory.
+  const auto isTokens = [](const Value* input) { return !isFloat(input->type.element) && !input->type.isStatic(); };
+  const size_t fitsBefore =
+      std::ranges::any_of(known.source.main().arguments(), isTokens) ? kSoundGuess : kFirstTinyGuess;
   for (size_t guess = 0; guess < kGuesses; ++guess) {
-    // Tiny sizes fit by broadcasting, and prove little. The second guess has a batch of 1.
-    if (guess == kFirstTinyGuess && offer(1, fittedShapes)) break;
+    // The second guess has a batch of 1.
+    if (guess == fitsBefore && offer(1, fittedShapes)) break;
     if (offer(guess, usualShapes)) break;
   }
   return firstTrouble;
