@@ -19,7 +19,15 @@ const reflection::Schema& schema() { return *reflection::GetSchema(::mnn::NetBin
 const reflection::Object& net() { return *schema().root_table(); }
 
 const reflection::Object& tableNamed(std::string_view name) {
-  return *schema().objects()->LookupByKey(cat("mnn.", name).c_str());
+  const reflection::Object* found = schema().objects()->LookupByKey(cat("mnn.", name).c_str());
+  if (found == nullptr) fail(Code::Internal, cat("the schema has no '", name, "'"));
+  return *found;
+}
+
+const reflection::Field& fieldNamed(const reflection::Object& table, const char* name) {
+  const reflection::Field* found = table.fields()->LookupByKey(name);
+  if (found == nullptr) fail(Code::Internal, cat(Record(table).type(), " has no '", name, "'"));
+  return *found;
 }
 
 const reflection::Object& tableOf(const reflection::Field& field) {
@@ -38,6 +46,13 @@ const reflection::Enum* enumerationOf(const reflection::Field& field) {
 std::string_view memberName(const reflection::Enum& enumeration, int64_t number) {
   const reflection::EnumVal* member = enumeration.values()->LookupByKey(number);
   return member != nullptr ? member->name()->string_view() : "";
+}
+
+int64_t memberNamed(const reflection::Enum& enumeration, std::string_view name) {
+  for (const reflection::EnumVal* member : *enumeration.values()) {
+    if (member->name()->string_view() == name) return member->value();
+  }
+  fail(Code::Internal, cat(enumeration.name()->string_view(), " has no '", name, "'"));
 }
 
 reflection::BaseType itemTypeOf(const reflection::Field& field) {
@@ -66,11 +81,7 @@ std::string_view Record::type() const {
   return name.substr(name.rfind('.') + 1);
 }
 
-const reflection::Field& Record::field(const char* name) const {
-  const reflection::Field* found = table_->fields()->LookupByKey(name);
-  if (found == nullptr) fail(Code::Internal, cat(type(), " has no '", name, "'"));
-  return *found;
-}
+const reflection::Field& Record::field(const char* name) const { return net_schema::fieldNamed(*table_, name); }
 
 const RecordValue* Record::find(const reflection::Field& field) const {
   const auto found = std::ranges::find(entries, &field, &Entry::field);
@@ -139,10 +150,7 @@ void Record::setInts(const char* name, const Ints& values) {
 }
 
 void Record::setMember(const char* name, std::string_view member) {
-  for (const reflection::EnumVal* entry : *net_schema::enumerationOf(field(name))->values()) {
-    if (entry->name()->string_view() == member) return set(name, entry->value());
-  }
-  fail(Code::Internal, cat("'", name, "' has no member ", member));
+  set(name, net_schema::memberNamed(*net_schema::enumerationOf(field(name)), member));
 }
 
 void Record::remove(const char* name) {

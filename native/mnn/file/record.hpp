@@ -86,8 +86,9 @@ inline constexpr int kDeepestTable = 64;
 inline constexpr int64_t kMostTables = 1'000'000;
 
 const reflection::Object& net();
-// Such as "Op".
+// Such as "Op". Here and below, a name that the schema lacks fails with Code::Internal.
 const reflection::Object& tableNamed(std::string_view name);
+const reflection::Field& fieldNamed(const reflection::Object& table, const char* name);
 // The table of a field, or of its elements.
 const reflection::Object& tableOf(const reflection::Field& field);
 // Null when the union has no such member.
@@ -96,6 +97,7 @@ const reflection::Object* unionMember(const reflection::Field& field, int64_t ta
 const reflection::Enum* enumerationOf(const reflection::Field& field);
 // Empty for a number that is no member.
 std::string_view memberName(const reflection::Enum& enumeration, int64_t number);
+int64_t memberNamed(const reflection::Enum& enumeration, std::string_view name);
 // The type of a field, or of its elements.
 reflection::BaseType itemTypeOf(const reflection::Field& field);
 // How a number, or each number of a vector, is stored.

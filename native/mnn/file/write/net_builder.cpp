@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "mnn/file/write/schema_index.hpp"
 #include "mnn/file/write/table_builder.hpp"
 #include "mnn/file/write/tensor_names.hpp"
 #include "mnn/ops/ops.hpp"
@@ -24,6 +23,10 @@ std::string_view dataTypeOf(Element element) {
     case Element::U8: return "DT_UINT8";
     default: return "DT_INT32";
   }
+}
+
+int64_t memberFor(const reflection::Object& table, const char* field, std::string_view member) {
+  return net_schema::memberNamed(*net_schema::enumerationOf(net_schema::fieldNamed(table, field)), member);
 }
 
 Fields inputFieldsOf(const Value& argument) {
@@ -59,9 +62,7 @@ class NetBuilder {
   NetBuilder(const Graph& graph, WeightStorage& storage, PayloadStream& tail, int64_t mostTables)
       : graph_(graph),
         storage_(storage),
-        tables_(builder_, schema_, tail),
-        opTypes_(schema_.enumeration("OpType")),
-        parameterTypes_(schema_.enumeration("OpParameter")),
+        tables_(builder_, tail),
         names_(uniqueTensorNames(graph)),
         places_(graph.valueIdLimit()),
         mostTables_(mostTables) {}
@@ -80,7 +81,7 @@ class NetBuilder {
     const auto descriptions = vectorOrNothing(descriptions_);
     const auto extraInfo = buildExtraInfo(labels.authCode);
     const Text label = textOrNothing(labels.bizCode);
-    const int64_t source = schema_.member(schema_.enumeration("NetSource"), graph_.sourceFormat);
+    const int64_t source = memberFor(net_schema::net(), "sourceType", graph_.sourceFormat);
 
     wire::NetBuilder net(builder_);
     net.add_bizCode(label);
@@ -172,9 +173,9 @@ class NetBuilder {
       body.tensors.push_back(builder_.CreateString(names_[result->id()]));
     }
     const auto outputs = indexesOf(results, body);
-    const auto opType = static_cast<wire::OpType>(schema_.member(opTypes_, type));
+    const auto opType = static_cast<wire::OpType>(memberFor(opTable_, "type", type));
     const auto parameterType =
-        static_cast<wire::OpParameter>(parameter.table.empty() ? 0 : schema_.member(parameterTypes_, parameter.table));
+        static_cast<wire::OpParameter>(parameter.table.empty() ? 0 : memberFor(opTable_, "main_type", parameter.table));
     body.ops.push_back(
         counted(wire::CreateOp(builder_, inputs, parameterType, parameter.offset, nameOf(*results.front(), body),
                                outputs, opType, wire::MNN_DATA_FORMAT_NCHW)));
@@ -272,10 +273,8 @@ class NetBuilder {
   const Graph& graph_;
   WeightStorage& storage_;
   flatbuffers::FlatBufferBuilder builder_;
-  SchemaIndex schema_;
   TableBuilder tables_;
-  const reflection::Enum& opTypes_;
-  const reflection::Enum& parameterTypes_;
+  const reflection::Object& opTable_ = net_schema::tableNamed("Op");
   std::vector<std::string> names_;  // By Value::id, like `places_`.
   std::vector<Place> places_;
   std::vector<Offset<wire::SubGraphProto>> subgraphs_;

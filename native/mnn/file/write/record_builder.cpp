@@ -18,7 +18,7 @@ constexpr int64_t kLongestInlineVector = 256;  // In bytes.
 class RecordBuilder {
  public:
   RecordBuilder(const StoredNet& net, RecordStorage storage, PayloadStream& tail)
-      : net_(net), storage_(storage), tail_(tail), tables_(builder_, schema_, tail) {}
+      : net_(net), storage_(storage), tail_(tail), tables_(builder_, tail) {}
 
   NetStructure build() {
     builder_.Finish(Offset<void>(buildBody(net_.root, "oplists")));
@@ -186,7 +186,6 @@ class RecordBuilder {
   RecordStorage storage_;
   PayloadStream& tail_;
   flatbuffers::FlatBufferBuilder builder_;
-  SchemaIndex schema_;
   TableBuilder tables_;
   Graph scratch_;
   std::string_view subgraph_;  // Whose ops are being built.

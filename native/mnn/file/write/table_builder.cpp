@@ -1,9 +1,10 @@
 #include "mnn/file/write/table_builder.hpp"
 
+#include <flatbuffers/reflection.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "mnn/file/record.hpp"
 #include "support/diagnostic.hpp"
 #include "support/text.hpp"
 
@@ -51,7 +52,7 @@ flatbuffers::Offset<void> TableBuilder::build(std::string_view table, const Fiel
   std::vector<Entry> entries;
   entries.reserve(fields.size());
   for (const Field& field : fields) entries.push_back({field.path, &field.value});
-  return buildTable(schema_.table(table), std::move(entries));
+  return buildTable(net_schema::tableNamed(table), std::move(entries));
 }
 
 uoffset_t TableBuilder::buildTable(const reflection::Object& table, std::vector<Entry> entries) {
@@ -60,7 +61,7 @@ uoffset_t TableBuilder::buildTable(const reflection::Object& table, std::vector<
   for (const Entry& entry : entries) {
     if (entry.value == nullptr) continue;
     const size_t dot = entry.path.find('.');
-    const reflection::Field& field = schema_.field(table, entry.path.substr(0, dot));
+    const reflection::Field& field = net_schema::fieldNamed(table, std::string(entry.path.substr(0, dot)).c_str());
     if (std::ranges::find(slots, &field, &Slot::field) != slots.end()) {
       fail(Code::Internal, cat("the field '", entry.path, "' was given twice"));
     }
@@ -69,15 +70,14 @@ uoffset_t TableBuilder::buildTable(const reflection::Object& table, std::vector<
       continue;
     }
     const bool isList = field.type()->base_type() == reflection::Vector;
-    const reflection::Object* nested = schema_.tableOf(field);
-    if (nested == nullptr && !isList) failOnKind(field);
+    if (field.type()->base_type() != reflection::Obj && !isList) failOnKind(field);
     const std::string_view prefix = entry.path.substr(0, dot + 1);
     std::vector<Entry> inner;
     for (Entry& other : entries) {
       if (other.path.starts_with(prefix)) inner.push_back({other.path.substr(dot + 1), std::exchange(other.value, {})});
     }
-    slots.push_back(
-        {&field, Slot::Kind::Offset, isList ? buildList(field, inner) : buildTable(*nested, std::move(inner))});
+    slots.push_back({&field, Slot::Kind::Offset,
+                     isList ? buildList(field, inner) : buildTable(net_schema::tableOf(field), std::move(inner))});
   }
 
   // In the schema's order, so that equal tables share a vtable however their fields were listed.
@@ -118,9 +118,8 @@ TableBuilder::Slot TableBuilder::prepare(const reflection::Field& field, float n
 }
 
 TableBuilder::Slot TableBuilder::prepare(const reflection::Field& field, std::string_view text) {
-  if (const reflection::Enum* enumeration = schema_.enumerationOf(field)) {
-    return {&field, Slot::Kind::Integer, schema_.member(*enumeration, text)};
-  }
+  if (flatbuffers::IsInteger(field.type()->base_type()) && net_schema::enumerationOf(field) != nullptr)
+    return {&field, Slot::Kind::Integer, net_schema::memberNamed(*net_schema::enumerationOf(field), text)};
   if (field.type()->base_type() != reflection::String) failOnKind(field);
   if (text.empty()) return {&field};
   return {&field, Slot::Kind::Offset, builder_.CreateString(text).o};

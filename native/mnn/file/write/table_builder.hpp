@@ -7,17 +7,16 @@
 #include <span>
 #include <string_view>
 
+#include "mnn/file/record.hpp"
 #include "mnn/file/write/fields.hpp"
 #include "mnn/file/write/payload_stream.hpp"
-#include "mnn/file/write/schema_index.hpp"
 
 namespace tomnn {
 
 class TableBuilder {
  public:
   // Payloads go to `tail`, which must follow the builder's bytes in the file.
-  TableBuilder(flatbuffers::FlatBufferBuilder& builder, SchemaIndex& schema, PayloadStream& tail)
-      : builder_(builder), schema_(schema), tail_(tail) {}
+  TableBuilder(flatbuffers::FlatBufferBuilder& builder, PayloadStream& tail) : builder_(builder), tail_(tail) {}
 
   // Empty vectors and strings are left out, since the runtime tells them from absent ones. Payloads join the tail in
   // the order of their fields within a table. A field that does not fit the schema fails with Code::Internal.
@@ -50,7 +49,6 @@ class TableBuilder {
   void write(const Slot& slot);
 
   flatbuffers::FlatBufferBuilder& builder_;
-  SchemaIndex& schema_;
   PayloadStream& tail_;
   int64_t tablesBuilt_ = 0;
 };
