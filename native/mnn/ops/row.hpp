@@ -17,13 +17,13 @@ struct Version {
   std::string text() const { return cat(release, ".", feature, ".", patch); }
 };
 
-enum Backends : uint8_t { kCpu = 1, kOpenCl = 2, kMetal = 4, kGpus = kOpenCl | kMetal };
+enum Backends : uint8_t { kNoBackend = 0, kCpu = 1, kOpenCl = 2, kMetal = 4, kGpus = kOpenCl | kMetal };
 
 // Which runtimes have an op, or one form of it. The GPUs are those of MNN 3.6.1. OpenCL keeps tensors in buffers or in
 // images, depending on the device, and lacks what either mode lacks.
 struct Availability {
   Version first = {};
-  Backends lackedBy = {};
+  Backends lackedBy = kNoBackend;
 };
 
 constexpr Availability since(int release, int feature, int patch) { return {{release, feature, patch}}; }

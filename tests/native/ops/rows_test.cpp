@@ -31,6 +31,16 @@ TEST(Rows, AreBlankForOtherOps) {
   EXPECT_EQ(rowOf(mnn_op::Concat).work, RuntimeOp::Moves);
 }
 
+TEST(Rows, LetADumpWithACustomOpParseBack) {
+  Graph graph;
+  graph.inputs.push_back({"x", "float32"});
+  const Type type{Element::F32, Dims{2}};
+  const Attributes fields{{"type", "Mine"}, {"attr.0.key", "mode"}, {"attr.0.list.s.0", "fast"}};
+  graph.createNode(mnn_op::Extra, {graph.main().addArgument(type, "x")}, fields, graph.main().terminator())
+      .addResult(type);
+  EXPECT_EQ(print(*graphOf(print(graph))), print(graph));
+}
+
 TEST(Rows, GiveTheVerifierTheArity) {
   const auto failureWith = [](size_t operands) {
     Graph graph;
