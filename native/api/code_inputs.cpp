@@ -41,7 +41,7 @@ bool hasOpenBatch(const Value* input) {
 }
 
 // An importer has put sizes to its shape rules, but a file of MNN's ops has to be run. Large inputs are not tried.
-bool takes(const ImportedModel& model, const InputPlans& plans, int64_t seed) {
+bool runsOn(const ImportedModel& model, const InputPlans& plans, int64_t seed) {
   constexpr double kLargestTried = 1 << 22;
   double count = 0;
   for (const InputPlan& plan : plans) count += countOf(plan);
@@ -58,7 +58,7 @@ std::optional<InputPlans> smallWorkingInputs(const ImportedModel& model, const C
     Options oneSample = options;
     oneSample.batch = 1;
     std::optional<InputPlans> plans = findWorkingInputs(source.files, source.path, oneSample);
-    if (plans && takes(model, *plans, options.checkSeed)) return plans;
+    if (plans && runsOn(model, *plans, options.checkSeed)) return plans;
   }
   return findWorkingInputs(source.files, source.path, options);
 }

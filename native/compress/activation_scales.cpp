@@ -19,7 +19,8 @@ Value* rounded(Value* x, const CodeRange& range, Builder& build) {
   const Ints dims = scales.size() == 1 ? Ints{} : Ints{std::ssize(scales), 1, 1, 1};
   Value* scale = build.floats(dims, scales);
   Value* zero = build.floats(dims, Floats(scales.size(), static_cast<float>(range.zero)));
-  Value* codes = build.apply(op::Quantize, {x, scale, zero}, {{"to", "i8"}, {"min", range.low}, {"max", range.high}});
+  Value* codes = build.apply(op::Quantize, {x, scale, zero},
+                             {{attr::to, "i8"}, {attr::lowestCode, range.low}, {attr::highestCode, range.high}});
   return build.apply(op::Dequantize, {codes, scale, zero});
 }
 

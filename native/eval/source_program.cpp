@@ -51,7 +51,7 @@ class EagerInterpreter final : public Interpreter {
   Constants evaluate(const Node& node, const Constants& operands) override {
     if (node.is(op::Constant)) {
       ConstantPtr& held = constants_[node.result()];
-      const ConstantPtr& value = node.attributes.constant("value");
+      const ConstantPtr& value = node.get(attr::value);
       if (!held) held = hasBodies_ ? heldForBody(value) : tagged(value, Layout::NCHW);
       return {held};
     }
@@ -66,8 +66,8 @@ class EagerInterpreter final : public Interpreter {
   }
 
   Constants resultsOf(const Node& node, const Constants& operands) {
-    const Attributes& given = node.attributes;
-    if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm)) return evaluateRecurrence(*node.op, operands, given);
+    if (node.is(op::Rnn) || node.is(op::Gru) || node.is(op::Lstm))
+      return evaluateRecurrence(*node.op, operands, node.attributes);
     // The frameworks leave this undefined, so such inputs prove nothing.
     const bool divides = node.is(op::Div) || node.is(op::Mod) || node.is(op::FloorMod);
     if (divides && !isFloat(operands[1]->element()) && operands[0]->count() > 0)
@@ -81,8 +81,8 @@ class EagerInterpreter final : public Interpreter {
     if (!node.is(op::RandomUniform) && !node.is(op::RandomNormal)) return Interpreter::evaluate(node, operands);
     state_.drewRandomNumbers = true;
     const Ints dims = toInts(*operands[0]);
-    return {node.is(op::RandomUniform) ? drawUniform(dims, given.real("low"), given.real("high"))
-                                       : drawNormal(dims, given.real("mean"), given.real("scale"))};
+    return {node.is(op::RandomUniform) ? drawUniform(dims, node.get(attr::low), node.get(attr::high))
+                                       : drawNormal(dims, node.get(attr::mean), node.get(attr::scale))};
   }
 
   RunState& state_;
@@ -103,8 +103,7 @@ Precision SourceProgram::precisionOf(const Node& node) const {
   Precision precision{
       .roundsActivations = node.is(op::Quantize) || (node.is(op::Dequantize) && !node.operand(0)->constant()),
       .hasTanhGelu = node.is(op::GeluTanh) || node.is(op::Tanh)};
-  if (node.is(op::Dequantize))
-    precision.codeBits = node.attributes.has("bits") ? static_cast<int>(node.attributes.integer("bits")) : 8;
+  if (node.is(op::Dequantize)) precision.codeBits = static_cast<int>(node.get(attr::bits));
   for (const Value* operand : node.operands()) {
     const ConstantPtr constant = operand->constant();
     if (!constant) continue;

@@ -31,21 +31,30 @@ const AttributeValue* Attributes::find(std::string_view name) const {
   return found == entries_.end() ? nullptr : &found->value;
 }
 
+bool Attributes::has(const AttributeDef& key) const {
+  const AttributeValue* given = find(key.name);
+  return given != nullptr && given->index() == key.kind;
+}
+
+void Attributes::refuse(std::string_view name) {
+  fail(Code::Internal, cat("the attribute '", name, "' is absent or of another kind"));
+}
+
 template <class T>
-const T& Attributes::get(std::string_view name) const {
+const T& Attributes::field(std::string_view name) const {
   const T* value = std::get_if<T>(find(name));
-  if (value == nullptr) fail(Code::Internal, cat("the attribute '", name, "' is absent or of another kind"));
+  if (value == nullptr) refuse(name);
   return *value;
 }
 
-int64_t Attributes::integer(std::string_view name) const { return get<int64_t>(name); }
+int64_t Attributes::integer(std::string_view name) const { return field<int64_t>(name); }
 float Attributes::real(std::string_view name) const {
   const auto* whole = std::get_if<int64_t>(find(name));
-  return whole != nullptr ? static_cast<float>(*whole) : get<float>(name);
+  return whole != nullptr ? static_cast<float>(*whole) : field<float>(name);
 }
-const std::string& Attributes::text(std::string_view name) const { return get<std::string>(name); }
-const Ints& Attributes::ints(std::string_view name) const { return get<Ints>(name); }
-const ConstantPtr& Attributes::constant(std::string_view name) const { return get<ConstantPtr>(name); }
+const std::string& Attributes::text(std::string_view name) const { return field<std::string>(name); }
+const Ints& Attributes::ints(std::string_view name) const { return field<Ints>(name); }
+const ConstantPtr& Attributes::constant(std::string_view name) const { return field<ConstantPtr>(name); }
 
 void Attributes::set(Attribute attribute) {
   const auto found = std::ranges::find(entries_, attribute.name, &Attribute::name);

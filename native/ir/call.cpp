@@ -1,6 +1,7 @@
 #include "ir/call.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "support/limits.hpp"
 #include "support/text.hpp"
@@ -15,7 +16,30 @@ void checkSizes(const Type& type) {
     fail(Code::LimitExceeded, cat("a tensor of ", describe(type), " has more elements than the runtime can index"));
 }
 
+void checkAttributes(const Node& node) {
+  constexpr std::array<std::string_view, std::variant_size_v<AttributeValue>> kKinds{
+      "an integer", "a float", "a text", "a list of integers", "a list of floats", "a constant"};
+  for (const Attribute& given : node.attributes) {
+    const size_t kind = declarationOf(*node.op, given.name).kind;
+    if (given.value.index() == kind) continue;
+    fail(Code::Internal,
+         cat("the attribute '", given.name, "' must be ", kKinds[kind], ", not ", kKinds[given.value.index()]));
+  }
+  for (const AttributeDef* declared : node.op->attributes) {
+    if (declared->isRequired && !node.attributes.has(*declared))
+      fail(Code::Internal, cat(node.op->name, " needs the attribute '", declared->name, "'"));
+  }
+}
+
 }  // namespace
+
+const AttributeDef& declarationOf(const OpDef& op, std::string_view attribute) {
+  const auto found = std::ranges::find(op.attributes, attribute, &AttributeDef::name);
+  if (found != op.attributes.end()) return **found;
+  std::string others;
+  for (const AttributeDef* known : op.attributes) others += cat(others.empty() ? ", only " : ", ", known->name);
+  fail(Code::Internal, cat(op.name, " has no attribute '", attribute, "'", others));
+}
 
 BoundCall::BoundCall(const Node& node) : node_(node) {
   constants_.reserve(node.operands().size());
@@ -40,6 +64,7 @@ void checkArity(const Node& node) {
 
 Types inferTypes(const Node& node) {
   checkArity(node);
+  if (!node.op->isMnn()) checkAttributes(node);
   for (const Value* operand : node.operands()) checkSizes(operand->type);
   Types types = node.op->infer(BoundCall(node).call());
   for (Type& type : types) {

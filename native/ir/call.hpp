@@ -25,8 +25,10 @@ class BoundCall {
 
 // Fails with Code::InvalidGraph unless the op takes as many operands as the node has.
 void checkArity(const Node& node);
+// Fails with Code::Internal when the neutral op has no attribute of that name.
+const AttributeDef& declarationOf(const OpDef& op, std::string_view attribute);
 
-// What the node's rule gives for its operands as they are now.
+// What the node's rule gives for its operands as they are now. Checks their number, and the attributes, first.
 Types inferTypes(const Node& node);
 
 }  // namespace tomnn

@@ -15,7 +15,7 @@ Node* Value::producedBy(const OpDef& op) const {
 }
 
 ConstantPtr Value::constant() const {
-  return producedBy(op::Constant) != nullptr ? producer_->attributes.constant("value") : nullptr;
+  return producedBy(op::Constant) != nullptr ? producer_->get(attr::value) : nullptr;
 }
 
 void Value::replaceUsesWith(Value* other) {

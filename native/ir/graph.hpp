@@ -69,6 +69,7 @@ class Node {
   std::vector<uint32_t> origins;
 
   bool is(const OpDef& other) const { return op == &other; }
+  decltype(auto) get(const auto& key) const { return attributes.get(key); }
 
   const Values& operands() const { return operands_; }
   Value* operand(size_t index) const { return operands_.at(index); }

@@ -4,9 +4,10 @@ namespace tomnn::op {
 
 const OpDef Constant{
     .name = "Constant",
-    .infer = [](const Call& call) -> Types { return {typeOf(*call.attributes.constant("value"))}; },
-    .evaluate = [](const Call& call, const Types&) -> Constants { return {call.attributes.constant("value")}; },
+    .infer = [](const Call& call) -> Types { return {typeOf(*call.get(attr::value))}; },
+    .evaluate = [](const Call& call, const Types&) -> Constants { return {call.get(attr::value)}; },
     .traits = kLazy,
+    .attributes = takes<attr::value>,
 };
 
 const OpDef Return{.name = "Return", .maxOperands = OpDef::kMany};

@@ -1,6 +1,7 @@
 // What defines an op, and the two ops that the graph itself relies on. The others are in ops/.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -28,16 +29,19 @@ struct Call {
   size_t arity() const { return types.size(); }
   const Type& type(size_t operand) const { return *types[operand]; }
   const ConstantPtr& constant(size_t operand) const { return constants[operand]; }
+  decltype(auto) get(const auto& key) const { return attributes.get(key); }
 };
 
 enum OpTrait : uint8_t {
   // Each result element depends on the operands' elements at its own position, after broadcasting.
   kElementwise = 1,
   kCommutative = 2,
-  // Two runs differ, so the op is neither folded nor merged with its twin.
+  // The op draws random numbers, so it is not merged with its twin.
   kRandom = 4,
   // The evaluation returns recipes and reads no large operand, so it is cheap at any size.
   kLazy = 8,
+  // The op may keep state or act on its surroundings, so it is not merged with its twin either.
+  kHasEffects = 16,
 };
 
 struct OpDef {
@@ -52,6 +56,8 @@ struct OpDef {
   // The results for constant operands, given the types that `infer` found for them. May be null.
   Constants (*evaluate)(const Call& call, const Types& results) = nullptr;
   uint8_t traits = 0;
+  // For neutral ops: all the attributes that a node may have, as `takes<attr::axis, ...>`.
+  std::span<const AttributeDef* const> attributes = {};
   // For mnn.* ops: the parameter table whose fields the attributes are.
   std::string_view table = {};
 
@@ -59,9 +65,15 @@ struct OpDef {
   bool isMnn() const { return name.starts_with("mnn."); }
 };
 
+template <const auto&... keys>
+inline constexpr std::array<const AttributeDef*, sizeof...(keys)> takes{&keys...};
+
+namespace attr {
+inline constexpr Key<ConstantPtr> value{"value"};
+}
+
 namespace op {
 
-// {value}
 extern const OpDef Constant;
 // Ends every region; its operands are the region's results.
 extern const OpDef Return;

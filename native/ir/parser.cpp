@@ -156,7 +156,7 @@ class Parser {
     Values operands;
     in_.expect('(');
     in_.list(')', [&] { operands.push_back(operand(region)); });
-    Node& node = graph_.createNode(*op, operands, attributes(), region.terminator());
+    Node& node = graph_.createNode(*op, operands, attributes(*op), region.terminator());
     if (in_.accept(':')) {
       do {
         Value* result = node.addResult(type());
@@ -199,7 +199,7 @@ class Parser {
     if (in_.peek() != '%') {
       const ConstantPtr value = constant();
       Value* result =
-          graph_.createNode(op::Constant, {}, {{"value", value}}, region.terminator()).addResult(typeOf(*value));
+          graph_.createNode(op::Constant, {}, {{attr::value, value}}, region.terminator()).addResult(typeOf(*value));
       result->layout = layout();
       return result;
     }
@@ -274,13 +274,16 @@ class Parser {
     return isType ? AttributeValue(constant()) : in_.real();
   }
 
-  Attributes attributes() {
+  Attributes attributes(const OpDef& op) {
     Attributes result;
     if (!in_.accept('{')) return result;
     in_.list('}', [&] {
       const std::string name = in_.word();
+      // A float may be written without its point.
+      const bool isReal = !op.isMnn() && declarationOf(op, name).kind == Key<float>::kKind;
       in_.expect('=');
       result.set({name, attributeValue()});
+      if (isReal && result.has(Key<int64_t>(name))) result.set({name, result.real(name)});
     });
     return result;
   }

@@ -17,15 +17,14 @@ int64_t frontAxis(const Value* x, int64_t axis) { return x->type.hasRank() ? che
 void countAxesFromFront(Node& node) {
   if (node.operands().empty() || !node.operand(0)->type.hasRank()) return;
   const int64_t rank = (node.is(op::Unsqueeze) ? node.result() : node.operand(0))->type.rank();
-  if (const auto* axis = std::get_if<int64_t>(node.attributes.find("axis")); axis != nullptr && *axis < 0) {
-    node.attributes.set({"axis", checkedAxis(*axis, rank)});
-  }
-  if (const auto* given = std::get_if<Ints>(node.attributes.find("axes"))) {
-    Ints axes = *given;
+  if (node.attributes.has(attr::axis) && node.get(attr::axis) < 0)
+    node.attributes.set({attr::axis, checkedAxis(node.get(attr::axis), rank)});
+  if (node.attributes.has(attr::axes)) {
+    Ints axes = node.get(attr::axes);
     for (int64_t& axis : axes) axis = axis < 0 ? checkedAxis(axis, rank) : axis;
     // Only for these is the order of no account.
-    if (node.attributes.has("keepDims") || node.is(op::Squeeze) || node.is(op::Unsqueeze)) std::ranges::sort(axes);
-    node.attributes.set({"axes", axes});
+    if (node.attributes.has(attr::keepDims) || node.is(op::Squeeze) || node.is(op::Unsqueeze)) std::ranges::sort(axes);
+    node.attributes.set({attr::axes, axes});
   }
 }
 
@@ -125,7 +124,7 @@ void Builder::remark(Severity severity, Code code, std::string message, std::str
 
 Value* Builder::constant(ConstantPtr value) {
   const Type type = typeOf(*value);
-  return createTyped(op::Constant, {}, {{"value", std::move(value)}}, {type}).result();
+  return createTyped(op::Constant, {}, {{attr::value, std::move(value)}}, {type}).result();
 }
 
 Value* Builder::scalar(Element element, Operand number) {
@@ -167,13 +166,13 @@ Value* Builder::clamp(Value* x, Operand low, Operand high) {
   const std::optional<float> lowest = number(low);
   const std::optional<float> highest = number(high);
   if (isFloat(x->type.element) && lowest && highest && *lowest <= *highest) {
-    return apply(op::Clip, {x}, {{"min", *lowest}, {"max", *highest}});
+    return apply(op::Clip, {x}, {{attr::min, *lowest}, {attr::max, *highest}});
   }
   return min(max(x, low), high);
 }
 
 Value* Builder::cast(Value* x, Element to) {
-  return x->type.element == to ? x : apply(op::Cast, {x}, {{"to", std::string(nameOf(to))}});
+  return x->type.element == to ? x : apply(op::Cast, {x}, {{attr::to, std::string(nameOf(to))}});
 }
 
 Value* Builder::shapeOf(Value* x, int64_t from, int64_t to) {
@@ -194,7 +193,7 @@ Value* Builder::dim(Value* x, int64_t axis) {
   }
   Value* shape = shapeOf(x);
   if (!x->type.hasRank() && axis < 0) return gather(shape, add(dim(shape, 0), axis), 0);
-  return apply(op::Gather, {shape, scalar(Element::I64, frontAxis(x, axis))}, {{"axis", 0}});
+  return apply(op::Gather, {shape, scalar(Element::I64, frontAxis(x, axis))}, {{attr::axis, 0}});
 }
 
 Value* Builder::list(const Operands& parts) {
@@ -221,23 +220,23 @@ Value* Builder::reshape(Value* x, const Operands& shape) {
   const std::optional<Ints> known = target->type.contents ? toNumbers(*target->type.contents) : std::nullopt;
   if (known && x->type.shape == toDims(*known)) return x;
   if (known && std::ranges::count(*known, 0) == 0) return apply(op::Reshape, {x, target});
-  return apply(op::Reshape, {x, target}, {{"allowZero", true}});
+  return apply(op::Reshape, {x, target}, {{attr::allowZero, true}});
 }
 
 Value* Builder::reshapeKeeping(Value* x, const Ints& shape) { return apply(op::Reshape, {x, ints(shape)}); }
 
 Value* Builder::squeeze(Value* x, Ints axes) {
-  return axes.empty() ? x : apply(op::Squeeze, {x}, {{"axes", std::move(axes)}});
+  return axes.empty() ? x : apply(op::Squeeze, {x}, {{attr::axes, std::move(axes)}});
 }
 Value* Builder::unsqueeze(Value* x, Ints axes) {
-  return axes.empty() ? x : apply(op::Unsqueeze, {x}, {{"axes", std::move(axes)}});
+  return axes.empty() ? x : apply(op::Unsqueeze, {x}, {{attr::axes, std::move(axes)}});
 }
 
 Value* Builder::transpose(Value* x, const Ints& perm) {
   const bool keepsOrder =
       x->type.hasRank() && x->type.rank() == std::ssize(perm) &&
       std::ranges::all_of(perm, [next = int64_t{0}](int64_t axis) mutable { return axis == next++; });
-  return keepsOrder ? x : apply(op::Transpose, {x}, {{"perm", perm}});
+  return keepsOrder ? x : apply(op::Transpose, {x}, {{attr::perm, perm}});
 }
 
 Value* Builder::moveAxis(Value* x, int64_t from, int64_t to) {
@@ -250,21 +249,30 @@ Value* Builder::moveAxis(Value* x, int64_t from, int64_t to) {
 }
 
 Value* Builder::concat(const Values& parts, int64_t axis) {
-  return parts.size() == 1 ? parts[0] : apply(op::Concat, parts, {{"axis", axis}});
+  return parts.size() == 1 ? parts[0] : apply(op::Concat, parts, {{attr::axis, axis}});
 }
 
 Value* Builder::slice(Value* x, int64_t axis, Operand start, Operand end, int64_t step) {
-  return apply(op::Slice, {x, list({start}), list({end})}, {{"axes", Ints{axis}}, {"steps", Ints{step}}});
+  return apply(op::Slice, {x, list({start}), list({end})}, {{attr::axes, Ints{axis}}, {attr::steps, Ints{step}}});
 }
 
 Value* Builder::expand(Value* x, const Operands& shape) { return apply(op::Expand, {x, list(shape)}); }
 
 Value* Builder::pad(Value* x, const Operands& pads, Operand value, std::string_view mode) {
-  return apply(op::Pad, {x, list(pads), materialize(value, x->type.element)}, {{"mode", std::string(mode)}});
+  return apply(op::Pad, {x, list(pads), materialize(value, x->type.element)}, {{attr::mode, std::string(mode)}});
 }
 
 Value* Builder::gather(Value* x, Operand indexes, int64_t axis) {
-  return apply(op::Gather, {x, materialize(indexes, Element::I64)}, {{"axis", axis}, {"nonNegative", true}});
+  return apply(op::Gather, {x, materialize(indexes, Element::I64)}, {{attr::axis, axis}, {attr::nonNegative, true}});
+}
+
+Value* Builder::scatter(Value* x, Value* indexes, Value* updates, int64_t axis, const std::string& reduction) {
+  return apply(op::ScatterElements, {x, indexes, updates},
+               {{attr::axis, axis}, {attr::reduction, reduction}, {attr::nonNegative, true}});
+}
+
+Value* Builder::scatterND(Value* x, Value* indexes, Value* updates, const std::string& reduction) {
+  return apply(op::ScatterND, {x, indexes, updates}, {{attr::reduction, reduction}, {attr::nonNegative, true}});
 }
 
 Value* Builder::iota(Operand count) {
@@ -272,14 +280,18 @@ Value* Builder::iota(Operand count) {
 }
 
 Value* Builder::reduce(const OpDef& op, Value* x, Ints axes, bool keepDims) {
-  return axes.empty() ? x : apply(op, {x}, {{"axes", std::move(axes)}, {"keepDims", keepDims}});
+  return axes.empty() ? x : apply(op, {x}, {{attr::axes, std::move(axes)}, {attr::keepDims, keepDims}});
 }
 
-Value* Builder::softmax(Value* x, int64_t axis) { return apply(op::Softmax, {x}, {{"axis", axis}}); }
+Values Builder::topK(Value* x, Value* k, int64_t axis, bool largest) {
+  return create(op::TopK, {x, k}, {{attr::axis, axis}, {attr::largest, largest}});
+}
+
+Value* Builder::softmax(Value* x, int64_t axis) { return apply(op::Softmax, {x}, {{attr::axis, axis}}); }
 
 Value* Builder::conv(Value* x, Value* weight, Value* bias, const Window& window, int64_t group) {
   Attributes attributes = window.attributes();
-  if (group != 1) attributes.set({"group", group});
+  if (group != 1) attributes.set({attr::group, group});
   return apply(op::Conv, bias != nullptr ? Values{x, weight, bias} : Values{x, weight}, std::move(attributes));
 }
 

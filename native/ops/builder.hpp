@@ -6,6 +6,7 @@
 #include <functional>
 #include <limits>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -106,12 +107,16 @@ class Builder {
   Value* expand(Value* x, const Operands& shape);
   Value* fill(const Operands& shape, Element element, Operand number) { return expand(scalar(element, number), shape); }
   Value* pad(Value* x, const Operands& pads, Operand value = 0, std::string_view mode = "constant");
-  // The indexes must not be negative; `apply` a Gather for those that may be.
+  // The indexes must not be negative; `apply` the op for those that may be.
   Value* gather(Value* x, Operand indexes, int64_t axis);
+  Value* scatter(Value* x, Value* indexes, Value* updates, int64_t axis, const std::string& reduction = "none");
+  Value* scatterND(Value* x, Value* indexes, Value* updates, const std::string& reduction = "none");
+
   Value* iota(Operand count);  // i64: 0, 1, ..., count - 1
 
   // No axes reduce nothing.
   Value* reduce(const OpDef& op, Value* x, Ints axes, bool keepDims);
+  Values topK(Value* x, Value* k, int64_t axis, bool largest);
   Value* softmax(Value* x, int64_t axis);
   Value* matMul(Value* a, Value* b) { return apply(op::MatMul, {a, b}); }
   // `bias` may be null.

@@ -12,8 +12,6 @@
 namespace tomnn::op {
 namespace {
 
-int64_t groupOf(const Call& call) { return call.attributes.has("group") ? call.attributes.integer("group") : 1; }
-
 // The operands' dims; a rank that is not known is the other's.
 std::pair<Dims, Dims> checkedOperands(const Call& call) {
   for (size_t i = 0; i < call.arity(); ++i) requireFloat(call, i);
@@ -22,8 +20,8 @@ std::pair<Dims, Dims> checkedOperands(const Call& call) {
   Dims w = call.type(1).shape.value_or(unknownDims(rank));
   require(rank >= 3 && x.size() == w.size(), "weights of ", describe(call.type(1)), " do not fit ",
           describe(call.type(0)));
-  require(groupOf(call) >= 1 && (!w[0].isStatic() || w[0].value() % groupOf(call) == 0),
-          "the channels do not divide into ", groupOf(call), " groups");
+  require(call.get(attr::group) >= 1 && (!w[0].isStatic() || w[0].value() % call.get(attr::group) == 0),
+          "the channels do not divide into ", call.get(attr::group), " groups");
   require(std::ranges::count(w, Dim(0)) == 0, "the weights are empty");
   return {x, w};
 }
@@ -39,7 +37,7 @@ void checkChannels(const Call& call, const Dim& given, const Dim& expected, cons
 
 Types inferConv(const Call& call) {
   const auto [x, w] = checkedOperands(call);
-  checkChannels(call, x[1], w[1] * groupOf(call), w[0]);
+  checkChannels(call, x[1], w[1] * call.get(attr::group), w[0]);
   const Window window = Window::of(call.attributes, std::ssize(x) - 2);
   Dims dims{x[0], w[0]};
   for (size_t axis = 0; axis < window.axes(); ++axis) {
@@ -51,10 +49,10 @@ Types inferConv(const Call& call) {
 
 Types inferConvTranspose(const Call& call) {
   const auto [x, w] = checkedOperands(call);
-  Dims dims{x[0], w[1] * groupOf(call)};
+  Dims dims{x[0], w[1] * call.get(attr::group)};
   checkChannels(call, x[1], w[0], dims[1]);
   const Window window = Window::of(call.attributes, std::ssize(x) - 2);
-  const Ints extra = call.attributes.has("outputPads") ? call.attributes.ints("outputPads") : Ints(window.axes(), 0);
+  const Ints extra = call.attributes.has(attr::outputPads) ? call.get(attr::outputPads) : Ints(window.axes(), 0);
   require(!window.same && extra.size() == window.axes() && std::ranges::min(extra) >= 0 &&
               std::ranges::max(extra) <= INT32_MAX,
           "the output padding does not fit");
@@ -155,13 +153,13 @@ Constants evaluateConv(const Call& call, const Types& results) {
   const ConstantPtr x = load(call.constant(0));
   const ConstantPtr weights = load(call.constant(1));
   const Floats bias = call.arity() > 2 ? toFloats(*call.constant(2)) : Floats(static_cast<size_t>(w[0]));
-  const int64_t rows = w[0] / groupOf(call);
+  const int64_t rows = w[0] / call.get(attr::group);
   const int64_t depth = w[1] * product(spatial(w));
   const int64_t band = std::clamp<int64_t>(kBandWidth / patches.width, 1, patches.lines);
   Tensor columns(Element::F32, {depth, band, patches.width});
   Tensor sums(Element::F32, {rows, band, patches.width});
-  for (int64_t part = 0; part < in[0] * groupOf(call); ++part) {
-    const int64_t firstRow = part % groupOf(call) * rows;
+  for (int64_t part = 0; part < in[0] * call.get(attr::group); ++part) {
+    const int64_t firstRow = part % call.get(attr::group) * rows;
     for (int64_t line = 0; line < patches.lines; line += band) {
       const int64_t lines = std::min(band, patches.lines - line);
       const int64_t length = lines * patches.width;
@@ -188,16 +186,16 @@ Constants evaluateConvTranspose(const Call& call, const Types& results) {
   const Ints sizes = spatial(result->dims());
   const Ints offsets = tapOffsets(Window::of(call.attributes, std::ssize(sizes)), spatial(w), spatial(in), sizes);
   const Floats x = toFloats(*call.constant(0));
-  const int64_t depth = w[0] / groupOf(call);
+  const int64_t depth = w[0] / call.get(attr::group);
   const int64_t rows = w[1] * product(spatial(w));
   const int64_t area = product(spatial(in));
-  const Floats weights =
-      toFloats(*recipe::transposed(recipe::reshaped(call.constant(1), {groupOf(call), depth, rows}), {0, 2, 1}));
+  const Floats weights = toFloats(
+      *recipe::transposed(recipe::reshaped(call.constant(1), {call.get(attr::group), depth, rows}), {0, 2, 1}));
   Tensor columns(Element::F32, {rows, area});
-  for (int64_t part = 0; part < in[0] * groupOf(call) && area > 0; ++part) {
+  for (int64_t part = 0; part < in[0] * call.get(attr::group) && area > 0; ++part) {
     float* column = columns.elements<float>().data();
-    kernels::multiply(&weights[part % groupOf(call) * rows * depth], &x[part * depth * area], column, rows, depth,
-                      area);
+    kernels::multiply(&weights[part % call.get(attr::group) * rows * depth], &x[part * depth * area], column, rows,
+                      depth, area);
     for (int64_t channel = part * w[1]; channel < (part + 1) * w[1]; ++channel) {
       const int64_t base = channel * product(sizes);
       for (const int64_t offset : offsets) {
@@ -211,7 +209,8 @@ Constants evaluateConvTranspose(const Call& call, const Types& results) {
 
 }  // namespace
 
-const OpDef Conv{"Conv", 2, 3, inferConv, evaluateConv};
-const OpDef ConvTranspose{"ConvTranspose", 2, 3, inferConvTranspose, evaluateConvTranspose};
+const OpDef Conv{"Conv", 2, 3, inferConv, evaluateConv, {}, takesWindowAnd<attr::group>};
+constexpr auto kConvTransposeKeys = takesWindowAnd<attr::group, attr::outputPads>;
+const OpDef ConvTranspose{"ConvTranspose", 2, 3, inferConvTranspose, evaluateConvTranspose, {}, kConvTransposeKeys};
 
 }  // namespace tomnn::op

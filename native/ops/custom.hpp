@@ -6,7 +6,6 @@
 
 namespace tomnn::mnn_op {
 
-// It may keep state, so as if it were random it is neither folded nor merged with its twin.
-inline const OpDef Extra{.name = "mnn.Extra", .maxOperands = OpDef::kMany, .traits = kRandom, .table = "Extra"};
+inline const OpDef Extra{.name = "mnn.Extra", .maxOperands = OpDef::kMany, .traits = kHasEffects, .table = "Extra"};
 
 }  // namespace tomnn::mnn_op

@@ -21,7 +21,7 @@ Types inferGather(const Call& call) {
   const Type& x = call.type(0);
   const Type& indexes = call.type(1);
   if (!x.hasRank() || !indexes.hasRank()) return {Type{x.element}};
-  const int64_t axis = checkedAxis(call.attributes.integer("axis"), x.rank());
+  const int64_t axis = checkedAxis(call.get(attr::axis), x.rank());
   Dims dims = x.dims();
   dims.insert(dims.erase(dims.begin() + axis), indexes.dims().begin(), indexes.dims().end());
   Type type{x.element, dims};
@@ -35,7 +35,7 @@ Types inferGather(const Call& call) {
 
 Constants evaluateGather(const Call& call, const Types& results) {
   const ConstantPtr& x = call.constant(0);
-  const int64_t axis = checkedAxis(call.attributes.integer("axis"), std::ssize(x->dims()));
+  const int64_t axis = checkedAxis(call.get(attr::axis), std::ssize(x->dims()));
   const AroundAxis around(x->dims(), axis);
   const Ints indexes = toInts(*call.constant(1));
   if (x->encoding() != nullptr && !indexes.empty() && indexes.size() <= 64) {
@@ -55,14 +55,14 @@ void checkElementIndexes(const Call& call) {
   requireInteger(call, 1);
   if (!call.type(0).hasRank() || !call.type(1).hasRank()) return;
   require(call.type(0).rank() == call.type(1).rank(), "the indexes must have the data's rank");
-  checkedAxis(call.attributes.integer("axis"), call.type(0).rank());
+  checkedAxis(call.get(attr::axis), call.type(0).rank());
 }
 
 // The offset in operand 0 that each element of operand 1 stands for.
 Ints elementOffsets(const Call& call) {
   const Ints& dims = call.constant(0)->dims();
   const Ints strides = recipe::rowMajorStrides(dims);
-  const auto axis = static_cast<size_t>(checkedAxis(call.attributes.integer("axis"), std::ssize(dims)));
+  const auto axis = static_cast<size_t>(checkedAxis(call.get(attr::axis), std::ssize(dims)));
   Ints offsets = toInts(*call.constant(1));
   Ints position(dims.size(), 0);
   for (int64_t& offset : offsets) {
@@ -113,7 +113,7 @@ Constants evaluateGatherND(const Call& call, const Types& results) {
 }
 
 Constants scatter(const Call& call, const Ints& offsets, int64_t run) {
-  const std::string& reduction = call.attributes.text("reduction");
+  const std::string reduction = call.get(attr::reduction);
   std::vector<double> values = toDoubles(*call.constant(0));
   const std::vector<double> updates = toDoubles(*call.constant(2));
   require(std::ssize(updates) == std::ssize(offsets) * run, "the updates do not fit the indexes");
@@ -204,11 +204,14 @@ Constants evaluateRange(const Call& call, const Types& results) {
 
 }  // namespace
 
-const OpDef Gather{"Gather", 2, 2, inferGather, evaluateGather};
-const OpDef GatherElements{"GatherElements", 2, 2, inferGatherElements, evaluateGatherElements};
-const OpDef GatherND{"GatherND", 2, 2, inferGatherND, evaluateGatherND};
-const OpDef ScatterND{"ScatterND", 3, 3, inferScatterND, evaluateScatterND};
-const OpDef ScatterElements{"ScatterElements", 3, 3, inferScatterElements, evaluateScatterElements};
+constexpr auto kGatherKeys = takes<attr::axis, attr::nonNegative>;
+const OpDef Gather{"Gather", 2, 2, inferGather, evaluateGather, {}, kGatherKeys};
+const OpDef GatherElements{"GatherElements", 2, 2, inferGatherElements, evaluateGatherElements, {}, kGatherKeys};
+const OpDef GatherND{"GatherND", 2, 2, inferGatherND, evaluateGatherND, {}, takes<attr::nonNegative>};
+constexpr auto kScatterNDKeys = takes<attr::reduction, attr::nonNegative>;
+const OpDef ScatterND{"ScatterND", 3, 3, inferScatterND, evaluateScatterND, {}, kScatterNDKeys};
+constexpr auto kScatterKeys = takes<attr::axis, attr::reduction, attr::nonNegative>;
+const OpDef ScatterElements{"ScatterElements", 3, 3, inferScatterElements, evaluateScatterElements, {}, kScatterKeys};
 const OpDef NonZero{"NonZero", 1, 1, inferNonZero, evaluateNonZero};
 const OpDef Range{"Range", 3, 3, inferRange, evaluateRange};
 

@@ -18,7 +18,7 @@ bool isNonNegative(const Value* value, int depth) {
     return constant->count() <= (1 << 20) && std::ranges::all_of(toFloats(*constant), [](float x) { return x >= 0; });
   }
   if (isOneOf(*node, {&op::Relu, &op::Sigmoid, &op::NonZero, &op::ArgMin, &op::ArgMax, &op::Shape})) return true;
-  if (node->is(op::Clip)) return node->attributes.real("min") >= 0;
+  if (node->is(op::Clip)) return node->get(attr::min) >= 0;
   if (node->is(op::TopK)) return value == node->result(1);
   if (node->is(op::Range)) return operandIs(0) && operandIs(2);
   if (node->is(op::Max)) return operandIs(0) || operandIs(1);

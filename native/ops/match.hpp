@@ -37,6 +37,4 @@ ConstantPtr alongAxis(const ConstantPtr& constant, const Type& type, int64_t axi
 // False where the value might hold a negative number.
 bool isNonNegative(const Value* value);
 
-inline int64_t groupOf(const Node& conv) { return conv.attributes.has("group") ? conv.attributes.integer("group") : 1; }
-
 }  // namespace tomnn

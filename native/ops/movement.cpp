@@ -24,7 +24,7 @@ Dims entriesOf(const Call& call, size_t operand, int64_t length) {
 
 Types inferTranspose(const Call& call) {
   const Type& x = call.type(0);
-  const Ints& perm = call.attributes.ints("perm");
+  const Ints& perm = call.get(attr::perm);
   const int64_t rank = x.hasRank() ? x.rank() : std::ssize(perm);
   require(
       std::ssize(checkedAxes(perm, rank)) == rank && std::ranges::none_of(perm, [](int64_t axis) { return axis < 0; }),
@@ -36,7 +36,7 @@ Types inferTranspose(const Call& call) {
 }
 
 Constants evaluateTranspose(const Call& call, const Types& /*results*/) {
-  return {recipe::transposed(call.constant(0), call.attributes.ints("perm"))};
+  return {recipe::transposed(call.constant(0), call.get(attr::perm))};
 }
 
 std::optional<Dims> concatenatedContents(const Call& call, const Type& result) {
@@ -55,7 +55,7 @@ Types inferConcat(const Call& call) {
   for (size_t i = 1; i < call.arity(); ++i) requireSameElement(call, 0, i);
   if (ranked == call.types.end()) return {Type{call.type(0).element}};
   Dims dims = (*ranked)->dims();
-  const auto axis = static_cast<size_t>(checkedAxis(call.attributes.integer("axis"), std::ssize(dims)));
+  const auto axis = static_cast<size_t>(checkedAxis(call.get(attr::axis), std::ssize(dims)));
   dims[axis] = 0;
   for (const Type* part : call.types) {
     if (!part->hasRank()) {
@@ -72,7 +72,7 @@ Types inferConcat(const Call& call) {
 }
 
 Constants evaluateConcat(const Call& call, const Types& results) {
-  const int64_t axis = checkedAxis(call.attributes.integer("axis"), results[0].rank());
+  const int64_t axis = checkedAxis(call.get(attr::axis), results[0].rank());
   return {recipe::concatenated({call.constants.begin(), call.constants.end()}, axis)};
 }
 
@@ -86,8 +86,8 @@ Dim sliceSize(const Dim& size, const Dim& start, const Dim& end, int64_t step) {
 
 Types inferSlice(const Call& call) {
   const Type& x = call.type(0);
-  const Ints& axes = call.attributes.ints("axes");
-  const Ints& steps = call.attributes.ints("steps");
+  const Ints& axes = call.get(attr::axes);
+  const Ints& steps = call.get(attr::steps);
   require(steps.size() == axes.size() && std::ranges::count(steps, 0) == 0,
           "a slice needs a step other than 0 for each axis");
   const Dims starts = entriesOf(call, 1, std::ssize(axes));
@@ -113,8 +113,8 @@ Constants evaluateSlice(const Call& call, const Types& results) {
   const Ints ends = toInts(*call.constant(2));
   ConstantPtr x = call.constant(0);
   for (size_t i = 0; i < starts.size(); ++i) {
-    const int64_t axis = checkedAxis(call.attributes.ints("axes")[i], results[0].rank());
-    const int64_t step = call.attributes.ints("steps")[i];
+    const int64_t axis = checkedAxis(call.get(attr::axes)[i], results[0].rank());
+    const int64_t step = call.get(attr::steps)[i];
     const SliceRange range(x->dims()[axis], starts[i], ends[i], step);
     x = recipe::sliced(x, axis, range.first, range.count, step);
   }
@@ -197,7 +197,8 @@ Constants evaluatePad(const Call& call, const Types& results) {
   const Ints dims = results[0].staticDims();
   if (product(dims) * 8 > limits::kTensorBytes) fail(Code::LimitExceeded, "a padded constant is too large");
   ConstantPtr x = call.constant(0);
-  if (call.attributes.text("mode") == "constant" && x->count() > 0 && !pads.empty() && std::ranges::min(pads) >= 0)
+  const std::string mode = call.get(attr::mode);
+  if (mode == "constant" && x->count() > 0 && !pads.empty() && std::ranges::min(pads) >= 0)
     return {bordered(x, pads, recipe::reshaped(call.constant(2), {}))};
   const Ints strides = recipe::rowMajorStrides(x->dims());
   Ints offsets;
@@ -207,7 +208,7 @@ Constants evaluatePad(const Call& call, const Types& results) {
       // Cropping comes first, so that nothing is mirrored from what was cut off.
       const int64_t cut = std::max<int64_t>(-pads[axis], 0);
       const int64_t size = x->dims()[axis] - cut + std::min<int64_t>(pads[dims.size() + axis], 0);
-      const int64_t at = padSource(call.attributes.text("mode"), index[axis] - pads[axis] - cut, size);
+      const int64_t at = padSource(mode, index[axis] - pads[axis] - cut, size);
       offset = at < 0 ? x->count() : offset + (at + cut) * strides[axis];
     }
     offsets.push_back(offset);
@@ -218,11 +219,11 @@ Constants evaluatePad(const Call& call, const Types& results) {
 
 }  // namespace
 
-const OpDef Transpose{"Transpose", 1, 1, inferTranspose, evaluateTranspose, kLazy};
-const OpDef Concat{"Concat", 1, OpDef::kMany, inferConcat, evaluateConcat, kLazy};
-const OpDef Slice{"Slice", 3, 3, inferSlice, evaluateSlice, kLazy};
+const OpDef Transpose{"Transpose", 1, 1, inferTranspose, evaluateTranspose, kLazy, takes<attr::perm>};
+const OpDef Concat{"Concat", 1, OpDef::kMany, inferConcat, evaluateConcat, kLazy, takes<attr::axis>};
+const OpDef Slice{"Slice", 3, 3, inferSlice, evaluateSlice, kLazy, takes<attr::axes, attr::steps>};
 const OpDef Expand{"Expand", 2, 2, inferExpand, evaluateExpand, kLazy};
 const OpDef Tile{"Tile", 2, 2, inferTile, evaluateTile, kLazy};
-const OpDef Pad{"Pad", 3, 3, inferPad, evaluatePad};
+const OpDef Pad{"Pad", 3, 3, inferPad, evaluatePad, {}, takes<attr::mode>};
 
 }  // namespace tomnn::op

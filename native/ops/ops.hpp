@@ -4,6 +4,20 @@
 
 #include "ir/op.hpp"
 
+// Ops whose attributes mean the same share their keys.
+namespace tomnn::attr {
+inline constexpr Key<int64_t> axis{"axis"}, normalizedAxes{"axes"}, group{"group", 1};
+inline constexpr Key<int64_t> lowestCode{"min"}, highestCode{"max"}, bits{"bits", 8};
+inline constexpr Key<Ints> axes{"axes"}, perm{"perm"}, steps{"steps"}, outputPads{"outputPads", {}};
+inline constexpr Key<float> alpha{"alpha"}, min{"min"}, max{"max"}, ratio{"ratio"}, epsilon{"epsilon"};
+inline constexpr Key<float> low{"low"}, high{"high"}, mean{"mean"}, scale{"scale"};
+inline constexpr Key<std::string> to{"to"}, mode{"mode"}, reduction{"reduction"};
+inline constexpr Key<bool> allowZero{"allowZero"}, nonNegative{"nonNegative"}, keepDims{"keepDims"};
+inline constexpr Key<bool> largest{"largest"}, rms{"rms"};
+inline constexpr Key<bool> zeroIfEmpty{"zeroIfEmpty"};  // The mean of no elements is 0.
+inline constexpr Key<bool> halfUp{"halfUp"};            // Ties are rounded up, and not to even.
+}  // namespace tomnn::attr
+
 namespace tomnn::op {
 
 // unary.cpp. All take floats; Abs, Neg, Sign and Relu take integers too. Round goes to the nearest even integer.
@@ -51,8 +65,8 @@ extern const OpDef ScatterElements;  // The same, with {axis}.
 extern const OpDef NonZero;          // (x) -> i64[count, rank]
 extern const OpDef Range;            // (start, limit, step), all scalars.
 
-// reduce.cpp
-extern const OpDef ReduceSum, ReduceMean, ReduceProd, ReduceMin, ReduceMax;  // (x){axes, keepDims}; not of booleans.
+// reduce.cpp. A reduction takes no booleans.
+extern const OpDef ReduceSum, ReduceMean, ReduceProd, ReduceMin, ReduceMax;  // (x){axes, keepDims, zeroIfEmpty}
 extern const OpDef ArgMin, ArgMax;  // (x){axis}. Drops the axis; the first of equals wins.
 extern const OpDef CumSum;          // (x){axis}. Inclusive, from the front.
 // (x, k){axis, largest} -> values, indexes. Sorted; the first of equals comes first.
@@ -60,7 +74,7 @@ extern const OpDef TopK;
 
 // normalization.cpp
 extern const OpDef Softmax;  // (x){axis}
-// (x[, scale, bias]){axes, epsilon, rms}. `axes` is how many of the last axes are normalised, and the scale and bias
+// (x[, scale, bias]){normalizedAxes, epsilon, rms}. That many of the last axes are normalised, and the scale and bias
 // broadcast to them. With `rms` the mean is not subtracted.
 extern const OpDef LayerNorm;
 extern const OpDef BatchNorm;  // (x, scale, bias, mean, variance){epsilon}, along axis 1.
@@ -74,7 +88,8 @@ extern const OpDef ConvTranspose;  // (x, w[I, O/group, ...][, bias]){strides, d
 
 // quantization.cpp. `scale` and `zero` are floats of one shape: scalars, or of x's rank with dimensions that divide
 // x's, so that an entry serves one block.
-extern const OpDef Quantize;    // (x, scale, zero){to, min, max}: clamp(round(x / scale) + zero)
+// (x, scale, zero){to, lowestCode, highestCode, halfUp}: clamp(round(x / scale) + zero)
+extern const OpDef Quantize;
 extern const OpDef Dequantize;  // (q, scale, zero){bits}: (q - zero) * scale. `bits` is how many q really uses.
 
 // random.cpp

@@ -38,7 +38,7 @@ void checkBlocks(const Call& call) {
 Types inferQuantize(const Call& call) {
   requireFloat(call, 0);
   checkBlocks(call);
-  return {call.type(0).withElement(elementNamed(call.attributes.text("to")))};
+  return {call.type(0).withElement(elementNamed(call.get(attr::to)))};
 }
 
 Types inferDequantize(const Call& call) {
@@ -50,9 +50,8 @@ Constants evaluateDequantize(const Call& call, const Types& /*results*/) {
   const ConstantPtr& codes = call.constant(0);
   if (codes->element() != Element::I8 && codes->element() != Element::U8)
     return evaluateExpansion(expandDequantize, call);
-  const int64_t bits = call.attributes.has("bits") ? call.attributes.integer("bits") : 8;
   return {recipe::dequantized(codes, call.constant(1), call.constant(2),
-                              static_cast<int>(std::clamp<int64_t>(bits, 2, 8)))};
+                              static_cast<int>(std::clamp<int64_t>(call.get(attr::bits), 2, 8)))};
 }
 
 }  // namespace
@@ -61,10 +60,10 @@ Values expandQuantize(Builder& build, const Values& operands, const Attributes& 
   Value* x = operands[0];
   Value* steps = build.div(x, spreadOver(build, operands[1], x));
   Value* zero = spreadOver(build, operands[2], x);
-  Value* nearest = attributes.flag("halfUp") ? build.unary(op::Floor, build.add(steps, build.add(zero, 0.5F)))
-                                             : build.add(build.unary(op::Round, steps), zero);
-  Value* codes = build.clamp(nearest, attributes.real("min"), attributes.real("max"));
-  return {build.cast(codes, elementNamed(attributes.text("to")))};
+  Value* nearest = attributes.get(attr::halfUp) ? build.unary(op::Floor, build.add(steps, build.add(zero, 0.5F)))
+                                                : build.add(build.unary(op::Round, steps), zero);
+  Value* codes = build.clamp(nearest, attributes.get(attr::lowestCode), attributes.get(attr::highestCode));
+  return {build.cast(codes, elementNamed(attributes.get(attr::to)))};
 }
 
 Values expandDequantize(Builder& build, const Values& operands, const Attributes& /*attributes*/) {
@@ -73,7 +72,8 @@ Values expandDequantize(Builder& build, const Values& operands, const Attributes
   return {build.mul(steps, spreadOver(build, operands[1], codes))};
 }
 
-const OpDef op::Quantize{"Quantize", 3, 3, inferQuantize, evaluateBy<expandQuantize>, kLazy};
-const OpDef op::Dequantize{"Dequantize", 3, 3, inferDequantize, evaluateDequantize, kLazy};
+constexpr auto kQuantizeKeys = takes<attr::to, attr::lowestCode, attr::highestCode, attr::halfUp>;
+const OpDef op::Quantize{"Quantize", 3, 3, inferQuantize, evaluateBy<expandQuantize>, kLazy, kQuantizeKeys};
+const OpDef op::Dequantize{"Dequantize", 3, 3, inferDequantize, evaluateDequantize, kLazy, takes<attr::bits>};
 
 }  // namespace tomnn

@@ -16,7 +16,7 @@ Types inferRandom(const Call& call) {
 
 }  // namespace
 
-const OpDef RandomUniform{"RandomUniform", 1, 1, inferRandom, nullptr, kRandom};
-const OpDef RandomNormal{"RandomNormal", 1, 1, inferRandom, nullptr, kRandom};
+const OpDef RandomUniform{"RandomUniform", 1, 1, inferRandom, nullptr, kRandom, takes<attr::low, attr::high>};
+const OpDef RandomNormal{"RandomNormal", 1, 1, inferRandom, nullptr, kRandom, takes<attr::mean, attr::scale>};
 
 }  // namespace tomnn::op

@@ -29,7 +29,7 @@ Type reducedType(const Type& x, const Ints& axes, bool keepDims) {
 Types inferReduce(const Call& call) {
   const Type& x = call.type(0);
   require(x.element != Element::Bool, "booleans cannot be reduced");
-  Type type = reducedType(x, call.attributes.ints("axes"), call.attributes.flag("keepDims"));
+  Type type = reducedType(x, call.get(attr::axes), call.get(attr::keepDims));
   if (call.node.is(ReduceProd) && x.contents && !toNumbers(*x.contents)) type.contents = Dims{product(*x.contents)};
   return {type};
 }
@@ -80,12 +80,12 @@ ConstantPtr reduceAxis(Reduction function, const ConstantPtr& x, int64_t axis, E
 Constants evaluateReduction(Reduction function, const Call& call, const Type& result) {
   ConstantPtr x = call.constant(0);
   int64_t reduced = 1;
-  for (const int64_t axis : checkedAxes(call.attributes.ints("axes"), std::ssize(x->dims()))) {
+  for (const int64_t axis : checkedAxes(call.get(attr::axes), std::ssize(x->dims()))) {
     reduced *= x->dims()[axis];
     x = reduceAxis(function, x, axis, result.element);
   }
   if (call.node.is(ReduceMean) && isFloat(result.element)) {
-    if (call.attributes.flag("zeroIfEmpty")) reduced = std::max<int64_t>(reduced, 1);
+    if (call.get(attr::zeroIfEmpty)) reduced = std::max<int64_t>(reduced, 1);
     x = recipe::binary(kernels::Binary::Div, x, recipe::filled({}, static_cast<float>(reduced)));
   } else if (call.node.is(ReduceMean)) {
     Ints sums = toInts(*x);
@@ -97,8 +97,13 @@ Constants evaluateReduction(Reduction function, const Call& call, const Type& re
 
 template <Reduction function>
 constexpr OpDef reduction(std::string_view name) {
-  return {name, 1, 1, inferReduce,
-          [](const Call& call, const Types& results) { return evaluateReduction(function, call, results[0]); }};
+  return {name,
+          1,
+          1,
+          inferReduce,
+          [](const Call& call, const Types& results) { return evaluateReduction(function, call, results[0]); },
+          {},
+          takes<attr::axes, attr::keepDims, attr::zeroIfEmpty>};
 }
 
 // For each line along the axis, the positions of its `k` largest or smallest elements, laid out like the operand.
@@ -121,21 +126,21 @@ Ints rankedPositions(const ConstantPtr& x, int64_t axis, int64_t k, bool largest
 }
 
 Types inferArg(const Call& call) {
-  return {reducedType(call.type(0), {call.attributes.integer("axis")}, false).withElement(Element::I64)};
+  return {reducedType(call.type(0), {call.get(attr::axis)}, false).withElement(Element::I64)};
 }
 
 Constants evaluateArg(const Call& call, const Types& results) {
-  const Ints positions = rankedPositions(call.constant(0), call.attributes.integer("axis"), 1, call.node.is(ArgMax));
+  const Ints positions = rankedPositions(call.constant(0), call.get(attr::axis), 1, call.node.is(ArgMax));
   return {intConstant(Element::I64, results[0].staticDims(), positions)};
 }
 
 Types inferCumSum(const Call& call) {
-  if (call.type(0).hasRank()) checkedAxis(call.attributes.integer("axis"), call.type(0).rank());
+  if (call.type(0).hasRank()) checkedAxis(call.get(attr::axis), call.type(0).rank());
   return inferLikeOperand(call);
 }
 
 Constants evaluateCumSum(const Call& call, const Types& results) {
-  const AroundAxis around(call.constant(0)->dims(), call.attributes.integer("axis"));
+  const AroundAxis around(call.constant(0)->dims(), call.get(attr::axis));
   std::vector<double> values = toDoubles(*call.constant(0));
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     if (i / around.inner % around.extent != 0) values[i] += values[i - around.inner];
@@ -149,7 +154,7 @@ Types inferTopK(const Call& call) {
   require(k.size() == 1, "k must be one number");
   Type values = inferLikeOperand(call)[0];
   if (values.shape) {
-    Dim& size = (*values.shape)[checkedAxis(call.attributes.integer("axis"), values.rank())];
+    Dim& size = (*values.shape)[checkedAxis(call.get(attr::axis), values.rank())];
     require(!size.isStatic() || !k[0].isStatic() || k[0].value() <= size.value(), "cannot take ", k[0].value(), " of ",
             size.value(), " elements");
     size = asSize(k[0]);
@@ -159,10 +164,10 @@ Types inferTopK(const Call& call) {
 
 Constants evaluateTopK(const Call& call, const Types& results) {
   const ConstantPtr& x = call.constant(0);
-  const int64_t axis = call.attributes.integer("axis");
+  const int64_t axis = call.get(attr::axis);
   const int64_t k = results[0].dim(axis).value();
   const AroundAxis around(x->dims(), axis);
-  const Ints positions = rankedPositions(x, axis, k, call.attributes.flag("largest"));
+  const Ints positions = rankedPositions(x, axis, k, call.get(attr::largest));
   Ints offsets(positions.size());
   for (int64_t i = 0; i < std::ssize(offsets); ++i) {
     offsets[i] = (i / (k * around.inner) * around.extent + positions[i]) * around.inner + i % around.inner;
@@ -178,9 +183,9 @@ const OpDef ReduceMean = reduction<Reduction::Sum>("ReduceMean");
 const OpDef ReduceProd = reduction<Reduction::Product>("ReduceProd");
 const OpDef ReduceMin = reduction<Reduction::Min>("ReduceMin");
 const OpDef ReduceMax = reduction<Reduction::Max>("ReduceMax");
-const OpDef ArgMin{"ArgMin", 1, 1, inferArg, evaluateArg};
-const OpDef ArgMax{"ArgMax", 1, 1, inferArg, evaluateArg};
-const OpDef CumSum{"CumSum", 1, 1, inferCumSum, evaluateCumSum};
-const OpDef TopK{"TopK", 2, 2, inferTopK, evaluateTopK};
+const OpDef ArgMin{"ArgMin", 1, 1, inferArg, evaluateArg, {}, takes<attr::axis>};
+const OpDef ArgMax{"ArgMax", 1, 1, inferArg, evaluateArg, {}, takes<attr::axis>};
+const OpDef CumSum{"CumSum", 1, 1, inferCumSum, evaluateCumSum, {}, takes<attr::axis>};
+const OpDef TopK{"TopK", 2, 2, inferTopK, evaluateTopK, {}, takes<attr::axis, attr::largest>};
 
 }  // namespace tomnn::op

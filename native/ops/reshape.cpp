@@ -41,7 +41,7 @@ Types inferReshape(const Call& call) {
       require(!rest, "a shape has more than one -1");
       rest = axis;
       dim = 1;
-    } else if (dim == 0 && !call.attributes.flag("allowZero")) {
+    } else if (dim == 0 && !call.get(attr::allowZero)) {
       dim = x.hasRank() ? x.dim(static_cast<int64_t>(axis)) : Dim::unknown();
     } else if (!dim.isStatic() && dim.mayBeNegative()) {
       dim = Dim::unknown();
@@ -58,7 +58,7 @@ Types inferReshape(const Call& call) {
 Types inferSqueeze(const Call& call) {
   Type type = call.type(0);
   if (!type.shape) return {type};
-  const Ints axes = checkedAxes(call.attributes.ints("axes"), type.rank());
+  const Ints axes = checkedAxes(call.get(attr::axes), type.rank());
   for (size_t i = axes.size(); i-- > 0;) {
     require(!conflict(type.dim(axes[i]), 1), "cannot squeeze axis ", axes[i], " of ", describe(call.type(0)));
     type.shape->erase(type.shape->begin() + axes[i]);
@@ -69,7 +69,7 @@ Types inferSqueeze(const Call& call) {
 Types inferUnsqueeze(const Call& call) {
   Type type = call.type(0);
   if (!type.shape) return {type};
-  const Ints& axes = call.attributes.ints("axes");
+  const Ints& axes = call.get(attr::axes);
   for (const int64_t axis : checkedAxes(axes, type.rank() + std::ssize(axes))) {
     type.shape->insert(type.shape->begin() + axis, 1);
   }
@@ -83,8 +83,8 @@ Constants evaluateReshape(const Call& call, const Types& results) {
 }  // namespace
 
 const OpDef Shape{"Shape", 1, 1, inferShape, evaluateShape, kLazy};
-const OpDef Reshape{"Reshape", 2, 2, inferReshape, evaluateReshape, kLazy};
-const OpDef Squeeze{"Squeeze", 1, 1, inferSqueeze, evaluateReshape, kLazy};
-const OpDef Unsqueeze{"Unsqueeze", 1, 1, inferUnsqueeze, evaluateReshape, kLazy};
+const OpDef Reshape{"Reshape", 2, 2, inferReshape, evaluateReshape, kLazy, takes<attr::allowZero>};
+const OpDef Squeeze{"Squeeze", 1, 1, inferSqueeze, evaluateReshape, kLazy, takes<attr::axes>};
+const OpDef Unsqueeze{"Unsqueeze", 1, 1, inferUnsqueeze, evaluateReshape, kLazy, takes<attr::axes>};
 
 }  // namespace tomnn::op

@@ -48,7 +48,7 @@ Types inferNeg(const Call& call) {
 
 Types inferCast(const Call& call) {
   const Type& from = call.type(0);
-  Type type = from.withElement(elementNamed(call.attributes.text("to")));
+  Type type = from.withElement(elementNamed(call.get(attr::to)));
   const bool isWide = type.element == Element::I64 || type.element == Element::I32;
   if (isWide && from.contents && !toNumbers(*from.contents)) type.contents = from.contents;
   return {type};
@@ -59,12 +59,12 @@ ConstantPtr withScalar(Binary function, const ConstantPtr& x, float number) {
 }
 
 Constants evaluateLeakyRelu(const Call& call, const Types& /*results*/) {
-  return {withScalar(Binary::PRelu, call.constant(0), call.attributes.real("alpha"))};
+  return {withScalar(Binary::PRelu, call.constant(0), call.get(attr::alpha))};
 }
 
 Constants evaluateClip(const Call& call, const Types& /*results*/) {
-  const ConstantPtr raised = withScalar(Binary::Max, call.constant(0), call.attributes.real("min"));
-  return {withScalar(Binary::Min, raised, call.attributes.real("max"))};
+  const ConstantPtr raised = withScalar(Binary::Max, call.constant(0), call.get(attr::min));
+  return {withScalar(Binary::Min, raised, call.get(attr::max))};
 }
 
 Types inferNot(const Call& call) {
@@ -118,11 +118,11 @@ const OpDef Gelu = define<Unary::Gelu>("Gelu");
 const OpDef GeluTanh = define<Unary::GeluTanh>("GeluTanh");
 const OpDef Silu = define<Unary::Silu>("Silu");
 const OpDef HardSwish = define<Unary::HardSwish>("HardSwish");
-const OpDef LeakyRelu{"LeakyRelu", 1, 1, inferLikeFloatOperand, evaluateLeakyRelu, kTraits};
-const OpDef Clip{"Clip", 1, 1, inferLikeFloatOperand, evaluateClip, kTraits};
+const OpDef LeakyRelu{"LeakyRelu", 1, 1, inferLikeFloatOperand, evaluateLeakyRelu, kTraits, takes<attr::alpha>};
+const OpDef Clip{"Clip", 1, 1, inferLikeFloatOperand, evaluateClip, kTraits, takes<attr::min, attr::max>};
 const OpDef Not{"Not", 1, 1, inferNot, evaluateNot, kElementwise};
-const OpDef Cast{"Cast", 1, 1, inferCast, evaluateCast, kTraits};
+const OpDef Cast{"Cast", 1, 1, inferCast, evaluateCast, kTraits, takes<attr::to>};
 const OpDef Identity{"Identity", 1, 1, inferIdentity, evaluateIdentity, kTraits};
-const OpDef Dropout{"Dropout", 1, 1, inferIdentity, evaluateIdentity, kTraits};
+const OpDef Dropout{"Dropout", 1, 1, inferIdentity, evaluateIdentity, kTraits, takes<attr::ratio>};
 
 }  // namespace tomnn::op

@@ -20,30 +20,30 @@ Window Window::plain(int64_t axes) {
 
 Window Window::of(const Attributes& attributes, int64_t axes) {
   Window window = plain(axes);
-  const auto take = [&](std::string_view name, Ints& list, int64_t lowest) {
-    if (!attributes.has(name)) return;
-    const Ints& given = attributes.ints(name);
+  const auto take = [&](const Key<Ints>& key, Ints& list, int64_t lowest) {
+    if (!attributes.has(key)) return;
+    const Ints& given = attributes.get(key);
     require(given.size() == list.size() && std::ranges::all_of(given, [&](int64_t entry) { return entry >= lowest; }),
-            "the ", name, " ", given, " do not fit ", axes, " spatial axes");
-    for (const int64_t entry : given) requireAtMost(entry, kLongestStep, cat("elements in one of its ", name));
+            "the ", key.name, " ", given, " do not fit ", axes, " spatial axes");
+    for (const int64_t entry : given) requireAtMost(entry, kLongestStep, cat("elements in one of its ", key.name));
     list = given;
   };
-  take("strides", window.strides, 1);
-  take("dilations", window.dilations, 1);
-  take("pads", window.pads, 0);
-  window.same = attributes.flag("same");
+  take(attr::strides, window.strides, 1);
+  take(attr::dilations, window.dilations, 1);
+  take(attr::pads, window.pads, 0);
+  window.same = attributes.get(attr::same);
   return window;
 }
 
 Attributes Window::attributes() const {
   const auto isPlain = [](const Ints& list) { return std::ranges::count(list, 1) == std::ssize(list); };
   Attributes attributes;
-  if (!isPlain(strides)) attributes.set({"strides", strides});
-  if (!isPlain(dilations)) attributes.set({"dilations", dilations});
+  if (!isPlain(strides)) attributes.set({attr::strides, strides});
+  if (!isPlain(dilations)) attributes.set({attr::dilations, dilations});
   if (same) {
-    attributes.set({"same", true});
+    attributes.set({attr::same, true});
   } else if (hasPads()) {
-    attributes.set({"pads", pads});
+    attributes.set({attr::pads, pads});
   }
   return attributes;
 }

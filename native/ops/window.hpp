@@ -1,10 +1,17 @@
 // The sliding window that convolutions and pools share.
 #pragma once
 
-#include "ir/attributes.hpp"
-#include "ir/types.hpp"
+#include "ir/op.hpp"
 
 namespace tomnn {
+
+namespace attr {
+inline constexpr Key<Ints> strides{"strides", {}}, dilations{"dilations", {}}, pads{"pads", {}};
+inline constexpr Key<bool> same{"same"};
+}  // namespace attr
+
+template <const auto&... others>
+inline constexpr auto takesWindowAnd = takes<attr::strides, attr::dilations, attr::pads, attr::same, others...>;
 
 struct Window {
   // One entry for each spatial axis.

@@ -22,7 +22,7 @@ bool standsForItsOperand(const Node& node) {
   if (node.op->name == "mnn.Scale")
     return node.operand(0)->producer() != nullptr && node.operand(0)->producer()->attributes.has("quantInfo");
   if (!node.is(op::Transpose)) return node.is(op::Squeeze);
-  const Ints& perm = node.attributes.ints("perm");
+  const Ints& perm = node.get(attr::perm);
   return perm.size() > 2 && perm.front() == 0 && perm.back() == 1 && std::is_sorted(perm.begin(), perm.end() - 1);
 }
 

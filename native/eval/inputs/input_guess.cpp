@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "ops/expansions/ops.hpp"
+#include "ops/expansions/recurrent.hpp"
 #include "ops/match.hpp"
 #include "ops/ops.hpp"
 #include "support/checked.hpp"
@@ -62,7 +63,7 @@ Usage usageOf(const Value* input) {
     for (const auto& [node, operand] : copies[i]->uses()) {
       if (isOneOf(*node, {&op::Gather, &op::GatherElements, &op::ScatterElements}) && operand == 1) {
         const Type& table = node->operand(0)->type;
-        const Dim size = table.hasRank() ? table.dim(node->attributes.integer("axis")) : Dim::unknown();
+        const Dim size = table.hasRank() ? table.dim(node->get(attr::axis)) : Dim::unknown();
         if (size.isStatic() && (usage.tableSize == 0 || size.value() < usage.tableSize)) usage.tableSize = size.value();
       } else if (node->is(op::Loop) && operand == 0) {
         ++usage.loops;
@@ -95,13 +96,12 @@ std::vector<Demand> demandsIn(const Graph& graph) {
       continue;
     const Ints weights = node->operand(1)->type.staticDims();
     const int64_t rank = std::ssize(weights);
-    const int64_t group = node->attributes.has("group") ? node->attributes.integer("group") : 1;
     if (node->is(op::MatMul)) demands.push_back({node->operand(0), -1, weights[rank - 2], 0});
-    if (node->is(op::Conv)) demands.push_back({node->operand(0), 1, weights[1] * group, rank});
+    if (node->is(op::Conv)) demands.push_back({node->operand(0), 1, weights[1] * node->get(attr::group), rank});
     if (!isOneOf(*node, {&op::Rnn, &op::Gru, &op::Lstm})) continue;
     demands.push_back({node->operand(0), -1, weights.back(), 3});
     for (size_t state = kFirstState; state < kFirstState + node->results().size() - 1; ++state)
-      demands.push_back({node->operand(state), -1, node->attributes.integer("hidden"), 3});
+      demands.push_back({node->operand(state), -1, node->get(attr::hidden), 3});
   }
   return demands;
 }

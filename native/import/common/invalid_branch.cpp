@@ -9,8 +9,9 @@
 namespace tomnn {
 namespace {
 
-// (condition) {reason}. It has no result, so it must be gone before any pass runs.
-const OpDef kRequirement{.name = "Requirement", .minOperands = 1, .maxOperands = 1};
+constexpr Key<std::string> kReason{"reason"};
+// (condition). It has no result, so it must be gone before any pass runs.
+const OpDef kRequirement{.name = "Requirement", .minOperands = 1, .maxOperands = 1, .attributes = takes<kReason>};
 
 bool isInvalid(const Diagnostic& blocker) { return blocker.code == Code::InvalidGraph; }
 
@@ -53,7 +54,7 @@ class Guard {
     build_.remark(Severity::Warning, Code::TiedToSizes,
                   cat("A branch cannot run on tensors of these sizes, so it is left out, and MNN fails on inputs that "
                       "would take it: ",
-                      requirement.attributes.text("reason"), "."),
+                      requirement.get(kReason), "."),
                   "If that branch is needed, convert with an inputShape that suits it.");
     Value* condition = requirement.operand(0);
     requirement.erase();
@@ -112,7 +113,7 @@ void requireWay(Builder& build, Value* condition, bool way, const InvalidBranch&
                             : cause.node.empty() ? cat("at ", cause.op, ", ")
                                                  : cat("at '", cause.node, "' (", cause.op, "), ");
   Value* holds = build.reshape(way ? condition : build.unary(op::Not, condition), {});
-  build.createTyped(kRequirement, {holds}, {{"reason", place + cause.message}}, {});
+  build.createTyped(kRequirement, {holds}, {{kReason, place + cause.message}}, {});
 }
 
 Values buildValidBranches(Builder& build, Value* condition, const std::function<Values()>& ifTrue,

@@ -14,7 +14,7 @@ Value* negativeLogLikelihood(OnnxNode& node, Builder& build, Value* logProbabili
   const auto ifCounted = [&](Value* x) { return counted != nullptr ? build.select(counted, x, 0) : x; };
 
   Value* picked = build.apply(op::GatherElements, {logProbabilities, build.unsqueeze(labels, {1})},
-                              {{"axis", 1}, {"nonNegative", true}});
+                              {{attr::axis, 1}, {attr::nonNegative, true}});
   Value* weights = node.hasInput(2) ? build.gather(node.input(2), labels, 0) : nullptr;
   Value* losses = ifCounted(times(build, build.unary(op::Neg, build.squeeze(picked, {1})), weights));
 

@@ -104,7 +104,7 @@ Value* activated(OnnxNode& node, Builder& build, Value* x, const Floats& paramet
   for (const OpDef* plain : {&op::Relu, &op::Tanh, &op::Sigmoid, &op::Softplus, &op::HardSwish}) {
     if (name == plain->name) return build.unary(*plain, x);
   }
-  if (name == "LeakyRelu") return build.apply(op::LeakyRelu, {x}, {{"alpha", parameter(0)}});
+  if (name == "LeakyRelu") return build.apply(op::LeakyRelu, {x}, {{attr::alpha, parameter(0)}});
   if (name == "Clip") return build.clamp(x, parameter(0), parameter(1));
   if (name == "HardSigmoid") return hardSigmoid(build, x, parameter(0), parameter(1));
   if (name == "Softsign") return softsign(build, x);

@@ -25,7 +25,7 @@ Value* importQLinearSigmoid(OnnxNode& node, Builder& build) {
 
 Value* importQLinearLeakyRelu(OnnxNode& node, Builder& build) {
   Value* x = dequantizedInput(node, build, 0);
-  return likeInput(node, build, build.apply(op::LeakyRelu, {x}, {{"alpha", node.real("alpha", 0.01F)}}), 3);
+  return likeInput(node, build, build.apply(op::LeakyRelu, {x}, {{attr::alpha, node.real("alpha", 0.01F)}}), 3);
 }
 
 Value* importQLinearSoftmax(OnnxNode& node, Builder& build) {

@@ -27,8 +27,9 @@ Value* importGridSample(OnnxNode& node, Builder& build) {
   Value* grid = node.input(1);
   if (grid->type.hasRank()) x = assumeRank(build, x, grid->type.rank());
   grid = assumeRank(build, grid, x->type.rank());
-  const Attributes attributes{
-      {"mode", mode}, {"padding", node.text("padding_mode", "zeros")}, {"alignCorners", node.flag("align_corners")}};
+  const Attributes attributes{{attr::mode, mode},
+                              {attr::padding, node.text("padding_mode", "zeros")},
+                              {attr::alignCorners, node.flag("align_corners")}};
   Value* result = build.apply(op::GridSample, {build.cast(x, Element::F32), grid}, attributes);
   return build.cast(result, x->type.element);
 }
@@ -46,18 +47,18 @@ Value* importRoiAlign(OnnxNode& node, Builder& build) {
   const Values operands{assumeRank(build, node.input(0), 4), assumeRank(build, node.input(1), 2),
                         assumeRank(build, node.input(2), 1)};
   return build.apply(op::RoiAlign, operands,
-                     {{"size", Ints{node.integer("output_height", 1), node.integer("output_width", 1)}},
-                      {"scale", AttributeValue(node.real("spatial_scale", 1))},
-                      {"samples", node.integer("sampling_ratio", 0)},
-                      {"aligned", coordinates == "half_pixel"},
-                      {"max", mode == "max"}});
+                     {{attr::size, Ints{node.integer("output_height", 1), node.integer("output_width", 1)}},
+                      {attr::scale, node.real("spatial_scale", 1)},
+                      {attr::samples, node.integer("sampling_ratio", 0)},
+                      {attr::aligned, coordinates == "half_pixel"},
+                      {attr::takesMax, mode == "max"}});
 }
 
 Value* importMaxRoiPool(OnnxNode& node, Builder& build) {
   Value* regions = assumeRank(build, node.input(1), 2);
   Value* images = build.cast(entryAt(build, regions, 1, 0), Element::I64);
   return build.apply(op::RoiMaxPool, {assumeRank(build, node.input(0), 4), build.slice(regions, 1, 1, kEnd), images},
-                     {{"size", node.ints("pooled_shape")}, {"scale", AttributeValue(node.real("spatial_scale", 1))}});
+                     {{attr::size, node.ints("pooled_shape")}, {attr::scale, node.real("spatial_scale", 1)}});
 }
 
 Value* importCol2Im(OnnxNode& node, Builder& build) {

@@ -50,8 +50,7 @@ Value* rowSizes(Builder& build, Value* rows) {
 Value* largest(Builder& build, Value* x) { return build.reduce(op::ReduceMax, lengthenedBy(build, x, 1), {0}, false); }
 
 Value* replaceRows(Builder& build, Value* x, Value* positions, Value* rows) {
-  return build.apply(op::ScatterND, {x, build.unsqueeze(positions, {1}), rows},
-                     {{"reduction", "none"}, {"nonNegative", true}});
+  return build.scatterND(x, build.unsqueeze(positions, {1}), rows);
 }
 
 Type itemOf(const Value* rows) {

@@ -134,7 +134,7 @@ Value* toCodes(Builder& build, Value* real, const TensorInfo& tensor) {
   Value* codes =
       compose::quantize(build, real, quantizationOf(build, tensor), storedElement(tensor.type), bitsOf(tensor));
   // As TFLite's integer kernels do.
-  if (Node* node = codes->producedBy(op::Quantize)) node->attributes.set({"halfUp", true});
+  if (Node* node = codes->producedBy(op::Quantize)) node->attributes.set({attr::halfUp, true});
   return codes;
 }
 

@@ -21,7 +21,8 @@ Value* scatterBack(Builder& build, const Lens& lens, Value* parent, Value* part)
   Value* positions = build.reshape(build.iota(compose::countOf(build, parent, 0, parent->type.rank())), {shape});
   const Values operands{build.reshape(parent, {-1}), build.reshape(lens.get(positions), {-1, 1}),
                         build.reshape(part, {-1})};
-  return build.reshape(build.apply(op::ScatterND, operands, {{"reduction", "none"}, {"nonNegative", true}}), {shape});
+  return build.reshape(build.apply(op::ScatterND, operands, {{attr::reduction, "none"}, {attr::nonNegative, true}}),
+                       {shape});
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ Values batchNorm(OpCall& call) {
   Values operands{call.input()};
   for (const char* field : {"slopeData", "biasData", "meanData", "varData"})
     operands.push_back(call.build.reshape(byChannel(table.numbers(field), call), {-1}));
-  return call.build.create(op::BatchNorm, operands, {{"epsilon", AttributeValue(table.real("epsilon"))}});
+  return call.build.create(op::BatchNorm, operands, {{attr::epsilon, table.real("epsilon")}});
 }
 
 constexpr auto kChannelKernels = std::to_array<Kernel>({

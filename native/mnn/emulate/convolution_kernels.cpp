@@ -131,8 +131,8 @@ Values deconvolution(OpCall& call) {
     extra.push_back(std::max<int64_t>(before + count - whole, 0));
   }
   Attributes attributes = window.attributes();
-  attributes.set({"outputPads", extra});
-  attributes.set({"group", isDepthwise ? dims[0] : 1});
+  attributes.set({attr::outputPads, extra});
+  attributes.set({attr::group, isDepthwise ? dims[0] : 1});
   const Values operands = operandsOf(call, call.input(), dims, outputs);
   return activated(call, common, call.build.apply(op::ConvTranspose, operands, attributes));
 }

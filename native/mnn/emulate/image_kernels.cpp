@@ -215,9 +215,9 @@ Values gridSample(OpCall& call) {
   if (table.member("mode") != "BILINEAR" || (padding != "ZEROS" && padding != "CLAMP") || call.arity() != 2)
     call.refuse("other than linear sampling, with zeros or the border around");
   requireLayout(call, 1, Packing::Plain);
-  const Attributes attributes{{"mode", "linear"},
-                              {"padding", padding == "ZEROS" ? "zeros" : "border"},
-                              {"alignCorners", table.integer("alignCorners")}};
+  const Attributes attributes{{attr::mode, "linear"},
+                              {attr::padding, padding == "ZEROS" ? "zeros" : "border"},
+                              {attr::alignCorners, table.integer("alignCorners") != 0}};
   return call.build.create(op::GridSample, call.inputs(), attributes);
 }
 
@@ -231,11 +231,12 @@ Values regionsOfInterest(OpCall& call) {
   Value* rows = build.reshape(call.input(1), {build.dim(call.input(1), 0), call.arity() > 2 ? 4 : 5});
   const Values operands{call.input(), build.slice(rows, 1, -4, kEnd),
                         build.cast(call.arity() > 2 ? call.input(2) : build.gather(rows, 0, 1), Element::I64)};
-  const Attributes attributes{{"size", Ints{table.integer("pooledHeight"), table.integer("pooledWidth")}},
-                              {"scale", AttributeValue(table.real("spatialScale"))},
-                              {"samples", std::max<int64_t>(table.integer("samplingRatio"), 0)},
-                              {"aligned", table.integer("aligned")}};
-  return build.create(aligns ? op::RoiAlign : op::RoiMaxPool, operands, attributes);
+  Attributes attributes{{attr::size, Ints{table.integer("pooledHeight"), table.integer("pooledWidth")}},
+                        {attr::scale, table.real("spatialScale")}};
+  if (!aligns) return build.create(op::RoiMaxPool, operands, attributes);
+  attributes.set({attr::samples, std::max<int64_t>(table.integer("samplingRatio"), 0)});
+  attributes.set({attr::aligned, table.integer("aligned") != 0});
+  return build.create(op::RoiAlign, operands, attributes);
 }
 
 constexpr auto kImageKernels = std::to_array<Kernel>({

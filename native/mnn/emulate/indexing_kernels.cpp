@@ -23,7 +23,8 @@ Values gather(OpCall& call) {
 }
 
 Values gatherElements(OpCall& call) {
-  return call.build.create(op::GatherElements, {call.input(), indexesIn(call, 1)}, {{"axis", call.integerOr(2, 0)}});
+  return call.build.create(op::GatherElements, {call.input(), indexesIn(call, 1)},
+                           {{attr::axis, call.integerOr(2, 0)}});
 }
 
 Values gatherBlocks(OpCall& call) {
@@ -46,12 +47,12 @@ Values scatterBlocks(OpCall& call) {
   Builder& build = call.build;
   Value* x = call.arity() > 3 ? call.input(3) : build.fill({call.input(2)}, call.tensor(1)->element(), 0);
   call.resultLayout = call.layout(1);
-  return build.create(op::ScatterND, {x, indexesIn(call, 0), call.input(1)}, {{"reduction", reductionOf(call)}});
+  return build.create(op::ScatterND, {x, indexesIn(call, 0), call.input(1)}, {{attr::reduction, reductionOf(call)}});
 }
 
 Values scatterElements(OpCall& call) {
   return call.build.create(op::ScatterElements, {call.input(), indexesIn(call, 1), call.input(2)},
-                           {{"axis", call.integerOr(3, 0)}, {"reduction", reductionOf(call)}});
+                           {{attr::axis, call.integerOr(3, 0)}, {attr::reduction, reductionOf(call)}});
 }
 
 Values range(OpCall& call) { return call.build.create(op::Range, {call.input(0), call.input(1), call.input(2)}); }
@@ -79,14 +80,14 @@ Values argExtreme(OpCall& call) {
   const float worst = isMax ? -HUGE_VALF : HUGE_VALF;
   if (isFloat(x->type.element))
     x = mapped<float>(call.build, x, [=](float real) { return std::isnan(real) ? worst : real; });
-  return call.build.create(isMax ? op::ArgMax : op::ArgMin, {x}, {{"axis", table.integer("axis")}});
+  return call.build.create(isMax ? op::ArgMax : op::ArgMin, {x}, {{attr::axis, table.integer("axis")}});
 }
 
 Values topK(OpCall& call) {
   const Record* table = call.find("TopKV2");
   const bool largest = table == nullptr || table->integer("largest") != 0;
   Value* k = call.build.ints({call.integerOr(1, 1)});
-  return call.build.create(op::TopK, {call.input(), k}, {{"axis", call.integerOr(2, -1)}, {"largest", largest}});
+  return call.build.topK(call.input(), k, call.integerOr(2, -1), largest);
 }
 
 // With scores of one axis it is TensorFlow's form, which gives only the boxes' indexes.

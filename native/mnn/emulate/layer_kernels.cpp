@@ -9,6 +9,7 @@
 #include "mnn/emulate/element_loops.hpp"
 #include "ops/evaluation.hpp"
 #include "ops/expansions/ops.hpp"
+#include "ops/expansions/recurrent.hpp"
 
 namespace tomnn::check {
 namespace {
@@ -72,7 +73,7 @@ Values reduction(OpCall& call) {
 Values cumSum(OpCall& call) {
   const Record& table = call.parameter("CumSum");
   if (table.integer("exclusive") != 0 || table.integer("reverse") != 0) call.refuse("an exclusive or a backward sum");
-  return call.build.create(op::CumSum, {call.input()}, {{"axis", call.integerOr(1, 0)}});
+  return call.build.create(op::CumSum, {call.input()}, {{attr::axis, call.integerOr(1, 0)}});
 }
 
 constexpr int64_t kLanes = 8;
@@ -118,9 +119,9 @@ Values layerNorm(OpCall& call) {
     operands.push_back(
         build.reshape(build.constant(call.stored[i]), {build.shapeOf(operands[0], axes[0], call.rank())}));
   return build.create(op::LayerNorm, operands,
-                      {{"axes", axes.size()},
-                       {"epsilon", AttributeValue(table.real("epsilon"))},
-                       {"rms", table.integer("useRMSNorm")}});
+                      {{attr::normalizedAxes, std::ssize(axes)},
+                       {attr::epsilon, table.real("epsilon")},
+                       {attr::rms, table.integer("useRMSNorm") != 0}});
 }
 
 Values matMul(OpCall& call) {
@@ -161,8 +162,8 @@ Values recur(OpCall& call, const OpDef& cell, Values operands, size_t firstState
     Value* zeros = build.fill({directions.value(), build.dim(operands[0], 1), hidden}, Element::F32, 0);
     operands.push_back(i < call.arity() ? call.input(i) : zeros);
   }
-  attributes.set({"hidden", hidden});
-  attributes.set({"direction", directions == 2 ? "both" : "forward"});
+  attributes.set({attr::hidden, hidden});
+  attributes.set({attr::direction, directions == 2 ? "both" : "forward"});
   Constants tensors;
   for (const Value* operand : operands) tensors.push_back(operand->constant());
   Values results;
@@ -201,7 +202,8 @@ Values gru(OpCall& call) {
   const int64_t hidden = table.integer("numUnits");
   const Values operands{call.input(), build.slice(rows, 2, 0, -hidden), build.slice(rows, 2, -hidden, kEnd),
                         build.concat(biases, 0)};
-  const Values results = recur(call, op::Gru, operands, end, {{"resetAfter", table.integer("linearBeforeReset")}});
+  const Values results =
+      recur(call, op::Gru, operands, end, {{attr::resetAfter, table.integer("linearBeforeReset") != 0}});
   return table.integer("keepAllOutputs") != 0 ? results : Values{results[1]};
 }
 

@@ -80,7 +80,7 @@ Values expandDims(OpCall& call) {
 Values permute(OpCall& call) {
   const Ints order = call.type == "Permute" ? call.parameter("Permute").ints("dims") : call.ints(1);
   if (order.empty()) call.refuse("no order of axes");
-  return call.build.create(op::Transpose, {call.input()}, {{"perm", order}});
+  return call.build.create(op::Transpose, {call.input()}, {{attr::perm, order}});
 }
 
 // Empty parts are passed over, whatever their shape.

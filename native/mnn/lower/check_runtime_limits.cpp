@@ -79,9 +79,8 @@ void checkShape(const Type& type) {
 
 // Where the rank is unknown, no shape rule has checked them.
 void checkAxes(const Attributes& attributes) {
-  Ints axes;
-  if (const auto* list = std::get_if<Ints>(attributes.find("axes"))) axes = *list;
-  if (const auto* axis = std::get_if<int64_t>(attributes.find("axis"))) axes.push_back(*axis);
+  Ints axes = attributes.has(attr::axes) ? attributes.get(attr::axes) : Ints{};
+  if (attributes.has(attr::axis)) axes.push_back(attributes.get(attr::axis));
   for (const int64_t axis : axes) {
     if (axis < -limits::kRuntimeRank || axis >= limits::kRuntimeRank)
       fail(Code::LimitExceeded, cat("axis ", axis, " needs a rank of more than the runtime's ", limits::kRuntimeRank));
@@ -97,7 +96,7 @@ bool checkRuntimeLimits(Node& node, Rewriter& rewriter) {
     for (const Value* argument : node.parent()->arguments()) checkShape(argument->type);
   }
   if (node.is(op::Constant)) checkConstant(*node.result(), rewriter.graph());
-  if (node.op->has(kRandom) && !node.op->isMnn()) {
+  if (node.op->has(kRandom)) {
     rewriter.remark(Severity::Warning, Code::RuntimeLimit,
                     "The model draws random numbers. The runtime's differ from the source framework's, and are the "
                     "same on every run.");

@@ -10,10 +10,10 @@ namespace {
 
 Value* rmsNorm(const Node& node, Builder& build) {
   Value* x = node.operand(0);
-  Ints axes(static_cast<size_t>(node.attributes.integer("axes")));
+  Ints axes(static_cast<size_t>(node.get(attr::normalizedAxes)));
   std::iota(axes.begin(), axes.end(), -std::ssize(axes));
   Value* meanSquare = build.reduce(op::ReduceMean, build.mul(x, x), axes, true);
-  Value* result = build.mul(x, build.unary(op::Rsqrt, build.add(meanSquare, node.attributes.real("epsilon"))));
+  Value* result = build.mul(x, build.unary(op::Rsqrt, build.add(meanSquare, node.get(attr::epsilon))));
   if (node.operands().size() > 1) result = build.mul(result, node.operand(1));
   return node.operands().size() > 2 ? build.add(result, node.operand(2)) : result;
 }
@@ -24,7 +24,7 @@ bool composeNewerOps(Node& node, Rewriter& rewriter) {
   const auto lacks = [&](const Availability& feature) { return !targetOf(rewriter.options()).has(feature); };
   if (node.is(op::Silu) && lacks(feature::kSilu))
     return rewriter.replace(node, rewriter.mul(node.operand(0), rewriter.unary(op::Sigmoid, node.operand(0))));
-  if (node.is(op::LayerNorm) && node.attributes.flag("rms") && lacks(feature::kRmsNorm))
+  if (node.is(op::LayerNorm) && node.get(attr::rms) && lacks(feature::kRmsNorm))
     return rewriter.replace(node, rmsNorm(node, rewriter));
   return false;
 }

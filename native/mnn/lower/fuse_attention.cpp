@@ -40,8 +40,7 @@ std::optional<Attention> findAttention(Node& product) {
   const Node* softmax = product.is(op::MatMul) ? product.operand(0)->producedBy(op::Softmax) : nullptr;
   if (softmax == nullptr) return std::nullopt;
   Value* scores = softmax->operand(0);
-  if (scores->type.hasRank() &&
-      checkedAxis(softmax->attributes.integer("axis"), scores->type.rank()) + 1 != scores->type.rank())
+  if (scores->type.hasRank() && checkedAxis(softmax->get(attr::axis), scores->type.rank()) + 1 != scores->type.rank())
     return std::nullopt;
   const Node* masking = scores->producedBy(op::Add);
   for (size_t side = 0; side < (masking != nullptr ? 2 : 1); ++side) {

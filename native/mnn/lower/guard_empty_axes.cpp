@@ -29,7 +29,7 @@ Value* lengthened(Value* x, int64_t axis, Operand neutral, Builder& build) {
 
 Value* guardedReduction(const Node& node, Builder& build) {
   Value* whole = node.operand(0);
-  const Ints& axes = node.attributes.ints("axes");
+  const Ints& axes = node.get(attr::axes);
   if (!whole->type.hasRank()) return nullptr;
   Ints filled;
   Ints doubtful;
@@ -43,12 +43,12 @@ Value* guardedReduction(const Node& node, Builder& build) {
   Value* x = node.is(op::ReduceMean) && sizeOf(element) < 4 ? build.cast(whole, Element::I32) : whole;
   x = build.reduce(reduction, x, filled, true);
   for (const int64_t axis : doubtful) x = lengthened(x, axis, neutralOf(reduction, element), build);
-  x = build.reduce(reduction, x, axes, node.attributes.flag("keepDims"));
+  x = build.reduce(reduction, x, axes, node.get(attr::keepDims));
   if (!node.is(op::ReduceMean)) return x;
 
   Value* count = build.dim(whole, axes[0]);
   for (size_t i = 1; i < axes.size(); ++i) count = build.mul(count, build.dim(whole, axes[i]));
-  if (!isFloat(element) || node.attributes.flag("zeroIfEmpty")) count = build.max(count, 1);
+  if (!isFloat(element) || node.get(attr::zeroIfEmpty)) count = build.max(count, 1);
   return build.cast(build.div(x, build.cast(count, x->type.element)), element);
 }
 

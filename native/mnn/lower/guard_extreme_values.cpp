@@ -40,7 +40,7 @@ bool tellsZero(const Value* x) {
 }
 
 Value* peakOf(const Node& softmax, Builder& build) {
-  return build.reduce(op::ReduceMax, softmax.operand(0), {softmax.attributes.integer("axis")}, true);
+  return build.reduce(op::ReduceMax, softmax.operand(0), {softmax.get(attr::axis)}, true);
 }
 
 Value* probabilityWithZeros(const Node& node, Builder& build) {
@@ -79,14 +79,14 @@ Value* lostNans(const Node& node, Builder& build) {
     return build.greater(build.apply(op::ReduceSum, {flags()}, node.attributes), 0);
   if (!node.is(op::Softmax)) return nullptr;
   Value* shifted = build.sub(x, peakOf(node, build));
-  return isNan(build.reduce(op::ReduceSum, shifted, {node.attributes.integer("axis")}, true), build);
+  return isNan(build.reduce(op::ReduceSum, shifted, {node.get(attr::axis)}, true), build);
 }
 
 // Along an axis shorter than its vectors, which have 4 to 16 lanes, the runtime computes many lines side by side. There
 // it does not subtract their largest values, so that logits beyond 87 saturate.
 bool skipsItsPeak(const Node& softmax) {
   const Type& x = softmax.operand(0)->type;
-  const int64_t axis = softmax.attributes.integer("axis");
+  const int64_t axis = softmax.get(attr::axis);
   if (!x.hasRank()) return axis != -1;
   const Dim lines = product(std::span(x.dims()).subspan(static_cast<size_t>(checkedAxis(axis, x.rank())) + 1));
   return (!x.dim(axis).isStatic() || x.dim(axis).value() < 16) && (!lines.isStatic() || lines.value() > 4);

@@ -33,7 +33,7 @@ Value* parametricRelu(const Node& node, Builder& build) {
   Value* x = node.operand(0);
   const ConstantPtr slopes = node.operand(1)->constant();
   if (slopes && sameShape(x->type, node.result()->type)) {
-    if (slopes->count() == 1) return build.apply(op::LeakyRelu, {x}, {{"alpha", toFloats(*slopes)[0]}});
+    if (slopes->count() == 1) return build.apply(op::LeakyRelu, {x}, {{attr::alpha, toFloats(*slopes)[0]}});
     if (const ConstantPtr byChannel = x->type.rank() == 4 ? alongAxis(slopes, x->type, 1) : nullptr) {
       return build
           .createTyped(mnn_op::PReLU, {x}, {{"slopeCount", byChannel->count()}, {"slope", byChannel}}, {x->type})

@@ -54,14 +54,14 @@ Value* withPadsCropped(const Node& node, const Window& window, const Ints& kerne
   for (size_t i = 0; i < 4; ++i) cropsAWindow = cropsAWindow || window.pads[i] >= window.span(i % 2, kernel[i % 2]);
   if (!node.is(op::ConvTranspose) || !cropsAWindow) return nullptr;
   Attributes attributes = node.attributes;
-  attributes.remove("pads");
+  attributes.remove(attr::pads);
   const Ints& pads = window.pads;
   return build.pad(build.apply(op::ConvTranspose, node.operands(), attributes),
                    {0, 0, -pads[0], -pads[1], 0, 0, -pads[2], -pads[3]});
 }
 
 Attributes commonAttributes(const Node& node, const Window& window, const Ints& weights) {
-  const int64_t group = groupOf(node);
+  const int64_t group = node.get(attr::group);
   const bool isForward = node.is(op::Conv);
   Attributes attributes{{"common.kernelY", weights[2]},
                         {"common.kernelX", weights[3]},
@@ -83,8 +83,8 @@ Attributes commonAttributes(const Node& node, const Window& window, const Ints& 
   } else {
     attributes.set({"common.pads", window.pads});
   }
-  if (node.attributes.has("outputPads") && node.attributes.ints("outputPads") != Ints{0, 0}) {
-    attributes.set({"common.outPads", node.attributes.ints("outputPads")});
+  if (node.attributes.has(attr::outputPads) && node.get(attr::outputPads) != Ints{0, 0}) {
+    attributes.set({"common.outPads", node.get(attr::outputPads)});
   }
   return attributes;
 }

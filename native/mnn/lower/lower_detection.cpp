@@ -14,12 +14,11 @@ Value* ranksOf(Builder& build, Value* scores, Value* threshold) {
   Value* passes = build.cast(build.greater(scores, threshold), Element::I64);
   Value* most = build.reduce(op::ReduceMax, build.reduce(op::ReduceSum, passes, {2}, false), {0, 1}, false);
   most = build.max(most, 1);
-  const Values best = build.create(op::TopK, {scores, most}, {{"axis", 2}, {"largest", true}});
+  const Values best = build.topK(scores, most, 2, true);
   Value* descending = build.cast(build.sub(most, build.iota(most)), Element::F32);
   Value* ranks = build.mul(build.cast(build.greater(best[0], threshold), Element::F32), descending);
   Value* zeros = build.fill({build.shapeOf(scores)}, Element::F32, 0);
-  return build.apply(op::ScatterElements, {zeros, best[1], ranks},
-                     {{"axis", 2}, {"reduction", "none"}, {"nonNegative", true}});
+  return build.scatter(zeros, best[1], ranks, 2);
 }
 
 }  // namespace

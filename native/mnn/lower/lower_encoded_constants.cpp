@@ -20,7 +20,7 @@ const Encoding* quantizationOf(const Value* value) {
 // Built without folding, which would only give the constant back.
 Value* dequantized(Value* codes, Value* scales, Value* zeros, Builder& build) {
   const Type type = codes->type.withElement(Element::F32);
-  Value* x = build.createTyped(op::Cast, {codes}, {{"to", "f32"}}, {type}).result();
+  Value* x = build.createTyped(op::Cast, {codes}, {{attr::to, "f32"}}, {type}).result();
   if (zeros != nullptr) x = build.sub(x, zeros);
   return build.mul(x, scales);
 }
@@ -49,7 +49,7 @@ Value* decodedAtRunTime(const Encoding& encoding, Builder& build) {
 
 // Null when the scales are blocked in a way that a lookup of rows cannot follow.
 Value* lookedUp(const Node& gather, const Encoding& table, Builder& build) {
-  const int64_t axis = gather.attributes.integer("axis");
+  const int64_t axis = gather.get(attr::axis);
   const Ints& dims = table.codes->dims();
   for (size_t i = 0; i < dims.size(); ++i) {
     if (table.scales->dims()[i] != 1 && (std::cmp_not_equal(i, axis) || table.scales->dims()[i] != dims[i]))

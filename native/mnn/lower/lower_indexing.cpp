@@ -14,13 +14,13 @@ namespace {
 constexpr int64_t kExactInFloats = 1 << 24;
 
 bool wrapIndexes(Node& node, Rewriter& rewriter) {
-  if (node.attributes.flag("nonNegative")) return false;
-  node.attributes.set({"nonNegative", true});
+  if (node.get(attr::nonNegative)) return false;
+  node.attributes.set({attr::nonNegative, true});
   Value* x = node.operand(0);
   Value* indexes = node.operand(1);
   if (isNonNegative(indexes)) return false;
-  Value* sizes = node.attributes.has("axis") ? rewriter.dim(x, node.attributes.integer("axis"))
-                                             : rewriter.slice(rewriter.shapeOf(x), 0, 0, rewriter.dim(indexes, -1));
+  Value* sizes = node.attributes.has(attr::axis) ? rewriter.dim(x, node.get(attr::axis))
+                                                 : rewriter.slice(rewriter.shapeOf(x), 0, 0, rewriter.dim(indexes, -1));
   rewriter.setOperand(node, 1,
                       rewriter.binary(op::FloorMod, rewriter.cast(indexes, Element::I64), rewriter.max(sizes, 1)));
   return true;
@@ -28,7 +28,7 @@ bool wrapIndexes(Node& node, Rewriter& rewriter) {
 
 // The runtime's code for a plain store is -1.
 Attributes reductionOf(const Node& node) {
-  const std::string& reduction = node.attributes.text("reduction");
+  const std::string reduction = node.get(attr::reduction);
   if (reduction == "none") return {{"opType", -1}};
   return {{"opType", reduction == "add" ? "ADD" : "MUL"}};
 }
@@ -39,14 +39,13 @@ Value* scatterExtremes(const Node& node, Builder& build, bool largest) {
   Value* elements = build.reshapeKeeping(x, {-1});
   Value* positions = build.reshape(build.iota(build.dim(elements, 0)), {build.shapeOf(x)});
   Attributes reading = node.attributes;
-  reading.remove("reduction");
+  reading.remove(attr::reduction);
   Value* targets =
       build.apply(node.is(op::ScatterND) ? op::GatherND : op::GatherElements, {positions, node.operand(1)}, reading);
   Value* updates = build.reshapeKeeping(node.operand(2), {-1});
-  const Values sorted = build.create(op::TopK, {updates, build.dim(updates, 0)}, {{"axis", 0}, {"largest", !largest}});
+  const Values sorted = build.topK(updates, build.dim(updates, 0), 0, !largest);
   targets = build.gather(build.reshapeKeeping(targets, {-1}), sorted[1], 0);
-  Value* stored = build.apply(op::ScatterElements, {elements, targets, sorted[0]},
-                              {{"axis", 0}, {"reduction", "none"}, {"nonNegative", true}});
+  Value* stored = build.scatter(elements, targets, sorted[0], 0);
   return build.binary(largest ? op::Max : op::Min, x, build.reshape(stored, {build.shapeOf(x)}));
 }
 
@@ -87,7 +86,7 @@ Value* flatIndexes(const Node& node, int64_t depth, Builder& build) {
   Value* indexes = build.cast(node.operand(1), Element::I64);
   const auto coordinates = [&](int64_t axis) {
     if (node.is(op::GatherND)) return depth == 1 ? build.squeeze(indexes, {-1}) : build.gather(indexes, axis, -1);
-    if (axis == node.attributes.integer("axis")) return indexes;
+    if (axis == node.get(attr::axis)) return indexes;
     return build.unsqueeze(build.iota(build.dim(indexes, axis)), compose::axisRange(1, depth - axis));
   };
   Value* flat = coordinates(depth - 1);
@@ -129,8 +128,8 @@ void checkExactness(const Type& x, Builder& build) {
 bool lowerIndexing(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Gather, &op::GatherElements, &op::GatherND, &op::ScatterND, &op::ScatterElements}))
     return false;
-  if (node.attributes.has("reduction") && node.attributes.text("reduction") != "none") {
-    const std::string& reduction = node.attributes.text("reduction");
+  if (node.attributes.has(attr::reduction) && node.get(attr::reduction) != "none") {
+    const std::string reduction = node.get(attr::reduction);
     if (reduction == "min" || reduction == "max") {
       return rewriter.replace(node, scatterExtremes(node, rewriter, reduction == "max"));
     }
@@ -138,7 +137,7 @@ bool lowerIndexing(Node& node, Rewriter& rewriter) {
   }
   const bool isWrapped = wrapIndexes(node, rewriter);
   if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(kEnd) > kExactInFloats) {
-    if (Value* gathered = node.attributes.has("reduction") ? nullptr : gatherFlat(node, rewriter))
+    if (Value* gathered = node.attributes.has(attr::reduction) ? nullptr : gatherFlat(node, rewriter))
       return rewriter.replace(node, gathered);
     checkExactness(node.operand(0)->type, rewriter);
   }
@@ -149,7 +148,7 @@ bool lowerIndexing(Node& node, Rewriter& rewriter) {
   if (!node.is(op::ScatterElements)) return isWrapped;
   Values operands = node.operands();
   if (!operands[2]->type.isStatic()) operands[2] = rewriter.reshape(operands[2], {rewriter.shapeOf(operands[1])});
-  operands.push_back(rewriter.scalar(Element::I32, node.attributes.integer("axis")));
+  operands.push_back(rewriter.scalar(Element::I32, node.get(attr::axis)));
   return rewriter.replace(
       node, rewriter.createTyped(mnn_op::ScatterElements, operands, reductionOf(node), {node.result()->type}).result());
 }

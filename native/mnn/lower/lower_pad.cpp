@@ -34,7 +34,7 @@ Value* paddedAlong(Value* x, int64_t axis, Value* pads, const Node& node, Builde
   Value* before = build.gather(pads, axis, 0);
   Value* after = build.gather(pads, rank + axis, 0);
   if (isFilledWith(before, 0) && isFilledWith(after, 0)) return x;
-  const std::string& mode = node.attributes.text("mode");
+  const std::string mode = node.get(attr::mode);
   if (mode != "constant") return build.gather(x, sourceIndexes(mode, build.dim(x, axis), before, after, build), axis);
   const auto border = [&](Value* width) {
     return build.expand(build.reshape(node.operand(2), {}),
@@ -68,7 +68,7 @@ Value* cropped(Value* x, Value* pads, Builder& build) {
   Value* starts = build.max(build.unary(op::Neg, build.slice(pads, 0, 0, rank)), 0);
   Value* cutAtEnd = build.slice(pads, 0, rank, 2 * rank);
   Value* ends = build.select(build.less(cutAtEnd, 0), cutAtEnd, kEnd);
-  return build.apply(op::Slice, {x, starts, ends}, {{"axes", axes}, {"steps", Ints(axes.size(), 1)}});
+  return build.apply(op::Slice, {x, starts, ends}, {{attr::axes, axes}, {attr::steps, Ints(axes.size(), 1)}});
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ bool lowerPad(Node& node, Rewriter& rewriter) {
     pads = rewriter.max(pads, 0);
   }
   if (isFilledWith(pads, 0)) return rewriter.replace(node, x);
-  const std::string& mode = node.attributes.text("mode");
+  const std::string mode = node.get(attr::mode);
   const std::optional<Ints> known = intsOf(pads);
   if ((mode == "constant" && isFilledWith(node.operand(2), 0)) || (known && isNative(x, *known, mode))) {
     const char* nativeMode = mode == "constant" ? "CONSTANT" : mode == "reflect" ? "REFLECT" : "SYMMETRIC";

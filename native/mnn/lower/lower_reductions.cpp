@@ -13,20 +13,18 @@ namespace {
 // A global pool stays in the packed layout, where a Reduction would unpack.
 Value* globalAverage(const Node& node, Builder& build) {
   const Type& x = node.operand(0)->type;
-  if (!isFloat(x.element) || !x.hasRank() || x.rank() != 4 || node.attributes.ints("axes") != Ints{2, 3})
-    return nullptr;
+  if (!isFloat(x.element) || !x.hasRank() || x.rank() != 4 || node.get(attr::axes) != Ints{2, 3}) return nullptr;
   const Attributes attributes{{"isGlobal", true}, {"type", "AVEPOOL"}, {"padType", "VALID"}};
   Value* pooled =
       build.createTyped(mnn_op::Pooling, node.operands(), attributes, {Type{x.element, Dims{x.dim(0), x.dim(1), 1, 1}}})
           .result();
-  return node.attributes.flag("keepDims") ? pooled : build.squeeze(pooled, {2, 3});
+  return node.get(attr::keepDims) ? pooled : build.squeeze(pooled, {2, 3});
 }
 
 // The runtime's ArgMax reads floats, which do not hold every integer.
 Value* integerArgExtreme(const Node& node, Builder& build) {
   Value* x = node.operand(0);
-  Value* extreme =
-      build.reduce(node.is(op::ArgMax) ? op::ReduceMax : op::ReduceMin, x, {node.attributes.integer("axis")}, true);
+  Value* extreme = build.reduce(node.is(op::ArgMax) ? op::ReduceMax : op::ReduceMin, x, {node.get(attr::axis)}, true);
   return build.apply(op::ArgMax, {build.cast(build.equal(x, extreme), Element::F32)}, node.attributes);
 }
 
@@ -41,10 +39,10 @@ Value* integerProduct(Value* a, Value* b, Builder& build) {
 // Its scale and bias apply only together, and only as constants of the normalised block's size.
 Value* layerNorm(const Node& node, Builder& build) {
   Value* x = node.operand(0);
-  Ints axes(static_cast<size_t>(node.attributes.integer("axes")));
+  Ints axes(static_cast<size_t>(node.get(attr::normalizedAxes)));
   std::iota(axes.begin(), axes.end(), -std::ssize(axes));
-  Attributes attributes{{"axis", axes}, {"epsilon", node.attributes.real("epsilon")}};
-  if (node.attributes.flag("rms")) attributes.set({"useRMSNorm", true});
+  Attributes attributes{{"axis", axes}, {"epsilon", node.get(attr::epsilon)}};
+  if (node.get(attr::rms)) attributes.set({"useRMSNorm", true});
 
   const std::optional<Ints> block =
       x->type.hasRank() ? toNumbers({x->type.dims().end() - std::ssize(axes), x->type.dims().end()}) : std::nullopt;

@@ -162,8 +162,8 @@ Value* interp(Builder& build, const Node& node, const Resampling& resampling, co
   Attributes parameters{{"resizeType", static_cast<int64_t>(kernel.type)}, {"ctm", std::string(kernel.transform)}};
   const auto& [rows, columns] = plane.axes;
   if (plane.all(&Axis::hasWholeScale)) {
-    parameters.set({"heightScale", AttributeValue(rows.scale)});
-    parameters.set({"widthScale", AttributeValue(columns.scale)});
+    parameters.set({"heightScale", rows.scale});
+    parameters.set({"widthScale", columns.scale});
   } else if (!plane.byScales && rows.to > 0 && columns.to > 0) {
     parameters.set({"outputHeight", node.result()->type.dim(2).value()});
     parameters.set({"outputWidth", node.result()->type.dim(3).value()});

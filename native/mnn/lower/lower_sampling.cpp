@@ -21,42 +21,42 @@ Value* reflectedGrid(Builder& build, Value* grid) {
 
 Value* lowerGridSample(const Node& node, Builder& build) {
   const int64_t rank = node.operand(0)->type.rank();
-  if (node.attributes.text("mode") != "linear" || (rank != 4 && rank != 5)) {
+  if (node.get(attr::mode) != "linear" || (rank != 4 && rank != 5)) {
     return expandGridSample(build, node.operands(), node.attributes)[0];
   }
-  const std::string& padding = node.attributes.text("padding");
+  const std::string padding = node.get(attr::padding);
   Value* grid = padding == "reflection" ? reflectedGrid(build, node.operand(1)) : node.operand(1);
   const Attributes parameters{{"mode", "BILINEAR"},
                               {"paddingMode", padding == "zeros" ? "ZEROS" : "CLAMP"},
-                              {"alignCorners", node.attributes.flag("alignCorners")}};
+                              {"alignCorners", node.get(attr::alignCorners)}};
   return build.createTyped(mnn_op::GridSample, {node.operand(0), grid}, parameters, {node.result()->type}).result();
 }
 
 Value* lowerRoiAlign(const Node& node, Builder& build) {
   const Attributes& attributes = node.attributes;
-  if (attributes.flag("max")) return expandRoiAlign(build, node.operands(), attributes)[0];
-  const Ints& size = attributes.ints("size");
+  if (attributes.get(attr::takesMax)) return expandRoiAlign(build, node.operands(), attributes)[0];
+  const Ints& size = attributes.get(attr::size);
   const Attributes parameters{{"pooledHeight", size[0]},
                               {"pooledWidth", size[1]},
-                              {"spatialScale", AttributeValue(attributes.real("scale"))},
-                              {"samplingRatio", attributes.integer("samples")},
-                              {"aligned", attributes.flag("aligned")},
+                              {"spatialScale", attributes.get(attr::scale)},
+                              {"samplingRatio", attributes.get(attr::samples)},
+                              {"aligned", attributes.get(attr::aligned)},
                               {"poolType", "AVEPOOL"}};
   const auto align = [&](Value* boxes) {
     const Values operands{node.operand(0), boxes, build.cast(node.operand(2), Element::I32)};
     return build.createTyped(mnn_op::ROIAlign, operands, parameters, {node.result()->type}).result();
   };
   Value* boxes = node.operand(1);
-  if (!attributes.flag("aligned") || attributes.integer("samples") > 0) return align(boxes);
+  if (!attributes.get(attr::aligned) || attributes.get(attr::samples) > 0) return align(boxes);
   Value* starts = build.slice(boxes, 1, 0, 2);
   Value* ends = build.max(build.slice(boxes, 1, 2, 4), starts);
-  const auto inPixels = [&](Value* corner) { return build.sub(build.mul(corner, attributes.real("scale")), 0.5F); };
+  const auto inPixels = [&](Value* corner) { return build.sub(build.mul(corner, attributes.get(attr::scale)), 0.5F); };
   Value* shortSide = build.reduce(op::ReduceMin, build.sub(inPixels(ends), inPixels(starts)), {1}, false);
   return build.select(placeAt(build, build.greater(shortSide, 0), 0, 4), align(build.concat({starts, ends}, 1)), 0);
 }
 
 Value* lowerRoiMaxPool(const Node& node, Builder& build) {
-  const Ints& size = node.attributes.ints("size");
+  const Ints& size = node.get(attr::size);
   Value* x = node.operand(0);
   Value* count = build.dim(node.operand(1), 0);
   const BinBounds rows = binBounds(build, node.operand(1), node.attributes, 0);
@@ -71,7 +71,7 @@ Value* lowerRoiMaxPool(const Node& node, Builder& build) {
   addField(build.sub(columns.ends, 1), {1, 3});
   addField(build.sub(rows.ends, 1), {2, 3});
   Value* bins = build.reshape(build.concat(fields, 3), {build.mul(count, size[0] * size[1]), 5});
-  const Attributes parameters{{"pooledHeight", 1}, {"pooledWidth", 1}, {"spatialScale", AttributeValue(1.0F)}};
+  const Attributes parameters{{"pooledHeight", 1}, {"pooledWidth", 1}, {"spatialScale", 1.0F}};
   const Type type{Element::F32, Dims{bins->type.dim(0), x->type.dim(1), 1, 1}};
   Value* pooled = build.createTyped(mnn_op::ROIPooling, {x, bins}, parameters, {type}).result();
   return build.moveAxis(build.reshape(pooled, {count, size[0], size[1], build.dim(x, 1)}), 3, 1);

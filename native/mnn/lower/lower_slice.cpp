@@ -71,13 +71,12 @@ bool lowerSlice(Node& node, Rewriter& rewriter) {
   const Type& result = node.result()->type;
   std::vector<Cut> forwards;
   std::vector<Cut> trims;
-  for (size_t i = 0; i < node.attributes.ints("axes").size(); ++i) {
+  for (size_t i = 0; i < node.get(attr::axes).size(); ++i) {
     const auto bound = [&](size_t operand) {
       Value* entry = rewriter.gather(rewriter.cast(rewriter.list({node.operand(operand)}), Element::I64), i, 0);
       return entry->constant() ? rewriter.clamp(entry, -kEnd, kEnd) : entry;
     };
-    Cut cut{node.attributes.ints("axes")[i], bound(1), bound(2),
-            std::clamp(node.attributes.ints("steps")[i], -kEnd / 2, kEnd / 2)};
+    Cut cut{node.get(attr::axes)[i], bound(1), bound(2), std::clamp(node.get(attr::steps)[i], -kEnd / 2, kEnd / 2)};
     if (cut.step < 0) {
       x = backwards(x, cut, rewriter);
       continue;

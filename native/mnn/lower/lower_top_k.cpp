@@ -28,7 +28,7 @@ Sorted unstableTop(Value* x, Value* k, bool largest, Builder& build) {
 }
 
 Value* picked(Value* x, Value* indexes, Builder& build) {
-  return build.apply(op::GatherElements, {x, indexes}, {{"axis", -1}, {"nonNegative", true}});
+  return build.apply(op::GatherElements, {x, indexes}, {{attr::axis, -1}, {attr::nonNegative, true}});
 }
 
 // The indexes of the k best, of which those equal to the last are the first such; ascending among equals.
@@ -43,7 +43,7 @@ Value* chosenIndexes(Value* x, Value* k, bool largest, Builder& build) {
 // Numbers the runs of equal neighbours.
 Value* runsOf(Value* sorted, Value* k, Builder& build) {
   Value* previous = build.gather(sorted, build.max(build.sub(build.iota(k), 1), 0), -1);
-  return build.apply(op::CumSum, {build.cast(build.notEqual(sorted, previous), Element::I64)}, {{"axis", -1}});
+  return build.apply(op::CumSum, {build.cast(build.notEqual(sorted, previous), Element::I64)}, {{attr::axis, -1}});
 }
 
 // Sorts all k elements, equal ones by their position. Past 46,340 elements a key of 32 bits tells positions apart only
@@ -66,7 +66,7 @@ Sorted stableSort(Value* x, Value* k, bool largest, Builder& build) {
 
 Sorted stableTop(Value* x, Value* k, bool largest, Builder& build) {
   if (numberOf(k) == 1) {
-    Value* best = build.apply(largest ? op::ArgMax : op::ArgMin, {x}, {{"axis", -1}});
+    Value* best = build.apply(largest ? op::ArgMax : op::ArgMin, {x}, {{attr::axis, -1}});
     return {build.reduce(largest ? op::ReduceMax : op::ReduceMin, x, {-1}, true), build.unsqueeze(best, {-1})};
   }
   if (k->type.contents == Dims{x->type.dim(-1)}) return stableSort(x, k, largest, build);
@@ -79,8 +79,8 @@ Sorted stableTop(Value* x, Value* k, bool largest, Builder& build) {
 
 bool lowerTopK(Node& node, Rewriter& rewriter) {
   if (!node.is(op::TopK)) return false;
-  const int64_t axis = node.attributes.integer("axis");
-  const bool largest = node.attributes.flag("largest");
+  const int64_t axis = node.get(attr::axis);
+  const bool largest = node.get(attr::largest);
   Value* x = rewriter.moveAxis(node.operand(0), axis, -1);
   Value* k = rewriter.reshape(rewriter.cast(node.operand(1), Element::I64), {});
   const Sorted top =

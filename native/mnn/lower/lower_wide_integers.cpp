@@ -80,7 +80,7 @@ class Remainders {
   bool fitsSumOf(const Node& reduction) const {
     const Type& terms = reduction.operand(0)->type;
     auto largest = static_cast<double>(modulus_);
-    for (const int64_t axis : reduction.attributes.ints("axes")) {
+    for (const int64_t axis : reduction.get(attr::axes)) {
       if (!terms.hasRank() || !terms.dim(axis).isStatic()) return false;
       largest *= static_cast<double>(terms.dim(axis).value());
     }

@@ -38,11 +38,8 @@ std::optional<Grid> gridOf(const Node& node) {
   const float shift = element == Element::U8 ? kLowestCode : 0;
   Grid grid{*scale, *zero + shift};
   if (quantizes) {
-    const auto* low = std::get_if<int64_t>(node.attributes.find("min"));
-    const auto* high = std::get_if<int64_t>(node.attributes.find("max"));
-    if (low == nullptr || high == nullptr) return std::nullopt;
-    grid.low = static_cast<float>(*low) + shift;
-    grid.high = static_cast<float>(*high) + shift;
+    grid.low = static_cast<float>(node.get(attr::lowestCode)) + shift;
+    grid.high = static_cast<float>(node.get(attr::highestCode)) + shift;
   }
   const bool isUsable = std::isnormal(grid.scale) && grid.scale > 0 && grid.codeOf(0) == grid.zero;
   return isUsable ? std::optional(grid) : std::nullopt;
@@ -133,7 +130,7 @@ bool fitsKernel(const Node& conv, const Grid& from, const Grid& to) {
   const Window window = Window::of(conv.attributes, 2);
   const bool skipsElements = window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1];
   if (window.same && skipsElements && dims[2] * dims[3] > 1) return false;
-  return isDepthwise(conv) ? fitsDepthwiseKernel(conv, *encoding, from, to) : groupOf(conv) == 1;
+  return isDepthwise(conv) ? fitsDepthwiseKernel(conv, *encoding, from, to) : conv.get(attr::group) == 1;
 }
 
 // Null when the op has to stay in floats.
@@ -177,8 +174,7 @@ bool selectInt8Kernels(Node& node, Rewriter& rewriter) {
     grid.low = grid.zero;
     reader = relu;
   } else if (const Node* clip = soleProducer(reader->operand(0), op::Clip, *reader)) {
-    grid = {grid.scale, grid.zero, grid.codeOf(clip->attributes.real("min")),
-            grid.codeOf(clip->attributes.real("max"))};
+    grid = {grid.scale, grid.zero, grid.codeOf(clip->get(attr::min)), grid.codeOf(clip->get(attr::max))};
     reader = clip;
   }
   const Node* maker = soleProducer(reader->operand(0), op::Conv, *reader);

@@ -176,10 +176,10 @@ class Selector {
     const Encoding* encoding = value->encoding();
     if (isByte(value->element()) && value->count() > kWidenedBytes) return admit(node.result(), *node.next());
     if (encoding != nullptr && encoding->kind == Encoding::Kind::Quantized)
-      node.attributes.set({"value", recipe::decoded(value)});
+      node.attributes.set({attr::value, recipe::decoded(value)});
     if (value->element() == carrierOf(value->element())) return;
     // Clamped, not wrapped: what is beyond 32 bits here is only a bound.
-    node.attributes.set({"value", recipe::saturatedToInt32(value)});
+    node.attributes.set({attr::value, recipe::saturatedToInt32(value)});
     node.result()->type = typeOf(*node.result()->constant());
   }
 
@@ -235,7 +235,6 @@ class Selector {
 
   Value* selectElementwise(const Node& node) {
     const Type& type = node.result()->type;
-    const Attributes& given = node.attributes;
     Value* x = node.operand(0);
     if (const char* name = nameIn(unaryNames(), node.op)) return selectUnary(node, name);
     if (node.is(op::Mul) && x == node.operand(1)) return selectUnary(node, "SQUARE");
@@ -243,9 +242,9 @@ class Selector {
     if (node.is(op::Not)) return arithmetic("SUB", integer(1), x, type);
     if (node.is(op::Select)) return selectSelect(node);
     if (node.is(op::Relu)) return emit(mnn_op::ReLU, {x}, {}, type);
-    if (node.is(op::LeakyRelu)) return emit(mnn_op::ReLU, {x}, {{"slope", given.real("alpha")}}, type);
+    if (node.is(op::LeakyRelu)) return emit(mnn_op::ReLU, {x}, {{"slope", node.get(attr::alpha)}}, type);
     if (node.is(op::Clip))
-      return emit(mnn_op::ReLU6, {x}, {{"minValue", given.real("min")}, {"maxValue", given.real("max")}}, type);
+      return emit(mnn_op::ReLU6, {x}, {{"minValue", node.get(attr::min)}, {"maxValue", node.get(attr::max)}}, type);
     if (node.is(op::Dropout)) return emit(mnn_op::Dropout, {x}, {}, type);
     if (node.is(op::Identity)) return emit(mnn_op::Identity, {x}, {}, type);
     if (!node.is(op::Cast)) return nullptr;
@@ -257,8 +256,8 @@ class Selector {
     const Type& type = node.result()->type;
     const auto mayBeZero = [](const Dim& dim) { return !dim.isStatic() || dim == 0; };
     const ConstantPtr known = shape->constant();
-    if (node.attributes.flag("allowZero") && (known ? std::ranges::count(toInts(*known), 0) > 0
-                                                    : !type.hasRank() || std::ranges::any_of(type.dims(), mayBeZero))) {
+    if (node.get(attr::allowZero) && (known ? std::ranges::count(toInts(*known), 0) > 0
+                                            : !type.hasRank() || std::ranges::any_of(type.dims(), mayBeZero))) {
       // The runtime reads a 0 as a size only from a shape that is tagged NHWC, and a sum has its first operand's tag.
       Value* zero = build_.constant(intConstant(Element::I32, {1}, Ints{0}));
       zero->layout = Layout::NHWC;
@@ -273,7 +272,7 @@ class Selector {
     const Type& type = node.result()->type;
     Value* bytes = bytesOf(node.operand(0));
     Value* table = bytes != nullptr ? bytes : node.operand(0);
-    Value* rows = emit(mnn_op::GatherV2, {table, node.operand(1), integer(node.attributes.integer("axis"))}, {},
+    Value* rows = emit(mnn_op::GatherV2, {table, node.operand(1), integer(node.get(attr::axis))}, {},
                        type.withElement(table->type.element));
     return bytes != nullptr ? castTo(rows, type.element) : rows;
   }
@@ -297,33 +296,32 @@ class Selector {
 
   Value* selectOther(const Node& node) {
     const Type& type = node.result()->type;
-    const Attributes& given = node.attributes;
     const auto as = [&](const OpDef& op, Attributes attributes = {}) {
       return emit(op, node.operands(), std::move(attributes), type);
     };
     const auto withAxis = [&](const OpDef& op) {
       Values operands = node.operands();
-      operands.push_back(integer(given.integer("axis")));
+      operands.push_back(integer(node.get(attr::axis)));
       return emit(op, operands, {}, type);
     };
     if (const char* name = nameIn(reductionNames(), node.op)) {
       return as(mnn_op::Reduction, {{"operation", name},
-                                    {"dim", given.ints("axes")},
-                                    {"keepDims", given.flag("keepDims")},
+                                    {"dim", node.get(attr::axes)},
+                                    {"keepDims", node.get(attr::keepDims)},
                                     {"dType", dataTypeOf(type.element)}});
     }
     if (node.is(op::Reshape)) return selectReshape(node);
     if (node.is(op::Gather)) return selectGather(node);
     if (node.is(op::MatMul)) return selectMatMul(node);
     if (node.is(op::Shape)) return as(mnn_op::Shape);
-    if (node.is(op::Squeeze)) return as(mnn_op::Squeeze, {{"squeezeDims", given.ints("axes")}});
-    if (node.is(op::Unsqueeze)) return as(mnn_op::Unsqueeze, {{"squeezeDims", given.ints("axes")}});
+    if (node.is(op::Squeeze)) return as(mnn_op::Squeeze, {{"squeezeDims", node.get(attr::axes)}});
+    if (node.is(op::Unsqueeze)) return as(mnn_op::Unsqueeze, {{"squeezeDims", node.get(attr::axes)}});
     if (node.is(op::Transpose))
-      return given.ints("perm").size() < 2 ? node.operand(0) : as(mnn_op::Permute, {{"dims", given.ints("perm")}});
-    if (node.is(op::Concat)) return as(mnn_op::Concat, {{"axis", given.integer("axis")}});
-    if (node.is(op::Softmax)) return as(mnn_op::Softmax, {{"axis", given.integer("axis")}});
-    if (node.is(op::ArgMax)) return as(mnn_op::ArgMax, {{"axis", given.integer("axis")}, {"topK", 1}});
-    if (node.is(op::ArgMin)) return as(mnn_op::ArgMin, {{"axis", given.integer("axis")}, {"topK", 1}});
+      return node.get(attr::perm).size() < 2 ? node.operand(0) : as(mnn_op::Permute, {{"dims", node.get(attr::perm)}});
+    if (node.is(op::Concat)) return as(mnn_op::Concat, {{"axis", node.get(attr::axis)}});
+    if (node.is(op::Softmax)) return as(mnn_op::Softmax, {{"axis", node.get(attr::axis)}});
+    if (node.is(op::ArgMax)) return as(mnn_op::ArgMax, {{"axis", node.get(attr::axis)}, {"topK", 1}});
+    if (node.is(op::ArgMin)) return as(mnn_op::ArgMin, {{"axis", node.get(attr::axis)}, {"topK", 1}});
     if (node.is(op::Expand)) return as(mnn_op::BroadcastTo);
     if (node.is(op::Tile)) return as(mnn_op::Tile);
     if (node.is(op::Range)) return as(mnn_op::Range);
@@ -331,9 +329,9 @@ class Selector {
     if (node.is(op::GatherElements)) return withAxis(mnn_op::GatherElements);
     if (node.is(op::CumSum)) return withAxis(mnn_op::CumSum);
     if (node.is(op::RandomUniform))
-      return as(mnn_op::RandomUniform, {{"low", given.real("low")}, {"high", given.real("high")}});
+      return as(mnn_op::RandomUniform, {{"low", node.get(attr::low)}, {"high", node.get(attr::high)}});
     if (node.is(op::RandomNormal))
-      return as(mnn_op::RandomNormal, {{"low", given.real("mean")}, {"high", given.real("scale")}});
+      return as(mnn_op::RandomNormal, {{"low", node.get(attr::mean)}, {"high", node.get(attr::scale)}});
     if (!node.is(op::NonZero)) return nullptr;
     Value* x = node.operand(0);
     Value* mask = arithmetic("NOTEQUAL", x, build_.scalar(x->type.element, 0), x->type.withElement(Element::I32));

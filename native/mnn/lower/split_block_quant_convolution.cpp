@@ -20,7 +20,7 @@ int64_t blockOf(const Constant& weights, const Options& options) {
 }  // namespace
 
 bool splitBlockQuantConvolution(Node& node, Rewriter& rewriter) {
-  if (!rewriter.options().splitBlockQuant || !node.is(op::Conv) || groupOf(node) != 1) return false;
+  if (!rewriter.options().splitBlockQuant || !node.is(op::Conv) || node.get(attr::group) != 1) return false;
   const ConstantPtr weights = node.operand(1)->constant();
   if (!weights || weights->count() == 0) return false;
   const int64_t block = blockOf(*weights, rewriter.options());

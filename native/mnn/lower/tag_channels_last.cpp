@@ -42,7 +42,7 @@ Value* retagged(Value* x, Layout to, Rewriter& build) {
                               : build.moveAxis(converted(x, to, build), 1, 3);
   }
   Value* column = converted(build.reshapeKeeping(x, {-1, 1}), to, build);
-  Value* result = build.apply(op::Reshape, {column, sizesOf(x, build)}, {{"allowZero", true}});
+  Value* result = build.apply(op::Reshape, {column, sizesOf(x, build)}, {{attr::allowZero, true}});
   result->type = intersect(x->type.withElement(x->type.element), result->type);
   result->layout = to;
   return result;

@@ -16,7 +16,7 @@ bool transformBatchNormal(Node& node, Rewriter& rewriter) {
   }
   const Attributes attributes{{"channels", statistic(1)->count()}, {"slopeData", statistic(1)},
                               {"biasData", statistic(2)},          {"meanData", statistic(3)},
-                              {"varData", statistic(4)},           {"epsilon", node.attributes.real("epsilon")}};
+                              {"varData", statistic(4)},           {"epsilon", node.get(attr::epsilon)}};
   return rewriter.replace(
       node, rewriter.createTyped(mnn_op::BatchNorm, {node.operand(0)}, attributes, {node.result()->type}).result());
 }

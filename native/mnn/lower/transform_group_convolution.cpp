@@ -8,7 +8,7 @@
 namespace tomnn {
 
 bool transformGroupConvolution(Node& node, Rewriter& rewriter) {
-  if (!isOneOf(node, {&op::Conv, &op::ConvTranspose}) || groupOf(node) == 1 || isDepthwise(node)) return false;
+  if (!isOneOf(node, {&op::Conv, &op::ConvTranspose}) || node.get(attr::group) == 1 || isDepthwise(node)) return false;
   if (rewriter.options().groupConvNative) {
     if (node.is(op::Conv) && node.operand(1)->constant()) return false;
     rewriter.remark(
@@ -16,7 +16,7 @@ bool transformGroupConvolution(Node& node, Rewriter& rewriter) {
         "A grouped convolution is split despite groupConvNative: the runtime ignores the groups of one that "
         "is transposed or has computed weights.");
   }
-  const int64_t groups = groupOf(node);
+  const int64_t groups = node.get(attr::group);
   const Ints weights = node.operand(1)->type.staticDims();
   const int64_t rows = weights[0] / groups;
   const int64_t inputs = node.is(op::Conv) ? weights[1] : rows;
@@ -24,12 +24,12 @@ bool transformGroupConvolution(Node& node, Rewriter& rewriter) {
   Attributes attributes = node.attributes;
   Values operands = node.operands();
   if (inputs == 1) {
-    attributes.set({"group", groups * outputs});
+    attributes.set({attr::group, groups * outputs});
     operands[0] = rewriter.gather(operands[0], rewriter.div(rewriter.iota(groups * outputs), outputs), 1);
     operands[1] = rewriter.reshape(operands[1], {groups * outputs, 1, weights[2], weights[3]});
     return rewriter.replace(node, rewriter.apply(*node.op, operands, attributes));
   }
-  attributes.remove("group");
+  attributes.remove(attr::group);
   Values parts;
   for (int64_t group = 0; group < groups; ++group) {
     const auto share = [&](size_t operand, int64_t axis, int64_t size) {

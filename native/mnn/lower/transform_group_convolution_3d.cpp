@@ -9,14 +9,14 @@ namespace tomnn {
 namespace {
 
 Ints outputPadsOf(const Node& node, const Window& window) {
-  return node.attributes.has("outputPads") ? node.attributes.ints("outputPads") : Ints(window.axes(), 0);
+  return node.attributes.has(attr::outputPads) ? node.get(attr::outputPads) : Ints(window.axes(), 0);
 }
 
 Value* convolveLike(const Node& node, Value* x, Value* weights, const Window& window, const Ints& outputPads,
                     Builder& build) {
   Attributes attributes = window.attributes();
-  if (groupOf(node) != 1) attributes.set({"group", groupOf(node)});
-  if (node.attributes.has("outputPads")) attributes.set({"outputPads", outputPads});
+  if (node.get(attr::group) != 1) attributes.set({attr::group, node.get(attr::group)});
+  if (node.attributes.has(attr::outputPads)) attributes.set({attr::outputPads, outputPads});
   Values operands = node.operands();
   operands[0] = x;
   operands[1] = weights;
@@ -67,7 +67,7 @@ Value* withoutFirstAxis(const Node& node, Window window, Builder& build) {
   const auto merged = dims.begin() + (node.is(op::Conv) ? 1 : 0);
   merged[1] *= merged[0];
   dims.erase(merged);
-  const int64_t channels = node.is(op::Conv) ? dims[1] * groupOf(node) : dims[0];
+  const int64_t channels = node.is(op::Conv) ? dims[1] * node.get(attr::group) : dims[0];
 
   Ints outputPads = outputPadsOf(node, window);
   window.pads.erase(window.pads.begin() + std::ssize(window.strides));

@@ -11,7 +11,7 @@ void requireRank(Value* x, int64_t rank) {
 
 // Moves rows between the axes of heads and of length.
 Value* regroup(Builder& build, Value* x, Value* heads) {
-  return build.apply(op::Reshape, {x, build.list({0, heads, -1, 0})}, {{"allowZero", false}});
+  return build.apply(op::Reshape, {x, build.list({0, heads, -1, 0})}, {{attr::allowZero, false}});
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ Value* convTransposeLast(Builder& build, Value* x, Value* weight, Value* bias, c
     extra[axis] = std::max<int64_t>(-after, 0);
   }
   Attributes attributes = cropping.attributes();
-  if (std::ranges::max(extra) > 0) attributes.set({"outputPads", extra});
+  if (std::ranges::max(extra) > 0) attributes.set({attr::outputPads, extra});
   Value* y = build.apply(op::ConvTranspose, bias != nullptr ? Values{x, weight, bias} : Values{x, weight}, attributes);
   for (const int64_t at : liveAxes) {
     const auto axis = static_cast<size_t>(at - 2);

@@ -21,7 +21,7 @@ Value* determinant(Builder& build, Value* x) {
     Value* at = build.list({step});
     Value* a = carried[0];
     Value* candidates = build.select(build.less(rows, step), -1, build.unary(op::Abs, build.gather(a, at, 2)));
-    Value* chosen = build.unsqueeze(build.apply(op::ArgMax, {candidates}, {{"axis", 1}}), {1});
+    Value* chosen = build.unsqueeze(build.apply(op::ArgMax, {candidates}, {{attr::axis, 1}}), {1});
     Value* isChosen = build.equal(rows, chosen);
     Value* pivotRow = build.reduce(op::ReduceSum, build.select(isChosen, a, 0), {1}, true);
     Value* pivot = build.gather(pivotRow, at, 2);

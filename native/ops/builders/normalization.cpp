@@ -12,8 +12,8 @@ Value* alongChannels(Builder& build, Value* vector, int64_t rank) {
 }
 
 Value* layerNorm(Builder& build, Value* x, int64_t axes, float epsilon, Value* scale, Value* bias, bool rms) {
-  Attributes attributes{{"axes", axes}, {"epsilon", epsilon}};
-  if (rms) attributes.set({"rms", true});
+  Attributes attributes{{attr::normalizedAxes, axes}, {attr::epsilon, epsilon}};
+  if (rms) attributes.set({attr::rms, true});
   const auto fits = [&](const Value* weight) { return weight->type.hasRank() && weight->type.rank() <= axes; };
   if (scale != nullptr && fits(scale) && (bias == nullptr || fits(bias))) {
     return build.apply(op::LayerNorm, {x, scale, bias != nullptr ? bias : build.floats({}, {0})}, attributes);

@@ -61,8 +61,7 @@ Value* foldPatches(Builder& build, Value* x, const Values& sizes, const Values& 
   Value* planes = build.mul(batch, channels);
   Value* updates = build.transpose(build.reshape(x, {planes, -1}), {1, 0});
   Value* zeros = build.fill({area, planes}, x->type.element, 0);
-  Value* sums = build.apply(op::ScatterND, {zeros, build.reshape(places, {-1, 1}), updates},
-                            {{"reduction", "add"}, {"nonNegative", true}});
+  Value* sums = build.scatterND(zeros, build.reshape(places, {-1, 1}), updates, "add");
   Value* image = build.reshape(build.transpose(sums, {1, 0}), {batch, channels, build.list(paddedSizes)});
   for (size_t axis = 0; axis < axes; ++axis) {
     const int64_t after = window.pads[axes + axis];
@@ -111,7 +110,7 @@ Value* deformableConv(Builder& build, Value* x, Value* weight, Value* bias, cons
   require(!conflict(x->type.dim(1), channels) && channels % deformation.groups == 0, "the channels of ",
           describe(x->type), " do not fit the weights and the groups");
   Value* grouped = build.reshape(x, {images, channels / deformation.groups, build.shapeOf(x, 2, rank)});
-  Value* read = build.apply(op::GridSample, {grouped, grid}, {{"mode", "linear"}, {"padding", "zeros"}});
+  Value* read = build.apply(op::GridSample, {grouped, grid}, {{attr::mode, "linear"}, {attr::padding, "zeros"}});
   if (deformation.mask) read = build.mul(read, build.reshape(deformation.mask, {images, 1, stacked, laterSizes}));
   Ints pointwise(rank, 1);
   pointwise[0] = weightDims[0];

@@ -108,8 +108,7 @@ Value* unpooledShape(Builder& build, Value* x, const Pooling& pooling) {
 
 Value* maxUnpool(Builder& build, Value* x, Value* indexes, Value* shape) {
   Value* zeros = build.fill({elementCount(build, shape)}, x->type.element, 0);
-  Value* flat = build.apply(op::ScatterND, {zeros, build.reshape(indexes, {-1, 1}), build.reshape(x, {-1})},
-                            {{"reduction", "none"}, {"nonNegative", true}});
+  Value* flat = build.scatterND(zeros, build.reshape(indexes, {-1, 1}), build.reshape(x, {-1}));
   return build.reshape(flat, {shape});
 }
 

@@ -90,13 +90,14 @@ Value* quantize(Builder& build, Value* x, const Quantization& quantization, Elem
   }
   const int64_t codes = int64_t{1} << bits;
   const int64_t lowest = isSigned(to) ? -codes / 2 : 0;
-  return build.apply(op::Quantize, {x, quantization.scale, quantization.zero},
-                     {{"to", std::string(nameOf(to))}, {"min", lowest}, {"max", lowest + codes - 1}});
+  return build.apply(
+      op::Quantize, {x, quantization.scale, quantization.zero},
+      {{attr::to, std::string(nameOf(to))}, {attr::lowestCode, lowest}, {attr::highestCode, lowest + codes - 1}});
 }
 
 Value* dequantize(Builder& build, Value* codes, const Quantization& quantization, int bits) {
   return build.apply(op::Dequantize, {codes, quantization.scale, quantization.zero},
-                     {{"bits", bitsUsed(codes->type.element, bits)}});
+                     {{attr::bits, bitsUsed(codes->type.element, bits)}});
 }
 
 Quantization fitToBytes(Builder& build, Value* x) {

@@ -11,7 +11,7 @@ Value* matchAxes(Builder& build, Value* axes, int64_t rank) {
   return build.cast(build.equal(column, build.iota(rank)), Element::I64);
 }
 
-Value* runningSum(Builder& build, Value* x) { return build.apply(op::CumSum, {x}, {{"axis", 0}}); }
+Value* runningSum(Builder& build, Value* x) { return build.apply(op::CumSum, {x}, {{attr::axis, 0}}); }
 
 int64_t countAxes(const Value* axes) { return product(toDims(axes->type.staticDims())).value(); }
 

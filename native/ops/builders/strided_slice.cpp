@@ -22,7 +22,8 @@ class Ranges {
 
   Value* applyTo(Builder& build, Value* x) const {
     if (axes_.empty()) return x;
-    return build.apply(op::Slice, {x, build.list(starts_), build.list(ends_)}, {{"axes", axes_}, {"steps", steps_}});
+    return build.apply(op::Slice, {x, build.list(starts_), build.list(ends_)},
+                       {{attr::axes, axes_}, {attr::steps, steps_}});
   }
 
  private:
@@ -76,7 +77,7 @@ Value* stridedSlice(Builder& build, Value* x, Value* begin, Value* end, const In
       if (const std::optional<int64_t> known = knownInt(index)) {
         ranges.add(axis, index, number(*known == -1 ? kEnd : std::min(*known, kEnd) + 1), 1);
       } else {
-        x = build.apply(op::Gather, {x, build.list({index})}, {{"axis", axis}});
+        x = build.apply(op::Gather, {x, build.list({index})}, {{attr::axis, axis}});
       }
       dropped.push_back(axis++);
     } else {

@@ -8,9 +8,7 @@ namespace {
 
 constexpr int64_t kUnrolledColumns = 32;
 
-Value* ascendingOrder(Builder& build, Value* keys) {
-  return build.create(op::TopK, {keys, build.dim(keys, 0)}, {{"axis", 0}, {"largest", false}})[1];
-}
+Value* ascendingOrder(Builder& build, Value* keys) { return build.topK(keys, build.dim(keys, 0), 0, false)[1]; }
 
 // Sorts by each column in turn, from the last.
 Value* lexicographicOrder(Builder& build, Value* rows) {
@@ -34,7 +32,7 @@ Distinct uniqueOfSome(Builder& build, Value* x, int64_t axis, bool sorted) {
   Value* differs = build.reduce(op::ReduceMax, build.cast(differences, Element::I64), {1}, false);
   Value* opens = build.max(differs, build.sub(1, places));
   Value* starts = build.squeeze(build.unary(op::NonZero, opens), {1});
-  Value* groups = build.sub(build.apply(op::CumSum, {opens}, {{"axis", 0}}), 1);
+  Value* groups = build.sub(build.apply(op::CumSum, {opens}, {{attr::axis, 0}}), 1);
 
   Value* firsts = build.gather(order, starts, 0);
   Value* inverse = build.gather(groups, ascendingOrder(build, order), 0);

@@ -34,7 +34,7 @@ Value* digitsOf(Builder& build, Value* terms) {
 
 // From the largest digit on, so that the sum is exact for as long as digits cancel.
 Value* total(Builder& build, Value* terms) {
-  return build.gather(build.apply(op::CumSum, {terms}, {{"axis", 0}}), terms->type.dim(0).value() - 1, 0);
+  return build.gather(build.apply(op::CumSum, {terms}, {{attr::axis, 0}}), terms->type.dim(0).value() - 1, 0);
 }
 
 Value* allProducts(Builder& build, Value* a, Value* b) { return build.mul(build.unsqueeze(a, {1}), b); }

@@ -28,9 +28,9 @@ Value* reflected(Builder& build, Value* position, Value* size, bool alignCorners
 }
 
 std::vector<Tap> tapsOf(Builder& build, Value* coordinate, Value* size, const Attributes& attributes) {
-  const std::string& mode = attributes.text("mode");
-  const std::string& padding = attributes.text("padding");
-  const bool alignCorners = attributes.flag("alignCorners");
+  const std::string mode = attributes.get(attr::mode);
+  const std::string padding = attributes.get(attr::padding);
+  const bool alignCorners = attributes.get(attr::alignCorners);
   Value* extent = build.cast(size, Element::F32);
   Value* shifted = build.add(coordinate, 1);
   Value* position = alignCorners ? build.mul(build.mul(shifted, 0.5F), build.sub(extent, 1))
@@ -65,8 +65,8 @@ std::vector<Tap> tapsOf(Builder& build, Value* coordinate, Value* size, const At
 Types inferGridSample(const Call& call) {
   requireFloat(call, 0);
   requireFloat(call, 1);
-  const std::string& mode = call.attributes.text("mode");
-  const std::string& padding = call.attributes.text("padding");
+  const std::string mode = call.get(attr::mode);
+  const std::string padding = call.get(attr::padding);
   require(mode == "nearest" || mode == "linear" || mode == "cubic", "'", mode, "' is not a way to sample");
   require(padding == "zeros" || padding == "border" || padding == "reflection", "'", padding, "' is not a padding");
   if (!call.type(0).hasRank() || !call.type(1).hasRank()) return {{Element::F32}};
@@ -110,6 +110,7 @@ Values expandGridSample(Builder& build, const Values& operands, const Attributes
   return {build.moveAxis(sum, rank - 1, 1)};
 }
 
-const OpDef op::GridSample{"GridSample", 2, 2, inferGridSample, evaluateBy<expandGridSample>};
+constexpr auto kGridSampleKeys = takes<attr::mode, attr::padding, attr::alignCorners>;
+const OpDef op::GridSample{"GridSample", 2, 2, inferGridSample, evaluateBy<expandGridSample>, {}, kGridSampleKeys};
 
 }  // namespace tomnn

@@ -4,9 +4,18 @@
 
 #include <span>
 
-#include "ir/op.hpp"
+#include "ops/ops.hpp"
 
 namespace tomnn {
+
+// Those that a Pooling, a Resampling or a Recurrence holds are declared beside it.
+namespace attr {
+inline constexpr Key<std::string> padding{"padding"};
+inline constexpr Key<Ints> size{"size"};
+inline constexpr Key<int64_t> samples{"samples"};
+inline constexpr Key<bool> alignCorners{"alignCorners"}, aligned{"aligned"}, takesMax{"max"};
+}  // namespace attr
+
 namespace op {
 
 // pooling.cpp. Floats, over any number of spatial axes. The attributes are a Window's, and `kernel`. With `ceil` a last
@@ -28,8 +37,8 @@ extern const OpDef GridSample;
 
 // roi.cpp. (x[N, C, H, W], boxes[R, 4], images[R]){size, scale} -> [R, C, size...]. A box is x1, y1, x2, y2.
 extern const OpDef RoiMaxPool;
-// The same, with {samples, aligned, max}. With 0 `samples`, a bin has one for each pixel that it spans. As in ONNX,
-// `max` takes the largest weighted corner of any sample.
+// The same, with {samples, aligned, takesMax}. With 0 `samples`, a bin has one for each pixel that it spans. As in
+// ONNX, the maximum is the largest weighted corner of any sample.
 extern const OpDef RoiAlign;
 
 // suppression.cpp. (boxes[batch, n, 4], scores[batch, classes, n], limit, overlap, threshold), the last three scalars,

@@ -33,6 +33,8 @@ Value* divisors(Builder& build, Value* size, const Pooling& pooling, size_t axis
   return build.max(build.reduce(op::ReduceSum, build.cast(counted, Element::F32), {0}, false), 1);
 }
 
+constexpr auto kPoolKeys = takesWindowAnd<attr::kernel, attr::ceil, attr::countPads>;
+
 Types inferPool(const Call& call) {
   requireFloat(call, 0);
   const Pooling pooling = Pooling::of(call.attributes);
@@ -50,10 +52,10 @@ Types inferPool(const Call& call) {
 }  // namespace
 
 Pooling Pooling::of(const Attributes& attributes) {
-  const Ints& kernel = attributes.ints("kernel");
+  const Ints& kernel = attributes.get(attr::kernel);
   require(!kernel.empty(), "the kernel has no axes");
-  Pooling pooling{kernel, Window::of(attributes, std::ssize(kernel)), attributes.flag("ceil"),
-                  attributes.flag("countPads")};
+  Pooling pooling{kernel, Window::of(attributes, std::ssize(kernel)), attributes.get(attr::ceil),
+                  attributes.get(attr::countPads)};
   for (const int64_t size : kernel) require(size > 0, "the kernel ", kernel, " must be positive");
   requireAtMost(std::ranges::max(kernel), kLongestKernel, "elements on an axis of its kernel");
   return pooling;
@@ -61,9 +63,9 @@ Pooling Pooling::of(const Attributes& attributes) {
 
 Attributes Pooling::attributes() const {
   Attributes result = window.attributes();
-  result.set({"kernel", kernel});
-  if (ceil) result.set({"ceil", true});
-  if (countPads) result.set({"countPads", true});
+  result.set({attr::kernel, kernel});
+  if (ceil) result.set({attr::ceil, true});
+  if (countPads) result.set({attr::countPads, true});
   return result;
 }
 
@@ -129,7 +131,7 @@ Values expandAveragePool(Builder& build, const Values& operands, const Attribute
   return {x};
 }
 
-const OpDef op::MaxPool{"MaxPool", 1, 1, inferPool, evaluateBy<expandMaxPool>};
-const OpDef op::AveragePool{"AveragePool", 1, 1, inferPool, evaluateBy<expandAveragePool>};
+const OpDef op::MaxPool{"MaxPool", 1, 1, inferPool, evaluateBy<expandMaxPool>, {}, kPoolKeys};
+const OpDef op::AveragePool{"AveragePool", 1, 1, inferPool, evaluateBy<expandAveragePool>, {}, kPoolKeys};
 
 }  // namespace tomnn

@@ -5,6 +5,11 @@
 
 namespace tomnn {
 
+namespace attr {
+inline constexpr Key<Ints> kernel{"kernel"};
+inline constexpr Key<bool> ceil{"ceil"}, countPads{"countPads"};
+}  // namespace attr
+
 struct Pooling {
   Ints kernel;
   Window window;

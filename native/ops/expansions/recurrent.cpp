@@ -12,15 +12,15 @@ namespace {
 constexpr int64_t kLargestHiddenSize = int64_t{1} << 24;
 
 std::vector<Activation> activationsOf(const Attributes& attributes) {
-  if (!attributes.has("activations")) return {};
-  const auto* alphas = std::get_if<Floats>(attributes.find("alphas"));
-  const auto* betas = std::get_if<Floats>(attributes.find("betas"));
+  const Floats& alphas = attributes.get(attr::alphas);
+  const Floats& betas = attributes.get(attr::betas);
+  const std::string allNames = attributes.get(attr::activations);
   std::vector<Activation> result;
-  for (std::string_view names = attributes.text("activations"); !names.empty();) {
+  for (std::string_view names = allNames; !names.empty();) {
     const size_t index = result.size();
-    require(alphas && betas && index < alphas->size() && index < betas->size(), "an activation lacks its parameters");
+    require(index < alphas.size() && index < betas.size(), "an activation lacks its parameters");
     const std::string_view name = names.substr(0, names.find(' '));
-    result.push_back({std::string(name), (*alphas)[index], (*betas)[index]});
+    result.push_back({std::string(name), alphas[index], betas[index]});
     names.remove_prefix(std::min(name.size() + 1, names.size()));
   }
   return result;
@@ -30,6 +30,9 @@ void requireFloats(const Value* value, std::string_view role, const Dims& dims) 
   const Type wanted{Element::F32, dims};
   require(compatible(value->type, wanted), role, " must be ", describe(wanted), ", not ", describe(value->type));
 }
+
+constexpr auto kCellKeys = takes<attr::hidden, attr::direction, attr::activations, attr::alphas, attr::betas,
+                                 attr::clip, attr::resetAfter, attr::coupled>;
 
 Types inferRecurrence(const Call& call) {
   const Recurrence cell = Recurrence::of(*call.node.op, call.node.operands(), call.attributes);
@@ -68,20 +71,20 @@ Recurrence Recurrence::of(const OpDef& cell, const Values& operands, const Attri
   if (next < operands.size() && &cell == &op::Lstm) result.peepholes = operands[next++];
   require(next == operands.size(), "the lengths must be integers, and precede any peepholes");
 
-  result.hidden = attributes.integer("hidden");
+  result.hidden = attributes.get(attr::hidden);
   require(result.hidden > 0, "the hidden size cannot be ", result.hidden);
   requireAtMost(result.hidden, kLargestHiddenSize, "hidden units");
-  result.direction = attributes.text("direction");
+  result.direction = attributes.get(attr::direction);
   require(result.direction == "forward" || result.direction == "reverse" || result.direction == "both", "'",
           result.direction, "' is not a direction");
   result.activations = activationsOf(attributes);
   const size_t needed = result.usualActivations().size() * result.directions();
   require(result.activations.empty() || result.activations.size() == needed, "there must be ", needed,
           " activations, not ", result.activations.size());
-  if (attributes.has("clip")) result.clip = attributes.real("clip");
+  result.clip = attributes.get(attr::clip);
   require(result.clip >= 0, "the clip ", result.clip, " must be positive");
-  result.resetAfter = attributes.flag("resetAfter");
-  result.coupled = attributes.flag("coupled");
+  result.resetAfter = attributes.get(attr::resetAfter);
+  result.coupled = attributes.get(attr::coupled);
   return result;
 }
 
@@ -94,7 +97,7 @@ Values Recurrence::operands() const {
 }
 
 Attributes Recurrence::attributes() const {
-  Attributes result{{"hidden", hidden}, {"direction", direction}};
+  Attributes result{{attr::hidden, hidden}, {attr::direction, direction}};
   if (!activations.empty()) {
     std::vector<std::string> names;
     Floats alphas;
@@ -104,13 +107,13 @@ Attributes Recurrence::attributes() const {
       alphas.push_back(activation.alpha);
       betas.push_back(activation.beta);
     }
-    result.set({"activations", join(names, " ")});
-    result.set({"alphas", alphas});
-    result.set({"betas", betas});
+    result.set({attr::activations, join(names, " ")});
+    result.set({attr::alphas, alphas});
+    result.set({attr::betas, betas});
   }
-  if (clip != 0) result.set({"clip", AttributeValue(clip)});
-  if (resetAfter) result.set({"resetAfter", true});
-  if (coupled) result.set({"coupled", true});
+  if (clip != 0) result.set({attr::clip, clip});
+  if (resetAfter) result.set({attr::resetAfter, true});
+  if (coupled) result.set({attr::coupled, true});
   return result;
 }
 
@@ -127,8 +130,8 @@ std::vector<Activation> Recurrence::usualActivations() const {
   return {{"tanh"}};
 }
 
-const OpDef op::Rnn{"Rnn", 5, 6, inferRecurrence, evaluateBy<expandCell<op::Rnn>>};
-const OpDef op::Gru{"Gru", 5, 6, inferRecurrence, evaluateBy<expandCell<op::Gru>>};
-const OpDef op::Lstm{"Lstm", 6, 8, inferRecurrence, evaluateBy<expandCell<op::Lstm>>};
+const OpDef op::Rnn{"Rnn", 5, 6, inferRecurrence, evaluateBy<expandCell<op::Rnn>>, {}, kCellKeys};
+const OpDef op::Gru{"Gru", 5, 6, inferRecurrence, evaluateBy<expandCell<op::Gru>>, {}, kCellKeys};
+const OpDef op::Lstm{"Lstm", 6, 8, inferRecurrence, evaluateBy<expandCell<op::Lstm>>, {}, kCellKeys};
 
 }  // namespace tomnn

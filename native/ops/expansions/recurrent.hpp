@@ -9,6 +9,14 @@
 
 namespace tomnn {
 
+namespace attr {
+inline constexpr Key<int64_t> hidden{"hidden"};
+inline constexpr Key<std::string> direction{"direction"}, activations{"activations", ""};
+inline constexpr Key<Floats> alphas{"alphas", {}}, betas{"betas", {}};
+inline constexpr Key<float> clip{"clip", 0};
+inline constexpr Key<bool> resetAfter{"resetAfter"}, coupled{"coupled"};
+}  // namespace attr
+
 struct Activation {
   // As ONNX names it, in lower case: "tanh", "leakyrelu".
   std::string name;

@@ -20,7 +20,7 @@ Value* activate(Builder& build, const Activation& activation, Value* x) {
   if (name == "relu") return build.unary(op::Relu, x);
   if (name == "softplus") return build.unary(op::Softplus, x);
   if (name == "softsign") return build.div(x, build.add(build.unary(op::Abs, x), 1));
-  if (name == "leakyrelu") return build.apply(op::LeakyRelu, {x}, {{"alpha", AttributeValue(alpha)}});
+  if (name == "leakyrelu") return build.apply(op::LeakyRelu, {x}, {{attr::alpha, alpha}});
   if (name == "thresholdedrelu") return build.select(build.greater(x, alpha), x, 0);
   if (name == "scaledtanh") return build.mul(build.unary(op::Tanh, build.mul(x, beta)), alpha);
   if (name == "affine") return build.add(build.mul(x, alpha), beta);

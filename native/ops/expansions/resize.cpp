@@ -177,15 +177,13 @@ Types inferResize(const Call& call) {
 }  // namespace
 
 Resampling Resampling::of(const Attributes& attributes) {
-  Resampling result{attributes.ints("axes"), attributes.text("mode"), attributes.text("coordinates")};
-  if (attributes.has("rounding")) result.rounding = attributes.text("rounding");
-  if (attributes.has("cubicA")) result.cubicA = attributes.real("cubicA");
-  if (attributes.has("outside")) result.outside = attributes.real("outside");
-  result.excludeOutside = attributes.flag("excludeOutside");
-  result.antialias = attributes.flag("antialias");
-  result.roundSizes = attributes.flag("roundSizes");
-  result.fractionalSizes = attributes.flag("fractionalSizes");
-  result.bySteps = attributes.flag("bySteps");
+  const auto get = [&](const auto& key) { return attributes.get(key); };
+  Resampling result{get(attr::axes),           get(attr::mode),
+                    get(attr::coordinates),    get(attr::rounding),
+                    get(attr::cubicA),         get(attr::outside),
+                    get(attr::excludeOutside), get(attr::antialias),
+                    get(attr::roundSizes),     get(attr::fractionalSizes),
+                    get(attr::bySteps)};
   for (const int64_t axis : result.axes) require(axis >= 0, "the axes ", result.axes, " must not be negative");
   requireOneOf(result.mode, {"nearest", "linear", "cubic"});
   requireOneOf(result.coordinates,
@@ -195,15 +193,15 @@ Resampling Resampling::of(const Attributes& attributes) {
 }
 
 Attributes Resampling::attributes() const {
-  Attributes result{{"axes", axes}, {"mode", mode}, {"coordinates", coordinates}};
-  if (mode == "nearest") result.set({"rounding", rounding});
-  if (mode == "cubic") result.set({"cubicA", AttributeValue(cubicA)});
-  if (coordinates == "crop") result.set({"outside", AttributeValue(outside)});
-  if (excludeOutside) result.set({"excludeOutside", true});
-  if (antialias) result.set({"antialias", true});
-  if (roundSizes) result.set({"roundSizes", true});
-  if (fractionalSizes) result.set({"fractionalSizes", true});
-  if (bySteps) result.set({"bySteps", true});
+  Attributes result{{attr::axes, axes}, {attr::mode, mode}, {attr::coordinates, coordinates}};
+  if (mode == "nearest") result.set({attr::rounding, rounding});
+  if (mode == "cubic") result.set({attr::cubicA, cubicA});
+  if (coordinates == "crop") result.set({attr::outside, outside});
+  if (excludeOutside) result.set({attr::excludeOutside, true});
+  if (antialias) result.set({attr::antialias, true});
+  if (roundSizes) result.set({attr::roundSizes, true});
+  if (fractionalSizes) result.set({attr::fractionalSizes, true});
+  if (bySteps) result.set({attr::bySteps, true});
   return result;
 }
 
@@ -241,6 +239,9 @@ Values expandResize(Builder& build, const Values& operands, const Attributes& at
   return {x};
 }
 
-const OpDef op::Resize{"Resize", 2, 3, inferResize, evaluateBy<expandResize>};
+constexpr auto kResizeKeys =
+    takes<attr::axes, attr::mode, attr::coordinates, attr::rounding, attr::cubicA, attr::outside, attr::excludeOutside,
+          attr::antialias, attr::roundSizes, attr::fractionalSizes, attr::bySteps>;
+const OpDef op::Resize{"Resize", 2, 3, inferResize, evaluateBy<expandResize>, {}, kResizeKeys};
 
 }  // namespace tomnn

@@ -7,6 +7,13 @@
 
 namespace tomnn {
 
+namespace attr {
+inline constexpr Key<std::string> coordinates{"coordinates"}, rounding{"rounding", "floor"};
+inline constexpr Key<float> cubicA{"cubicA", -0.75F}, outside{"outside", 0};
+inline constexpr Key<bool> excludeOutside{"excludeOutside"}, antialias{"antialias"}, roundSizes{"roundSizes"},
+    fractionalSizes{"fractionalSizes"}, bySteps{"bySteps"};
+}  // namespace attr
+
 struct Resampling {
   // Not negative, and each once.
   Ints axes;
@@ -22,9 +29,9 @@ struct Resampling {
   //   "crop"          they agree with the ends of the region; what lies outside the input is `outside`
   std::string coordinates = "asymmetric";
   // For "nearest": "floor", "ceil", "halfDown", "halfUp", or "byScale", which is "ceil" only for a scale below 1.
-  std::string rounding = "floor";
-  float cubicA = -0.75F;
-  float outside = 0;
+  std::string rounding = attr::rounding.fallback;
+  float cubicA = attr::cubicA.fallback;
+  float outside = attr::outside.fallback;
   // Taps outside the input are dropped, rather than moved to its edge.
   bool excludeOutside = false;
   // The filter widens by 1 / scale when it shrinks an axis.

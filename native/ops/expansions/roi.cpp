@@ -14,7 +14,7 @@ constexpr int64_t kMostBins = 1 << 14;
 // f32[boxes, 1]: a scaled coordinate of each box's first or second corner.
 Value* corner(Builder& build, Value* boxes, const Attributes& attributes, int64_t axis, int64_t which) {
   const int64_t column = 2 * which + 1 - axis;
-  return build.mul(build.slice(boxes, 1, column, column + 1), attributes.real("scale"));
+  return build.mul(build.slice(boxes, 1, column, column + 1), attributes.get(attr::scale));
 }
 
 // 0, 1, ... up to the largest of the counts, and at least one number.
@@ -31,9 +31,9 @@ struct Reads {
 };
 
 Reads alignedReads(Builder& build, const Values& operands, const Attributes& attributes, int64_t axis) {
-  const bool aligned = attributes.flag("aligned");
-  const int64_t bins = attributes.ints("size")[axis];
-  const int64_t samples = attributes.integer("samples");
+  const bool aligned = attributes.get(attr::aligned);
+  const int64_t bins = attributes.get(attr::size)[axis];
+  const int64_t samples = attributes.get(attr::samples);
   const auto cornerAt = [&](int64_t which) {
     return build.unsqueeze(build.sub(corner(build, operands[1], attributes, axis, which), aligned ? 0.5F : 0.0F), {2});
   };
@@ -50,7 +50,7 @@ Reads alignedReads(Builder& build, const Values& operands, const Attributes& att
   Value* last = build.sub(size, 1);
   Value* used = build.expand(build.cast(build.less(places, counts), Element::F32), {build.shapeOf(positions)});
   Value* near = build.binary(op::And, build.greaterOrEqual(positions, -1), build.lessOrEqual(positions, size));
-  Value* share = build.select(near, attributes.flag("max") ? used : build.div(used, divisor), 0);
+  Value* share = build.select(near, attributes.get(attr::takesMax) ? used : build.div(used, divisor), 0);
   positions = build.max(build.min(positions, last), 0);
   Value* low = build.unary(op::Floor, positions);
   Value* highShare = build.mul(share, build.sub(positions, low));
@@ -104,11 +104,11 @@ Types inferRoi(const Call& call) {
               describe(call.type(0)));
     }
   }
-  const Ints& size = call.attributes.ints("size");
+  const Ints& size = call.get(attr::size);
   require(size.size() == 2 && size[0] > 0 && size[1] > 0, "the result's size cannot be ", size);
   requireAtMost(std::max(size[0], size[1]), kMostBins, "bins on an axis");
   if (call.node.is(op::RoiAlign)) {
-    const int64_t samples = call.attributes.integer("samples");
+    const int64_t samples = call.get(attr::samples);
     require(samples >= 0, "a bin cannot have ", samples, " samples");
     requireAtMost(samples, kMostBins, "samples on an axis of a bin");
   }
@@ -125,7 +125,7 @@ BinBounds binBounds(Builder& build, Value* boxes, const Attributes& attributes, 
     return build.mul(build.unary(op::Sign, exact),
                      build.unary(op::Floor, build.add(build.unary(op::Abs, exact), 0.5F)));
   };
-  const int64_t bins = attributes.ints("size")[axis];
+  const int64_t bins = attributes.get(attr::size)[axis];
   Value* first = pixelAt(0);
   Value* binSize = build.div(build.max(build.add(build.sub(pixelAt(1), first), 1), 1), bins);
   Value* steps = realIota(build, bins);
@@ -135,7 +135,8 @@ BinBounds binBounds(Builder& build, Value* boxes, const Attributes& attributes, 
 
 Values expandRoiAlign(Builder& build, const Values& operands, const Attributes& attributes) {
   const Reads rows = alignedReads(build, operands, attributes, 0);
-  return {poolReads(build, operands, rows, alignedReads(build, operands, attributes, 1), attributes.flag("max"))};
+  return {
+      poolReads(build, operands, rows, alignedReads(build, operands, attributes, 1), attributes.get(attr::takesMax))};
 }
 
 Values expandRoiMaxPool(Builder& build, const Values& operands, const Attributes& attributes) {
@@ -143,7 +144,9 @@ Values expandRoiMaxPool(Builder& build, const Values& operands, const Attributes
   return {poolReads(build, operands, rows, binReads(build, operands, attributes, 1), true)};
 }
 
-const OpDef op::RoiAlign{"RoiAlign", 3, 3, inferRoi, evaluateBy<expandRoiAlign>};
-const OpDef op::RoiMaxPool{"RoiMaxPool", 3, 3, inferRoi, evaluateBy<expandRoiMaxPool>};
+constexpr auto kRoiAlignKeys = takes<attr::size, attr::scale, attr::samples, attr::aligned, attr::takesMax>;
+const OpDef op::RoiAlign{"RoiAlign", 3, 3, inferRoi, evaluateBy<expandRoiAlign>, {}, kRoiAlignKeys};
+constexpr auto kRoiKeys = takes<attr::size, attr::scale>;
+const OpDef op::RoiMaxPool{"RoiMaxPool", 3, 3, inferRoi, evaluateBy<expandRoiMaxPool>, {}, kRoiKeys};
 
 }  // namespace tomnn

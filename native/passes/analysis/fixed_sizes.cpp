@@ -29,7 +29,7 @@ bool fixesASize(const Call& call, const Type& result) {
   const Type& x = call.type(0);
   if (node.is(op::Reshape)) return call.constant(1) && product(x.dims()) != product(result.dims());
   if (node.is(op::Squeeze))
-    return std::ranges::any_of(call.attributes.ints("axes"), [&](int64_t axis) { return !x.dim(axis).isStatic(); });
+    return std::ranges::any_of(call.get(attr::axes), [&](int64_t axis) { return !x.dim(axis).isStatic(); });
   if (node.is(op::Conv)) return !x.dim(1).isStatic();
   return node.is(op::MatMul) && call.constant(1) && !x.dim(-1).isStatic();
 }

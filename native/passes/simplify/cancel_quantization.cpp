@@ -15,7 +15,8 @@ bool sameParameter(const Value* a, const Value* b) {
 
 bool spansItsType(const Node& quantize) {
   const Element element = quantize.result()->type.element;
-  const float codes = quantize.attributes.real("max") - quantize.attributes.real("min") + 1;
+  const float codes =
+      static_cast<float>(quantize.get(attr::highestCode)) - static_cast<float>(quantize.get(attr::lowestCode)) + 1;
   return sizeOf(element) <= 2 && codes == std::ldexp(1.0F, 8 * static_cast<int>(sizeOf(element)));
 }
 

@@ -13,7 +13,7 @@ bool isReshape(const Node* node) {
 }
 
 bool targetAlsoFits(const Node& reshape, const Type& earlier) {
-  if (reshape.attributes.flag("allowZero")) return true;
+  if (reshape.get(attr::allowZero)) return true;
   const std::optional<Ints> target = intsOf(reshape.operand(1));
   if (!target) return false;
   const Type& between = reshape.operand(0)->type;

@@ -22,7 +22,7 @@ ConstantPtr scaledWeights(const Node& conv, const ConstantPtr& weights, const Co
     return recipe::binary(Binary::Mul, weights, recipe::reshaped(scale, factorDims));
   }
   // A transposed convolution's weights are [I, O / group, ...], and each group of I has its own outputs.
-  const int64_t group = groupOf(conv);
+  const int64_t group = conv.get(attr::group);
   factorDims[0] = group;
   factorDims[1] = dims[1];
   const ConstantPtr byGroup = recipe::reshaped(scale, factorDims);

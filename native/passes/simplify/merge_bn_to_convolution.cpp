@@ -12,7 +12,7 @@ bool mergeBNToConvolution(Node& node, Rewriter& rewriter) {
   for (size_t i = 1; i < node.operands().size(); ++i) {
     if (conv == nullptr || !node.operand(i)->constant() || node.operand(i)->type.rank() != 1) return false;
   }
-  Value* deviation = rewriter.unary(op::Sqrt, rewriter.add(node.operand(4), node.attributes.real("epsilon")));
+  Value* deviation = rewriter.unary(op::Sqrt, rewriter.add(node.operand(4), node.get(attr::epsilon)));
   Value* scale = rewriter.div(node.operand(1), deviation);
   Value* shift = rewriter.sub(node.operand(2), rewriter.mul(node.operand(3), scale));
   Value* merged =

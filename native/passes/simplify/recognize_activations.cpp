@@ -94,8 +94,8 @@ const OpDef* activationOf(const Value* x, const Value* gate, double coefficient)
   if (fits(op::Erf, {0, 1 / std::numbers::sqrt2}, {0.5, 0.5})) return &op::Gelu;
   if (fits(op::Tanh, {0, root, 0, root * 0.044715}, {0.5, 0.5})) return &op::GeluTanh;
   if (fits(op::Sigmoid, {0, 1}, {0, 1})) return &op::Silu;
-  if (!function->is(op::Clip) || function->attributes.real("min") != 0) return nullptr;
-  const double top = function->attributes.real("max");
+  if (!function->is(op::Clip) || function->get(attr::min) != 0) return nullptr;
+  const double top = function->get(attr::max);
   return top > 0 && std::isfinite(top) && fits(op::Clip, {top / 2, top / 6}, {0, 1 / top}) ? &op::HardSwish : nullptr;
 }
 

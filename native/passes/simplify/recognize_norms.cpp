@@ -11,7 +11,7 @@ namespace {
 
 const Node* keptMean(const Value* value) {
   const Node* mean = value->producedBy(op::ReduceMean);
-  return mean != nullptr && mean->attributes.flag("keepDims") ? mean : nullptr;
+  return mean != nullptr && mean->get(attr::keepDims) ? mean : nullptr;
 }
 
 // For `deviation` divided by the root of `shiftedVariance`.
@@ -24,16 +24,17 @@ Value* normalized(Value* deviation, const Value* shiftedVariance, Builder& build
       !sameShape(shiftedVariance->type, terms->variable->type)) {
     return nullptr;
   }
-  const Ints& axes = variance->attributes.ints("axes");
+  const Ints& axes = variance->get(attr::axes);
   const bool areLast = axes.front() == deviation->type.rank() - std::ssize(axes);
   if (!areLast && axes.size() > 1) return nullptr;
 
   const Node* centring = deviation->producedBy(op::Sub);
   const Node* mean = centring != nullptr ? keptMean(centring->operand(1)) : nullptr;
-  const bool isCentred =
-      mean != nullptr && mean->operand(0) == centring->operand(0) && mean->attributes.ints("axes") == axes;
+  const bool isCentred = mean != nullptr && mean->operand(0) == centring->operand(0) && mean->get(attr::axes) == axes;
   Value* x = isCentred ? centring->operand(0) : deviation;
-  const Attributes attributes{{"axes", axes.size()}, {"epsilon", toFloats(*terms->constant)[0]}, {"rms", !isCentred}};
+  const Attributes attributes{{attr::normalizedAxes, std::ssize(axes)},
+                              {attr::epsilon, toFloats(*terms->constant)[0]},
+                              {attr::rms, !isCentred}};
   if (areLast) return build.apply(op::LayerNorm, {x}, attributes);
   return build.moveAxis(build.apply(op::LayerNorm, {build.moveAxis(x, axes[0], -1)}, attributes), -1, axes[0]);
 }
@@ -55,7 +56,7 @@ Value* withAffineStep(const Node& node, Builder& build) {
   const Node* norm = step ? soleProducer(step->variable, op::LayerNorm, node) : nullptr;
   if (norm == nullptr || !sameShape(step->variable->type, node.result()->type)) return nullptr;
   Ints dims = step->constant->dims();
-  while (std::ssize(dims) > norm->attributes.integer("axes")) {
+  while (std::ssize(dims) > norm->get(attr::normalizedAxes)) {
     if (dims.front() != 1) return nullptr;
     dims.erase(dims.begin());
   }

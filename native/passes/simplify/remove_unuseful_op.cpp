@@ -13,9 +13,9 @@ Value* passedThrough(const Node& node) {
   Value* first = node.operands().empty() ? nullptr : node.operand(0);
   if (isOneOf(node, {&op::Reshape, &op::Expand, &op::Tile})) return first;
   if (node.is(op::Slice))
-    return std::ranges::all_of(node.attributes.ints("steps"), [](int64_t step) { return step > 0; }) ? first : nullptr;
+    return std::ranges::all_of(node.get(attr::steps), [](int64_t step) { return step > 0; }) ? first : nullptr;
   if (node.is(op::Pad)) return isFilledWith(node.operand(1), 0) ? first : nullptr;
-  if (node.is(op::Transpose)) return std::ranges::is_sorted(node.attributes.ints("perm")) ? first : nullptr;
+  if (node.is(op::Transpose)) return std::ranges::is_sorted(node.get(attr::perm)) ? first : nullptr;
   if (node.is(op::Select)) {
     return isFilledWith(first, 1) ? node.operand(1) : isFilledWith(first, 0) ? node.operand(2) : nullptr;
   }
@@ -27,7 +27,7 @@ Value* passedThrough(const Node& node) {
 }
 
 bool dropEmptyParts(Node& concat, Rewriter& rewriter) {
-  const int64_t axis = concat.attributes.integer("axis");
+  const int64_t axis = concat.get(attr::axis);
   Values parts = concat.operands();
   std::erase_if(parts, [&](const Value* part) { return part->type.hasRank() && part->type.dim(axis) == 0; });
   if (parts.empty() || (parts.size() > 1 && parts.size() == concat.operands().size())) return false;

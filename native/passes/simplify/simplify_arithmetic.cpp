@@ -22,8 +22,7 @@ Value* simplerPower(Value* x, float exponent, Builder& build) {
 
 std::optional<std::pair<float, float>> boundsOf(const Node* node) {
   if (node != nullptr && node->is(op::Relu)) return std::pair(0.0F, kInfinity);
-  if (node != nullptr && node->is(op::Clip))
-    return std::pair(node->attributes.real("min"), node->attributes.real("max"));
+  if (node != nullptr && node->is(op::Clip)) return std::pair(node->get(attr::min), node->get(attr::max));
   return std::nullopt;
 }
 

@@ -25,7 +25,7 @@ Ints lookedUp(const Ints& table, const Ints& indexes) {
 // What gives the operand when it is transposed by `perm`, where that takes no new op; else null.
 Value* untransposed(Value* operand, const Ints& perm, Builder& build) {
   if (const Node* transpose = operand->producedBy(op::Transpose)) {
-    return transpose->attributes.ints("perm") == perm ? transpose->operand(0) : nullptr;
+    return transpose->get(attr::perm) == perm ? transpose->operand(0) : nullptr;
   }
   const ConstantPtr constant = operand->constant();
   if (!constant || constant->dims().size() > perm.size()) return nullptr;
@@ -58,8 +58,8 @@ Value* sunk(const Node& node, const Ints& perm, Builder& build) {
     if (operands[i] == nullptr) return nullptr;
   }
   Attributes attributes = node.attributes;
-  if (attributes.has("axis")) attributes.set({"axis", lookedUp(perm, {attributes.integer("axis")})[0]});
-  if (attributes.has("axes")) attributes.set({"axes", lookedUp(perm, attributes.ints("axes"))});
+  if (attributes.has(attr::axis)) attributes.set({attr::axis, lookedUp(perm, {attributes.get(attr::axis)})[0]});
+  if (attributes.has(attr::axes)) attributes.set({attr::axes, lookedUp(perm, attributes.get(attr::axes))});
   if (node.is(op::Pad)) {
     const std::optional<Ints> pads = intsOf(operands[1]);
     if (!pads) return nullptr;
@@ -67,9 +67,9 @@ Value* sunk(const Node& node, const Ints& perm, Builder& build) {
     for (const int64_t axis : inverse(perm)) order.push_back(axis + std::ssize(perm));
     operands[1] = build.ints(lookedUp(*pads, order));
   }
-  const bool dropsAxes = reduces && !attributes.flag("keepDims");
+  const bool dropsAxes = reduces && !attributes.get(attr::keepDims);
   return build.transpose(build.apply(*node.op, operands, attributes),
-                         dropsAxes ? orderWithout(perm, node.attributes.ints("axes")) : perm);
+                         dropsAxes ? orderWithout(perm, node.get(attr::axes)) : perm);
 }
 
 }  // namespace
@@ -78,14 +78,14 @@ bool sinkTransposes(Node& node, Rewriter& rewriter) {
   if (node.is(op::Transpose)) {
     const Node* first = node.operand(0)->producedBy(op::Transpose);
     if (first == nullptr) return false;
-    return rewriter.replace(node, rewriter.transpose(first->operand(0), lookedUp(first->attributes.ints("perm"),
-                                                                                 node.attributes.ints("perm"))));
+    return rewriter.replace(
+        node, rewriter.transpose(first->operand(0), lookedUp(first->get(attr::perm), node.get(attr::perm))));
   }
   if (node.results().size() != 1 || !node.result()->type.hasRank()) return false;
   for (const Value* operand : node.operands()) {
     const Node* transpose = soleProducer(operand, op::Transpose, node);
     if (transpose == nullptr) continue;
-    Value* replacement = sunk(node, transpose->attributes.ints("perm"), rewriter);
+    Value* replacement = sunk(node, transpose->get(attr::perm), rewriter);
     return replacement != nullptr && rewriter.replace(node, replacement);
   }
   return false;

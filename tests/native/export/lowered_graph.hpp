@@ -48,7 +48,7 @@ class LoweredGraph : public testing::Test {
     return graph.createNode(op, operands, std::move(attributes), region->terminator()).addResult({});
   }
 
-  Value* constant(const ConstantPtr& value) { return add(op::Constant, {}, {{"value", value}}); }
+  Value* constant(const ConstantPtr& value) { return add(op::Constant, {}, {{attr::value, value}}); }
 
   // The weights are [outputs, inputs, height, width].
   Value* convolution(const ConstantPtr& weights, unsigned biasSeed = 1) {

@@ -40,5 +40,23 @@ TEST(TextForm, SaysWhereAndWhatIsWrong) {
   EXPECT_EQ(errorOf("graph() {"), "line 1, column 10: expected a word");
 }
 
+TEST(TextForm, HoldsAttributesAgainstTheirOp) {
+  const auto errorIn = [](const std::string& node) {
+    return errorOf("graph(%x: f32[2]) {\n%y = " + node + " return }");
+  };
+  EXPECT_EQ(errorIn("Softmax(%x) {axsi = 0}"), "line 2, column 23: Softmax has no attribute 'axsi', only axis");
+  EXPECT_EQ(errorIn("ReduceSum(%x) {axes = [0], keepdims = 1}"),
+            "line 2, column 41: ReduceSum has no attribute 'keepdims', only axes, keepDims, zeroIfEmpty");
+  EXPECT_EQ(errorIn("Exp(%x) {axis = 0}"), "line 2, column 19: Exp has no attribute 'axis'");
+  EXPECT_EQ(errorIn("Clip(%x) {min = 0.0}"), "line 2, column 27: Clip needs the attribute 'max'");
+  EXPECT_EQ(errorIn("Softmax(%x) {axis = [0]}"),
+            "line 2, column 31: the attribute 'axis' must be an integer, not a list of integers");
+}
+
+TEST(TextForm, TakesAFloatAttributeWithoutItsPoint) {
+  EXPECT_EQ(print(*test::graphOf("graph(%x: f32[2]) { %y = Clip(%x) {min = 0, max = 6} return %y }")),
+            print(*test::graphOf("graph(%x: f32[2]) { %y = Clip(%x) {min = 0.0, max = 6.0} return %y }")));
+}
+
 }  // namespace
 }  // namespace tomnn

@@ -29,8 +29,7 @@ Value* moveAndScale(Builder& build, Value* boxes, Value* deltas) {
 
 Ranking rank(Builder& build, const Ranking& unsorted, int64_t limit) {
   Value* all = build.dim(unsorted.scores, 1);
-  const Values best = build.create(op::TopK, {unsorted.scores, limit < 0 ? all : build.min(all, limit)},
-                                   {{"axis", 1}, {"largest", true}});
+  const Values best = build.topK(unsorted.scores, limit < 0 ? all : build.min(all, limit), 1, true);
   Value* starts = build.unsqueeze(build.mul(build.iota(build.dim(unsorted.scores, 0)), all), {1});
   Value* places = build.add(best[1], starts);
   return {best[0], build.gather(build.reshape(unsorted.boxes, {-1, 4}), places, 0)};
@@ -52,8 +51,7 @@ Value* survivors(Builder& build, const Ranking& ranking, float threshold, float 
   Value* places = build.add(starts, entryAt(build, chosen, 1, 2));
   Value* passing = build.reshape(build.cast(passes, Element::F32), {-1});
   Value* none = build.fill({build.shapeOf(passing)}, Element::F32, 0);
-  Value* kept = build.apply(op::ScatterElements, {none, places, build.gather(passing, places, 0)},
-                            {{"axis", 0}, {"reduction", "none"}, {"nonNegative", true}});
+  Value* kept = build.scatter(none, places, build.gather(passing, places, 0), 0);
   return build.greater(build.reshape(kept, {build.shapeOf(ranking.scores)}), 0);
 }
 

@@ -15,7 +15,7 @@ Values importUnary(Layer& layer, Builder& build) {
 Values importRelu(Layer& layer, Builder& build) {
   const float slope = layer.params("relu_param").real("negative_slope", 0);
   if (slope == 0) return {build.unary(op::Relu, layer.bottom())};
-  return {build.apply(op::LeakyRelu, {layer.bottom()}, {{"alpha", slope}})};
+  return {build.apply(op::LeakyRelu, {layer.bottom()}, {{attr::alpha, slope}})};
 }
 
 Values importRelu6(Layer& layer, Builder& build) { return {build.clamp(layer.bottom(), 0, 6)}; }
@@ -81,7 +81,7 @@ Values importDropout(Layer& layer, Builder& build) {
   if (layer.isInTraining()) refuseSetting("random dropout, which 'phase: TRAIN' asks for,");
   const float ratio = params.real("dropout_ratio", 0.5F);
   if (!params.flag("scale_train", true)) return {affine(build, layer.bottom(), 1 - ratio, 0)};
-  return {build.apply(op::Dropout, {layer.bottom()}, {{"ratio", ratio}})};
+  return {build.apply(op::Dropout, {layer.bottom()}, {{attr::ratio, ratio}})};
 }
 
 Values importEltwise(Layer& layer, Builder& build) {

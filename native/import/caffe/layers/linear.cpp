@@ -59,8 +59,8 @@ Values convolve(Layer& layer, Builder& build, Kind kind) {
   if (Value* bias = layer.bias(params, {outputs})) operands.push_back(bias);
 
   Attributes attributes = geometry.window.attributes();
-  if (group != 1) attributes.set({"group", group});
-  if (kind == Kind::Transposed) attributes.set({"outputPads", Ints(geometry.axes(), 0)});
+  if (group != 1) attributes.set({attr::group, group});
+  if (kind == Kind::Transposed) attributes.set({attr::outputPads, Ints(geometry.axes(), 0)});
   Values tops;
   for (Value* x : layer.bottoms()) {
     operands[0] = x;

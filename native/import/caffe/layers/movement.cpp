@@ -68,7 +68,7 @@ Values importCrop(Layer& layer, Builder& build) {
   require(fits, describe(model->type), " at the offsets ", offsets, " does not lie inside ", describe(x->type));
   Value* starts = build.ints(offsets);
   return {build.apply(op::Slice, {x, starts, build.add(starts, build.shapeOf(model, first, rank))},
-                      {{"axes", compose::axisRange(first, rank)}, {"steps", Ints(offsets.size(), 1)}})};
+                      {{attr::axes, compose::axisRange(first, rank)}, {attr::steps, Ints(offsets.size(), 1)}})};
 }
 
 // Replaces the axes [from, to) with `sizes`, where a 0 copies the size that is there.

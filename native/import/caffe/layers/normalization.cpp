@@ -34,7 +34,7 @@ Values importBatchNorm(Layer& layer, Builder& build) {
   const auto filled = [&](float value) { return build.constant(recipe::filled(means->type.staticDims(), value)); };
   return {build.apply(op::BatchNorm,
                       {x, filled(1), filled(0), affine(build, means, share, 0), affine(build, variances, share, 0)},
-                      {{"epsilon", epsilon}})};
+                      {{attr::epsilon, epsilon}})};
 }
 
 Values importLrn(Layer& layer, Builder& build) {
@@ -101,8 +101,7 @@ Values importArgMax(Layer& layer, Builder& build) {
   Value* x = hasAxis ? layer.bottom() : compose::mergeAxesFrom(build, layer.bottom(), 1);
   const int64_t axis = checkedAxis(params.integer("axis", 1), x->type.rank());
   // In Caffe the last of equals wins.
-  const Values best = build.create(op::TopK, {build.reverse(x, axis), build.scalar(Element::I64, count)},
-                                   {{"axis", axis}, {"largest", true}});
+  const Values best = build.topK(build.reverse(x, axis), build.scalar(Element::I64, count), axis, true);
   Value* indexes = build.cast(build.sub(build.sub(build.dim(x, axis), 1), best[1]), Element::F32);
   if (hasAxis) return {givesValues ? best[0] : indexes};
   Ints shape{0, givesValues ? 2 : 1, count};

@@ -92,7 +92,7 @@ Values importRoiPooling(Layer& layer, Builder& build) {
   Value* images = build.cast(entryAt(build, regions, 1, 0), Element::I64);
   const Ints size{params.positive("pooled_h"), params.positive("pooled_w")};
   return {build.apply(op::RoiMaxPool, {layer.image(), build.slice(regions, 1, 1, kEnd), images},
-                      {{"size", size}, {"scale", params.real("spatial_scale", 1)}})};
+                      {{attr::size, size}, {attr::scale, params.real("spatial_scale", 1)}})};
 }
 
 Values importInterp(Layer& layer, Builder& build) {

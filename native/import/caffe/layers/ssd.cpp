@@ -99,13 +99,9 @@ Value* decodeBoxes(Layer& layer, Builder& build, const Params& params, int64_t b
 
 // Of the boxes that are kept in each image, only the `limit` best. Both are [batch, candidates].
 Value* keepBest(Builder& build, Value* kept, Value* scores, int64_t limit) {
-  const Values best =
-      build.create(op::TopK, {build.select(kept, scores, kNoScore), build.min(build.dim(scores, 1), limit)},
-                   {{"axis", 1}, {"largest", true}});
+  const Values best = build.topK(build.select(kept, scores, kNoScore), build.min(build.dim(scores, 1), limit), 1, true);
   Value* none = build.fill({build.shapeOf(scores)}, Element::F32, 0);
-  Value* marks =
-      build.apply(op::ScatterElements, {none, best[1], build.cast(build.greater(best[0], kNoScore), Element::F32)},
-                  {{"axis", 1}, {"reduction", "none"}, {"nonNegative", true}});
+  Value* marks = build.scatter(none, best[1], build.cast(build.greater(best[0], kNoScore), Element::F32), 1);
   return build.greater(marks, 0);
 }
 

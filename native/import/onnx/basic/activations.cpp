@@ -9,7 +9,7 @@ namespace tomnn::onnx {
 namespace {
 
 Value* importLeakyRelu(OnnxNode& node, Builder& build) {
-  return build.apply(op::LeakyRelu, {node.input(0)}, {{"alpha", node.real("alpha", 0.01F)}});
+  return build.apply(op::LeakyRelu, {node.input(0)}, {{attr::alpha, node.real("alpha", 0.01F)}});
 }
 
 Value* importPRelu(OnnxNode& node, Builder& build) {
@@ -70,7 +70,7 @@ Value* softmax(Builder& build, Value* x, int64_t axis) { return build.softmax(x,
 Value* hardmax(Builder& build, Value* x, int64_t axis) {
   const int64_t rank = x->type.rank();
   axis = checkedAxis(axis, rank);
-  Value* best = build.unsqueeze(build.apply(op::ArgMax, {x}, {{"axis", axis}}), {axis});
+  Value* best = build.unsqueeze(build.apply(op::ArgMax, {x}, {{attr::axis, axis}}), {axis});
   Value* positions = build.unsqueeze(build.iota(build.dim(x, axis)), compose::axisRange(1, rank - axis));
   return build.cast(build.equal(best, positions), Element::F32);
 }
@@ -94,7 +94,7 @@ Values importDropout(OnnxNode& node, Builder& build) {
     fail(Code::UnsupportedOp, "Dropout is in training mode", "Export the model in evaluation mode.");
   }
   Value* x = node.input(0);
-  Value* y = build.apply(op::Dropout, {x}, {{"ratio", ratio}});
+  Value* y = build.apply(op::Dropout, {x}, {{attr::ratio, ratio}});
   if (!node.wantsOutput(1)) return {y};
   return {y, build.fill({build.shapeOf(x)}, node.opset() < 10 ? Element::F32 : Element::Bool, 1)};
 }

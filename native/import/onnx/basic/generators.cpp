@@ -62,12 +62,13 @@ Value* random(OnnxNode& node, Builder& build, const OpDef& op, Value* shape, Att
 }
 
 Value* uniform(OnnxNode& node, Builder& build, Value* shape) {
-  return random(node, build, op::RandomUniform, shape, {{"low", node.real("low", 0)}, {"high", node.real("high", 1)}});
+  return random(node, build, op::RandomUniform, shape,
+                {{attr::low, node.real("low", 0)}, {attr::high, node.real("high", 1)}});
 }
 
 Value* normal(OnnxNode& node, Builder& build, Value* shape) {
   return random(node, build, op::RandomNormal, shape,
-                {{"mean", node.real("mean", 0)}, {"scale", node.real("scale", 1)}});
+                {{attr::mean, node.real("mean", 0)}, {attr::scale, node.real("scale", 1)}});
 }
 
 template <Value* (*draw)(OnnxNode&, Builder&, Value*)>
@@ -89,7 +90,7 @@ Value* importBernoulli(OnnxNode& node, Builder& build) {
 Value* importMultinomial(OnnxNode& node, Builder& build) {
   Value* logits = node.input(0);
   require(logits->type.rank() == 2, "a matrix is needed, not ", describe(logits->type));
-  Value* bounds = build.slice(build.apply(op::CumSum, {build.softmax(logits, 1)}, {{"axis", 1}}), 1, 0, -1);
+  Value* bounds = build.slice(build.apply(op::CumSum, {build.softmax(logits, 1)}, {{attr::axis, 1}}), 1, 0, -1);
   Value* draws = uniform(node, build, build.list({build.dim(logits, 0), node.integer("sample_size", 1), 1}));
   Value* reached = build.cast(build.greaterOrEqual(draws, build.unsqueeze(bounds, {1})), Element::I32);
   return castToDtype(node, build, build.reduce(op::ReduceSum, reached, {2}, false), DataType::Int32);

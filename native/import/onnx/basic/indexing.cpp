@@ -9,7 +9,7 @@ using compose::axisRange;
 
 template <const OpDef& op>
 Value* importGather(OnnxNode& node, Builder& build) {
-  return build.apply(op, {node.input(0), node.input(1)}, {{"axis", node.integer("axis", 0)}});
+  return build.apply(op, {node.input(0), node.input(1)}, {{attr::axis, node.integer("axis", 0)}});
 }
 
 // Each index tuple gets its own position along the batch axes put in front.
@@ -31,7 +31,7 @@ Value* importGatherND(OnnxNode& node, Builder& build) {
 Attribute scatterReduction(OnnxNode& node) {
   std::string name = node.text("reduction", "none");
   if (name != "none" && name != "add" && name != "mul" && name != "min" && name != "max") node.refuse("reduction");
-  return {"reduction", std::move(name)};
+  return {attr::reduction, std::move(name)};
 }
 
 Value* importScatterND(OnnxNode& node, Builder& build) {
@@ -39,7 +39,8 @@ Value* importScatterND(OnnxNode& node, Builder& build) {
 }
 
 Value* importScatterElements(OnnxNode& node, Builder& build) {
-  return build.apply(op::ScatterElements, node.inputs(), {scatterReduction(node), {"axis", node.integer("axis", 0)}});
+  return build.apply(op::ScatterElements, node.inputs(),
+                     {scatterReduction(node), {attr::axis, node.integer("axis", 0)}});
 }
 
 Value* importNonZero(OnnxNode& node, Builder& build) {

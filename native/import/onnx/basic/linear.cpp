@@ -104,8 +104,8 @@ Value* importConvTranspose(OnnxNode& node, Builder& build) {
   Ints outputPads = readList(node, "output_padding", axes, 0);
   const auto apply = [&](Value* bias) {
     Attributes attributes = window.attributes();
-    attributes.set({"outputPads", outputPads});
-    attributes.set({"group", node.integer("group", 1)});
+    attributes.set({attr::outputPads, outputPads});
+    attributes.set({attr::group, node.integer("group", 1)});
     Values operands{node.input(0), node.input(1)};
     if (bias != nullptr) operands.push_back(bias);
     return build.apply(op::ConvTranspose, operands, std::move(attributes));

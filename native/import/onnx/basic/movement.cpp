@@ -61,7 +61,7 @@ Value* importSlice(OnnxNode& node, Builder& build) {
   Value* steps = node.hasInput(4) ? sliceBounds(build, node.input(4)) : nullptr;
   if (const std::optional<Ints> knownAxes = knownInts(axes)) {
     if (const std::optional<Ints> known = steps != nullptr ? knownInts(steps) : Ints(knownAxes->size(), 1)) {
-      return build.apply(op::Slice, {x, starts, ends}, {{"axes", *knownAxes}, {"steps", *known}});
+      return build.apply(op::Slice, {x, starts, ends}, {{attr::axes, *knownAxes}, {attr::steps, *known}});
     }
   }
   const int64_t rank = x->type.rank();
@@ -69,7 +69,7 @@ Value* importSlice(OnnxNode& node, Builder& build) {
   ends = compose::spreadOverAxes(build, ends, axes, rank, kEnd);
   if (steps != nullptr)
     return sliceByGathering(build, x, starts, ends, compose::spreadOverAxes(build, steps, axes, rank, 1));
-  return build.apply(op::Slice, {x, starts, ends}, {{"axes", axisRange(0, rank)}, {"steps", Ints(rank, 1)}});
+  return build.apply(op::Slice, {x, starts, ends}, {{attr::axes, axisRange(0, rank)}, {attr::steps, Ints(rank, 1)}});
 }
 
 Values importSplit(OnnxNode& node, Builder& build) {

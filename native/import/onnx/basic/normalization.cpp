@@ -54,7 +54,7 @@ Values importBatchNormalization(OnnxNode& node, Builder& build) {
       fail(Code::UnsupportedOp, "the op is in training mode", "Export the model in evaluation mode.");
   }
   if (isSpatial || node.input(1)->type.rank() == 1)
-    return {build.apply(op::BatchNorm, node.inputs(), {{"epsilon", epsilon}})};
+    return {build.apply(op::BatchNorm, node.inputs(), {{attr::epsilon, epsilon}})};
   return {normalizeChannels(node, build, {node.input(3), node.input(4)}, epsilon)};
 }
 

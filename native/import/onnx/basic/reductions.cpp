@@ -53,7 +53,7 @@ class Reducer {
   // ONNX leaves the mean of no elements open, and ONNX Runtime makes it 0.
   Value* reduce(const OpDef& op, Value* x, const Ints& axes, bool keepDims) const {
     if (&op != &op::ReduceMean || axes.empty() || x->type.count() > 0) return build.reduce(op, x, axes, keepDims);
-    return build.apply(op, {x}, {{"axes", axes}, {"keepDims", keepDims}, {"zeroIfEmpty", true}});
+    return build.apply(op, {x}, {{attr::axes, axes}, {attr::keepDims, keepDims}, {attr::zeroIfEmpty, true}});
   }
 
   Ints axes_;
@@ -126,7 +126,7 @@ Value* importArg(OnnxNode& node, Builder& build) {
   Value* x = node.input(0);
   const int64_t axis = node.integer("axis", 0);
   const bool last = node.flag("select_last_index");
-  Value* index = build.apply(op, {last ? build.reverse(x, axis) : x}, {{"axis", axis}});
+  Value* index = build.apply(op, {last ? build.reverse(x, axis) : x}, {{attr::axis, axis}});
   if (last) index = build.sub(build.sub(build.dim(x, axis), 1), index);
   return node.flag("keepdims", true) ? build.unsqueeze(index, {axis}) : index;
 }
@@ -135,8 +135,7 @@ Values importTopK(OnnxNode& node, Builder& build) {
   node.ignore("sorted");  // Any order is allowed without it.
   Value* k =
       node.opset() < 10 ? build.scalar(Element::I64, node.integer("k")) : compose::toScalar(build, node.input(1));
-  return build.create(op::TopK, {node.input(0), k},
-                      {{"axis", node.integer("axis", -1)}, {"largest", node.flag("largest", true)}});
+  return build.topK(node.input(0), k, node.integer("axis", -1), node.flag("largest", true));
 }
 
 // Moves the elements along an axis by `distance`, which is at most its size, and fills the gap.
@@ -145,7 +144,7 @@ Value* shifted(Builder& build, Value* x, int64_t axis, Operand distance, int64_t
 }
 
 Value* runningSum(Builder& build, Value* x, int64_t axis, std::optional<int64_t> /*longest*/) {
-  return build.apply(op::CumSum, {x}, {{"axis", axis}});
+  return build.apply(op::CumSum, {x}, {{attr::axis, axis}});
 }
 
 // Each round doubles the run of elements that a product covers.

@@ -27,7 +27,7 @@ Value* importSize(OnnxNode& node, Builder& build) {
 Value* importReshape(OnnxNode& node, Builder& build) {
   Value* shape = node.has("shape") ? build.ints(node.ints("shape")) : node.input(1);
   return build.apply(op::Reshape, {node.input(0), shape},
-                     node.flag("allowzero") ? Attributes{{"allowZero", true}} : Attributes{});
+                     node.flag("allowzero") ? Attributes{{attr::allowZero, true}} : Attributes{});
 }
 
 Value* importFlatten(OnnxNode& node, Builder& build) {

@@ -107,7 +107,7 @@ Value* importAddN(TfNode& node, Builder& build) {
 }
 
 Value* importLeakyRelu(TfNode& node, Builder& build) {
-  return build.apply(op::LeakyRelu, {node.input(0)}, {{"alpha", node.real("alpha", 0.2F)}});
+  return build.apply(op::LeakyRelu, {node.input(0)}, {{attr::alpha, node.real("alpha", 0.2F)}});
 }
 
 Value* importClipByValue(TfNode& node, Builder& build) {

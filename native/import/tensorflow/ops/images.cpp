@@ -107,10 +107,9 @@ Value* survivingScores(TfNode& node, Builder& build) {
   scores = build.reshape(scores, {build.dim(boxes, 0), -1, count});
   Value* found = build.apply(op::NonMaxSuppression, {boxes, scores, build.cast(node.input(2, 0), Element::I64),
                                                      node.input(4, 0), node.input(5, 0)});
-  Value* kept = build.apply(op::GatherND, {scores, found}, {{"nonNegative", true}});
+  Value* kept = build.apply(op::GatherND, {scores, found}, {{attr::nonNegative, true}});
   Value* none = build.fill({build.shapeOf(scores)}, Element::F32, kSuppressed);
-  return build.reshape(build.apply(op::ScatterND, {none, found, kept}, {{"reduction", "none"}, {"nonNegative", true}}),
-                       {batch, -1});
+  return build.reshape(build.scatterND(none, found, kept), {batch, -1});
 }
 
 Items importCombinedSuppression(TfNode& node, Builder& build) {
@@ -120,8 +119,7 @@ Items importCombinedSuppression(TfNode& node, Builder& build) {
   if (node.flag("pad_per_class")) {
     limit = build.min(limit, build.mul(build.cast(node.input(2), Element::I64), build.dim(node.input(1), 2)));
   }
-  const Values best = build.create(op::TopK, {build.pad(candidates, {0, 0, 0, limit}, kSuppressed), limit},
-                                   {{"axis", 1}, {"largest", true}});
+  const Values best = build.topK(build.pad(candidates, {0, 0, 0, limit}, kSuppressed), limit, 1, true);
   Value* isValid = build.greater(best[0], kSuppressed);
   Value* places = build.select(isValid, best[1], 0);
   Value* classes = build.div(places, build.dim(boxes, 1));

@@ -36,11 +36,11 @@ Value* importGather(TfNode& node, Builder& build) {
 }
 
 Value* importGatherNd(TfNode& node, Builder& build) {
-  return build.apply(op::GatherND, {node.input(0), indexInput(node, build, 1)}, {{"nonNegative", true}});
+  return build.apply(op::GatherND, {node.input(0), indexInput(node, build, 1)}, {{attr::nonNegative, true}});
 }
 
 Value* scatter(Builder& build, Value* x, Value* indexes, Value* updates, const char* reduction) {
-  return build.apply(op::ScatterND, {x, indexes, updates}, {{"reduction", reduction}, {"nonNegative", true}});
+  return build.scatterND(x, indexes, updates, reduction);
 }
 
 Value* importScatterNd(TfNode& node, Builder& build) {
@@ -127,7 +127,7 @@ Items importDynamicPartition(TfNode& node, Builder& build) {
   Items parts;
   for (int64_t i = 0; i < count; ++i) {
     Value* places = build.apply(op::NonZero, {build.equal(node.input(1), i)});
-    parts.emplace_back(build.apply(op::GatherND, {node.input(0), places}, {{"nonNegative", true}}));
+    parts.emplace_back(build.apply(op::GatherND, {node.input(0), places}, {{attr::nonNegative, true}}));
   }
   return parts;
 }

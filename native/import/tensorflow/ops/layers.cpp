@@ -43,7 +43,7 @@ Items importFusedBatchNorm(TfNode& node, Builder& build) {
   const auto output = [&](Value* y) { return layout.output(build, compose::toChannelsLast(build, y, layout.axes())); };
   if (!node.flag("is_training", true)) {
     Value* y = build.apply(op::BatchNorm, {x, node.input(1, 1), node.input(2, 1), node.input(3, 1), node.input(4, 1)},
-                           {{"epsilon", epsilon}});
+                           {{attr::epsilon, epsilon}});
     return {output(y), node.input(3), node.input(4)};
   }
   // With the batch's own statistics, as Keras's LayerNormalization has it.

@@ -42,14 +42,14 @@ template <const OpDef& op>
 Value* importArg(TfNode& node, Builder& build) {
   Value* x = node.input(0);
   if (x->type.element == Element::Bool) x = build.cast(x, Element::I32);
-  return build.cast(build.apply(op, {x}, {{"axis", node.intInput(1)}}), node.element("output_type", kInt64));
+  return build.cast(build.apply(op, {x}, {{attr::axis, node.intInput(1)}}), node.element("output_type", kInt64));
 }
 
 Value* importCumsum(TfNode& node, Builder& build) {
   const int64_t axis = node.intInput(1);
   const bool isReversed = node.flag("reverse");
   Value* x = isReversed ? build.reverse(node.input(0), axis) : node.input(0);
-  Value* sums = build.apply(op::CumSum, {x}, {{"axis", axis}});
+  Value* sums = build.apply(op::CumSum, {x}, {{attr::axis, axis}});
   if (node.flag("exclusive")) {
     Ints pads(2 * x->type.dims().size(), 0);
     pads[static_cast<size_t>(checkedAxis(axis, x->type.rank()))] = 1;
@@ -61,7 +61,7 @@ Value* importCumsum(TfNode& node, Builder& build) {
 Items importTopK(TfNode& node, Builder& build) {
   node.ignore({"sorted"});
   Value* count = build.scalar(Element::I64, node.op() == "TopK" ? Operand(node.integer("k")) : node.input(1, 0));
-  const Values top = build.create(op::TopK, {node.input(0), count}, {{"axis", -1}, {"largest", true}});
+  const Values top = build.topK(node.input(0), count, -1, true);
   return {top[0], build.cast(top[1], node.element("index_type", kInt32))};
 }
 

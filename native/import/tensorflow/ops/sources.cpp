@@ -74,8 +74,9 @@ Value* importLinSpace(TfNode& node, Builder& build) {
 Value* importRandom(TfNode& node, Builder& build) {
   node.ignore({"seed", "seed2"});
   Value* shape = build.list({node.input(0, 1)});
-  return node.op() == "RandomUniform" ? build.apply(op::RandomUniform, {shape}, {{"low", 0.0F}, {"high", 1.0F}})
-                                      : build.apply(op::RandomNormal, {shape}, {{"mean", 0.0F}, {"scale", 1.0F}});
+  return node.op() == "RandomUniform"
+             ? build.apply(op::RandomUniform, {shape}, {{attr::low, 0.0F}, {attr::high, 1.0F}})
+             : build.apply(op::RandomNormal, {shape}, {{attr::mean, 0.0F}, {attr::scale, 1.0F}});
 }
 
 }  // namespace

@@ -61,8 +61,7 @@ Value* importPow(LiteNode& node, Builder& build) {
 }
 
 Value* importLeakyRelu(LiteNode& node, Builder& build) {
-  return build.apply(op::LeakyRelu, {node.input(0)},
-                     {{"alpha", AttributeValue(node.options("LeakyRelu").real("alpha"))}});
+  return build.apply(op::LeakyRelu, {node.input(0)}, {{attr::alpha, node.options("LeakyRelu").real("alpha")}});
 }
 
 Value* importGelu(LiteNode& node, Builder& build) {
@@ -85,13 +84,11 @@ Value* importBucketize(LiteNode& node, Builder& build) {
 }
 
 Value* importRandomUniform(LiteNode& node, Builder& build) {
-  return build.apply(op::RandomUniform, {build.list({node.input(0)})},
-                     {{"low", AttributeValue(0.0F)}, {"high", AttributeValue(1.0F)}});
+  return build.apply(op::RandomUniform, {build.list({node.input(0)})}, {{attr::low, 0.0F}, {attr::high, 1.0F}});
 }
 
 Value* importRandomNormal(LiteNode& node, Builder& build) {
-  return build.apply(op::RandomNormal, {build.list({node.input(0)})},
-                     {{"mean", AttributeValue(0.0F)}, {"scale", AttributeValue(1.0F)}});
+  return build.apply(op::RandomNormal, {build.list({node.input(0)})}, {{attr::mean, 0.0F}, {attr::scale, 1.0F}});
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ Picks suppress(Builder& build, const Suppression& task) {
   const auto fillPlace = [&](Value* place, const Values& carried) {
     Value* scores = carried[0];
     Value* flat = build.reshape(scores, {-1});
-    Value* best = build.reshape(build.apply(op::ArgMax, {flat}, {{"axis", 0}}), {1});
+    Value* best = build.reshape(build.apply(op::ArgMax, {flat}, {{attr::axis, 0}}), {1});
     Value* box = hasClasses ? build.binary(op::Mod, best, boxCount) : best;
     Value* starts = build.max(task.starts, build.gather(task.starts, box, 1));
     Value* shared = areaOf(starts, build.min(task.ends, build.gather(task.ends, box, 1)));
@@ -158,7 +158,7 @@ Values importPostProcess(LiteNode& node, Builder& build) {
   Values best{build.unsqueeze(picks.scores, {1}), build.unsqueeze(picks.classes, {1})};
   if (!byClass) {
     Value* count = build.scalar(Element::I64, std::min(classesPerBox, classCount));
-    best = build.create(op::TopK, {build.gather(all, picks.boxes, 0), count}, {{"axis", 1}, {"largest", true}});
+    best = build.topK(build.gather(all, picks.boxes, 0), count, 1, true);
     boxes = build.expand(boxes, {1, count, 1});
   }
   const auto listed = [&](Value* entries) {

@@ -16,7 +16,7 @@ using compose::toScalar;
 Value* indexesAt(LiteNode& node, Builder& build, size_t input) { return build.cast(node.input(input), Element::I64); }
 
 Value* scatter(Builder& build, Value* x, Value* indexes, Value* updates, const char* reduction) {
-  return build.apply(op::ScatterND, {x, indexes, updates}, {{"reduction", reduction}, {"nonNegative", true}});
+  return build.scatterND(x, indexes, updates, reduction);
 }
 
 // The batch axes are merged with the gathered one, and each batch entry's indexes are moved to its part of that.
@@ -43,7 +43,7 @@ Value* importGather(LiteNode& node, Builder& build) {
 Value* importEmbeddingLookup(LiteNode& node, Builder& build) { return build.gather(node.input(1), node.input(0), 0); }
 
 Value* importGatherNd(LiteNode& node, Builder& build) {
-  return build.apply(op::GatherND, {node.input(0), indexesAt(node, build, 1)}, {{"nonNegative", true}});
+  return build.apply(op::GatherND, {node.input(0), indexesAt(node, build, 1)}, {{attr::nonNegative, true}});
 }
 
 Value* importScatterNd(LiteNode& node, Builder& build) {
@@ -150,7 +150,7 @@ Value* importReverseSequence(LiteNode& node, Builder& build) {
   Value* steps = placeAt(build, build.iota(build.dim(x, time)), time, rank);
   Value* mirrored = build.sub(build.sub(placeAt(build, indexesAt(node, build, 1), batch, rank), 1), steps);
   Value* sources = build.expand(build.select(build.less(mirrored, 0), steps, mirrored), {build.shapeOf(x)});
-  return build.apply(op::GatherElements, {x, sources}, {{"axis", time}, {"nonNegative", true}});
+  return build.apply(op::GatherElements, {x, sources}, {{attr::axis, time}, {attr::nonNegative, true}});
 }
 
 Value* importWhere(LiteNode& node, Builder& build) {

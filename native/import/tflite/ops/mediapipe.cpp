@@ -62,7 +62,7 @@ Values importMaxPoolWithArgmax(LiteNode& node, Builder& build) {
   Value* windows =
       build.transpose(build.reshape(x, {-1, rows, tile[0], columns, tile[1], sizes[3]}), {0, 1, 3, 2, 4, 5});
   windows = build.reshape(windows, {-1, rows, columns, tile[0] * tile[1], sizes[3]});
-  Value* places = build.cast(build.apply(op::ArgMax, {windows}, {{"axis", 3}}), Element::F32);
+  Value* places = build.cast(build.apply(op::ArgMax, {windows}, {{attr::axis, 3}}), Element::F32);
   return {build.reduce(op::ReduceMax, windows, {3}, false), build.add(places, 0.1F)};
 }
 

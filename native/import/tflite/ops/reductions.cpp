@@ -28,12 +28,12 @@ template <const OpDef& op>
 Value* importArgExtreme(LiteNode& node, Builder& build) {
   Value* x = node.input(0);
   if (x->type.element == Element::Bool) x = build.cast(x, Element::I32);
-  return build.apply(op, {x}, {{"axis", node.constantInt(1, "the axis")}});
+  return build.apply(op, {x}, {{attr::axis, node.constantInt(1, "the axis")}});
 }
 
 Values importTopK(LiteNode& node, Builder& build) {
   Value* count = build.cast(compose::toScalar(build, node.input(1)), Element::I64);
-  return build.create(op::TopK, {node.input(0), count}, {{"axis", -1}, {"largest", true}});
+  return build.topK(node.input(0), count, -1, true);
 }
 
 Value* importCumsum(LiteNode& node, Builder& build) {
@@ -42,7 +42,7 @@ Value* importCumsum(LiteNode& node, Builder& build) {
   const int64_t axis = checkedAxis(node.constantInt(1, "the axis"), x->type.rank());
   if (options.flag("reverse")) x = build.reverse(x, axis);
   if (options.flag("exclusive")) x = build.slice(padAxis(build, x, axis, 1, 0, 0), axis, 0, -1);
-  x = build.apply(op::CumSum, {x}, {{"axis", axis}});
+  x = build.apply(op::CumSum, {x}, {{attr::axis, axis}});
   return options.flag("reverse") ? build.reverse(x, axis) : x;
 }
 

@@ -22,7 +22,7 @@ Value* importHardSigmoid(AtenCall& call, Builder& build) {
 }
 
 Value* importLeakyRelu(AtenCall& call, Builder& build) {
-  return build.apply(op::LeakyRelu, {call.floats(0)}, {{"alpha", call.real(1, 0.01F)}});
+  return build.apply(op::LeakyRelu, {call.floats(0)}, {{attr::alpha, call.real(1, 0.01F)}});
 }
 
 Value* importPRelu(AtenCall& call, Builder& build) {

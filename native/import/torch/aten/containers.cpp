@@ -104,7 +104,7 @@ Object importGetItem(AtenCall& call, Builder& build) {
     rows.push_back(build.unsqueeze(call.tensors.read(item), {0}));
     if (!sameShape(rows[0]->type, rows.back()->type)) failKind(call.at(1), "an index into tensors of several shapes");
   }
-  Value* chosen = build.apply(op::Gather, {build.concat(rows, 0), call.indexes(1)}, {{"axis", 0}});
+  Value* chosen = build.apply(op::Gather, {build.concat(rows, 0), call.indexes(1)}, {{attr::axis, 0}});
   if (!items[0].is(Kind::Tensor)) return Object::ofNumber(chosen);
   const Object tensor = call.tensors.fresh(chosen, false);
   for (const Object& item : items) call.tensors.entangle(tensor, item);

@@ -90,8 +90,8 @@ template <bool isNormal>
 Value* importRandom(AtenCall& call, Builder& build) {
   if (!isFloat(call.dtype(Element::F32))) AtenCall::refuse("random integers");
   Value* shape = call.peek(0).is(Kind::Tensor) ? build.shapeOf(call.tensor(0)) : build.list(call.sizes(0));
-  return isNormal ? build.apply(op::RandomNormal, {shape}, {{"mean", 0.0F}, {"scale", 1.0F}})
-                  : build.apply(op::RandomUniform, {shape}, {{"low", 0.0F}, {"high", 1.0F}});
+  return isNormal ? build.apply(op::RandomNormal, {shape}, {{attr::mean, 0.0F}, {attr::scale, 1.0F}})
+                  : build.apply(op::RandomUniform, {shape}, {{attr::low, 0.0F}, {attr::high, 1.0F}});
 }
 
 Value* importShapeAsTensor(AtenCall& call, Builder& build) { return build.shapeOf(call.tensor(0)); }

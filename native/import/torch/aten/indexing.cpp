@@ -69,7 +69,7 @@ Value* importIndex(AtenCall& call, Builder& build) {
   const Selection selection(call, build);
   Value* x = call.tensor(0);
   if (selection.indexes.size() == 1)
-    return build.apply(op::Gather, {x, selection.indexes[0]}, {{"axis", selection.perm[0]}});
+    return build.apply(op::Gather, {x, selection.indexes[0]}, {{attr::axis, selection.perm[0]}});
   Value* coordinates = selection.coordinates(build);
   Value* y = build.apply(op::GatherND, {build.transpose(x, selection.perm), coordinates});
   return build.transpose(y, selection.resultOrder(coordinates->type.rank() - 1, y->type.rank()));
@@ -98,7 +98,7 @@ Value* importIndexPut(AtenCall& call, Builder& build) {
   Operands shape;
   for (const int64_t axis : order) shape.push_back(sizes[axis]);
   Value* updates = build.transpose(build.expand(values, shape), inverted(order));
-  Value* y = build.apply(op::ScatterND, {front, coordinates, updates}, {{"reduction", adds ? "add" : "none"}});
+  Value* y = build.apply(op::ScatterND, {front, coordinates, updates}, {{attr::reduction, adds ? "add" : "none"}});
   return build.transpose(y, inverted(selection.perm));
 }
 
@@ -114,7 +114,7 @@ Value* importIndexSelect(AtenCall& call, Builder& build) {
 Value* importGather(AtenCall& call, Builder& build) {
   call.keyword("sparse_grad");
   return build.apply(op::GatherElements, {call.tensor(0), call.indexes(2)},
-                     {{"axis", call.integer(1)}, {"nonNegative", true}});
+                     {{attr::axis, call.integer(1)}, {attr::nonNegative, true}});
 }
 
 template <bool adds>
@@ -127,8 +127,7 @@ Value* importScatter(AtenCall& call, Builder& build) {
     if (updates->type.dim(axis) != indexes->type.dim(axis))
       updates = build.slice(updates, axis, 0, build.dim(indexes, axis));
   }
-  return build.apply(op::ScatterElements, {x, indexes, updates},
-                     {{"axis", call.integer(1)}, {"reduction", adds ? "add" : "none"}, {"nonNegative", true}});
+  return build.scatter(x, indexes, updates, call.integer(1), adds ? "add" : "none");
 }
 
 // x with whole slices along an axis replaced, or added to: (x, axis, indexes, source or number).
@@ -142,7 +141,7 @@ Value* importIndexWrite(AtenCall& call, Builder& build) {
     rows = build.mul(rows, build.cast(call.tensors.read(alpha), x->type.element));
   rows = rows->type.rank() > 0 ? build.moveAxis(rows, axis, 0)
                                : build.expand(rows, {build.dim(indexes, 0), build.shapeOf(x, 1, x->type.rank())});
-  return build.moveAxis(build.apply(op::ScatterND, {x, indexes, rows}, {{"reduction", adds ? "add" : "none"}}), 0,
+  return build.moveAxis(build.apply(op::ScatterND, {x, indexes, rows}, {{attr::reduction, adds ? "add" : "none"}}), 0,
                         axis);
 }
 
@@ -150,7 +149,7 @@ Value* importIndexWrite(AtenCall& call, Builder& build) {
 Value* importMaskedScatter(AtenCall& call, Builder& build) {
   Value* x = build.expand(call.tensor(0), {build.shapeOf(call.mask(1))});
   Value* marks = build.reshape(build.cast(build.expand(call.mask(1), {build.shapeOf(x)}), Element::I64), {-1});
-  Value* counts = build.reshape(build.apply(op::CumSum, {marks}, {{"axis", 0}}), {build.shapeOf(x)});
+  Value* counts = build.reshape(build.apply(op::CumSum, {marks}, {{attr::axis, 0}}), {build.shapeOf(x)});
   Value* source = build.concat({build.fill({1}, x->type.element, 0), build.reshape(call.tensor(2), {-1})}, 0);
   return build.select(call.mask(1), build.gather(source, counts, 0), x);
 }
@@ -182,7 +181,7 @@ Value* importNonZero(AtenCall& call, Builder& build) { return build.unary(op::No
 Value* importMaskedSelect(AtenCall& call, Builder& build) {
   Value* x = build.expand(call.tensor(0), {build.shapeOf(call.mask(1))});
   Value* places = build.unary(op::NonZero, build.expand(call.mask(1), {build.shapeOf(x)}));
-  return build.apply(op::GatherND, {x, places}, {{"nonNegative", true}});
+  return build.apply(op::GatherND, {x, places}, {{attr::nonNegative, true}});
 }
 
 }  // namespace

@@ -72,8 +72,8 @@ Value* convolve(AtenCall& call, Builder& build, const ConvolutionForm& form) {
   const int64_t groups = call.integer(form.groups, 1);
   if (form.outputPads == 0) return build.conv(x, weight, call.optionalTensor(2), window, groups);
   Attributes attributes = window.attributes();
-  attributes.set({"outputPads", call.perAxis(form.outputPads, axes, {0})});
-  if (groups != 1) attributes.set({"group", groups});
+  attributes.set({attr::outputPads, call.perAxis(form.outputPads, axes, {0})});
+  if (groups != 1) attributes.set({attr::group, groups});
   return build.apply(op::ConvTranspose, call.has(2) ? Values{x, weight, call.tensor(2)} : Values{x, weight},
                      attributes);
 }

@@ -23,7 +23,8 @@ Value* importChannelNorm(AtenCall& call, Builder& build) {
     const auto orElse = [&](size_t index, int number) {
       return call.has(index) ? call.tensor(index) : build.fill({build.shapeOf(mean)}, Element::F32, number);
     };
-    return build.apply(op::BatchNorm, {x, orElse(1, 1), orElse(2, 0), mean, call.tensor(4)}, {{"epsilon", epsilon}});
+    return build.apply(op::BatchNorm, {x, orElse(1, 1), orElse(2, 0), mean, call.tensor(4)},
+                       {{attr::epsilon, epsilon}});
   }
   if (call.has(3)) {
     fail(Code::UnsupportedAttribute, "the model was saved in training mode, where the norm updates its statistics",

@@ -46,7 +46,7 @@ template <const OpDef& op>
 Value* importPosition(AtenCall& call, Builder& build) {
   Value* x = comparable(call, build);
   const int64_t axis = call.integer(1, 0);
-  Value* position = build.apply(op, {call.has(1) ? x : build.reshape(x, {-1})}, {{"axis", axis}});
+  Value* position = build.apply(op, {call.has(1) ? x : build.reshape(x, {-1})}, {{attr::axis, axis}});
   if (!call.flag(2)) return position;
   return build.unsqueeze(position, call.has(1) ? Ints{axis} : compose::axisRange(0, x->type.rank()));
 }
@@ -62,7 +62,7 @@ Object importMinOrMax(AtenCall& call, Builder& build) {
 }
 
 Value* importCumSum(AtenCall& call, Builder& build) {
-  return build.apply(op::CumSum, {widened(call, build)}, {{"axis", call.integer(1)}});
+  return build.apply(op::CumSum, {widened(call, build)}, {{attr::axis, call.integer(1)}});
 }
 
 Value* importLogSumExp(AtenCall& call, Builder& build) {
@@ -143,8 +143,8 @@ Value* importCosineSimilarity(AtenCall& call, Builder& build) {
 
 Object importTopK(AtenCall& call, Builder& build) {
   call.ignore(4);  // Sorted results will do for unsorted ones.
-  return call.tuple(build.create(op::TopK, {call.tensor(0), build.scalar(Element::I64, call.operand(1))},
-                                 {{"axis", call.integer(2, -1)}, {"largest", call.flag(3, true)}}));
+  return call.tuple(
+      build.topK(call.tensor(0), build.scalar(Element::I64, call.operand(1)), call.integer(2, -1), call.flag(3, true)));
 }
 
 Values sorted(AtenCall& call, Builder& build) {
@@ -152,8 +152,7 @@ Values sorted(AtenCall& call, Builder& build) {
   const Object named = call.keyword("dim");
   const int64_t axis = named.is(Kind::Int) ? named.integer : call.integer(1, -1);
   const bool descends = call.keyword("descending").integer != 0 || call.flag(2);
-  return build.create(op::TopK, {call.tensor(0), build.dim(call.tensor(0), axis)},
-                      {{"axis", axis}, {"largest", descends}});
+  return build.topK(call.tensor(0), build.dim(call.tensor(0), axis), axis, descends);
 }
 
 Object importSort(AtenCall& call, Builder& build) { return call.tuple(sorted(call, build)); }

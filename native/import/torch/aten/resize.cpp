@@ -108,8 +108,9 @@ Value* importGridSample(AtenCall& call, Builder& build) {
   const int64_t mode = call.integer(2);
   const int64_t padding = call.integer(3);
   require(std::min(mode, padding) >= 0 && std::max(mode, padding) < 3, "the mode is not known");
-  return build.apply(op::GridSample, {call.tensor(0), call.tensor(1)},
-                     {{"mode", kModes.at(mode)}, {"padding", kPaddings.at(padding)}, {"alignCorners", call.flag(4)}});
+  return build.apply(
+      op::GridSample, {call.tensor(0), call.tensor(1)},
+      {{attr::mode, kModes.at(mode)}, {attr::padding, kPaddings.at(padding)}, {attr::alignCorners, call.flag(4)}});
 }
 
 Value* importAffineGrid(AtenCall& call, Builder& build) {
@@ -153,11 +154,11 @@ Value* importRoiAlign(AtenCall& call, Builder& build) {
   Value* regions = call.tensor(1);
   Value* images = build.cast(build.gather(regions, 0, 1), Element::I64);
   return build.apply(op::RoiAlign, {call.tensor(0), build.slice(regions, 1, 1, kEnd), images},
-                     {{"size", Ints{call.integer(3), call.integer(4)}},
-                      {"scale", AttributeValue(call.real(2))},
-                      {"samples", std::max<int64_t>(call.integer(5), 0)},
-                      {"aligned", call.flag(6)},
-                      {"max", false}});
+                     {{attr::size, Ints{call.integer(3), call.integer(4)}},
+                      {attr::scale, call.real(2)},
+                      {attr::samples, std::max<int64_t>(call.integer(5), 0)},
+                      {attr::aligned, call.flag(6)},
+                      {attr::takesMax, false}});
 }
 
 // (x, weight, offsets, mask, bias, two strides, two pads, two dilations, groups, offset groups, uses the mask)

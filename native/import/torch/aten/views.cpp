@@ -163,7 +163,7 @@ Object selected(AtenCall& call, Builder& build, int64_t axis, Operand index) {
     require(index.integer >= -size && index.integer < size, "index ", index.integer, " is outside axis ", axis);
   }
   const auto get = [=, &build](Value* x) {
-    if (index.value != nullptr) return build.apply(op::Gather, {x, index.value}, {{"axis", axis}});
+    if (index.value != nullptr) return build.apply(op::Gather, {x, index.value}, {{attr::axis, axis}});
     if (index.integer >= 0) return build.gather(x, index, axis);
     return build.squeeze(build.slice(x, axis, index, index.integer == -1 ? kEnd : index.integer + 1), {axis});
   };

@@ -14,7 +14,7 @@ namespace tomnn::mnn_file {
 namespace {
 
 // Stands for every op that is not modelled. No pass matches it, and as if it were random it has no twin.
-const OpDef kOpaque{.name = "mnn.Opaque", .maxOperands = OpDef::kMany, .traits = kRandom};
+const OpDef kOpaque{.name = "mnn.Opaque", .maxOperands = OpDef::kMany, .traits = kHasEffects};
 
 // Null unless a Constant node can stand for the Blob.
 ConstantPtr plainConstantOf(const Record& blob) {
@@ -134,7 +134,7 @@ class MainGraphImporter {
     const bool givesOutput = std::ranges::any_of(results, [&](int64_t index) { return isOutput_[index]; });
     const bool mayBeConstant = op.member("type") == "Const" && operands.empty() && !givesOutput;
     const ConstantPtr constant = mayBeConstant ? plainConstantOf(*op.child("main")) : nullptr;
-    Node& node = constant ? graph_.createNode(op::Constant, {}, {{"value", constant}}, graph_.main().terminator())
+    Node& node = constant ? graph_.createNode(op::Constant, {}, {{attr::value, constant}}, graph_.main().terminator())
                           : createOp(op, operands, givesOutput, place);
     node.origins = {place};
     for (size_t i = 0; i < results.size(); ++i)

@@ -32,7 +32,7 @@ const Node* constantNodeOf(const Record& blob, const StoredData& data, Graph& sc
   const Ints dims = blob.ints("dims");
   if (!elements || dims.size() > limits::kRank || elements->count() != product(dims)) return nullptr;
   const ConstantPtr value = recipe::reshaped(elements, dims);
-  Node& node = scratch.createNode(op::Constant, {}, {{"value", value}}, scratch.main().terminator());
+  Node& node = scratch.createNode(op::Constant, {}, {{attr::value, value}}, scratch.main().terminator());
   node.addResult(typeOf(*value))->layout = layout == "NHWC" ? Layout::NHWC : Layout::NCHW;
   return &node;
 }

@@ -106,7 +106,7 @@ Fields WeightStorage::fieldsOfOp(const Layer& layer) {
 }
 
 Fields WeightStorage::fieldsOfConstant(const Layer& layer) {
-  const ConstantPtr& constant = layer.node.attributes.constant("value");
+  const ConstantPtr& constant = layer.node.get(attr::value);
   const Layout layout = layer.node.result()->layout;
   if (layout == Layout::NC4HW4) fail(Code::Internal, "a constant is tagged as packed, but its elements are not");
   requireLoadable(*constant);

@@ -60,7 +60,7 @@ Extremes extremesOfConstant(const Value& value) {
 bool isKeptPositive(const Value* x) {
   const Node* node = x->producer();
   if (node == nullptr) return false;
-  if (node->is(op::Clip)) return node->attributes.real("min") > 0;
+  if (node->is(op::Clip)) return node->get(attr::min) > 0;
   return isOneOf(*node, {&op::Add, &op::Max}) &&
          std::ranges::any_of(node->operands(), [](const Value* operand) { return numberOf(operand) > 0; });
 }
@@ -135,8 +135,8 @@ class Finder {
     if (node.is(op::Sub)) return either(of(node.operand(0)), negated(of(node.operand(1))));
     if (node.is(op::Log)) return {isKeptPositive(node.operand(0)) ? Extreme::No : Extreme::Shown, all.above, all.nan};
     if (node.is(op::Clip)) {
-      return {node.attributes.real("min") > -kHuge ? Extreme::No : all.below,
-              node.attributes.real("max") < kHuge ? Extreme::No : all.above, all.nan};
+      return {node.get(attr::min) > -kHuge ? Extreme::No : all.below,
+              node.get(attr::max) < kHuge ? Extreme::No : all.above, all.nan};
     }
     if (isOneOf(node, {&op::Sigmoid, &op::Tanh, &op::Erf, &op::Sin, &op::Cos, &op::Atan, &op::Atan2, &op::Sign}))
       return {.nan = all.nan};
