@@ -4,12 +4,15 @@ set(generated_dir ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_dir})
 include_directories(SYSTEM ${generated_dir})
 
-set(generated_headers ${generated_dir}/options.generated.hpp)
-add_custom_command(
-  OUTPUT ${generated_headers}
-  COMMAND ${TOMNN_TOOLS}/bin/node ${PROJECT_SOURCE_DIR}/scripts/generate-options.mjs ${generated_headers}
-  DEPENDS schema/options.json scripts/generate-options.mjs scripts/lib/options.mjs
-  VERBATIM)
+foreach(name options reports)
+  set(header ${generated_dir}/${name}.generated.hpp)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${TOMNN_TOOLS}/bin/node ${PROJECT_SOURCE_DIR}/scripts/generate-header.mjs ${name} ${header}
+    DEPENDS schema/${name}.json scripts/generate-header.mjs scripts/lib/${name}.mjs
+    VERBATIM)
+  list(APPEND generated_headers ${header})
+endforeach()
 
 file(GLOB schemas CONFIGURE_DEPENDS schema/*.fbs)
 file(GLOB_RECURSE schema_parts CONFIGURE_DEPENDS schema/*.fbs)

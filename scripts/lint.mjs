@@ -17,7 +17,7 @@ const CHECKS = {
     return succeeds(await python(), ['-m', 'ruff', 'format', '--check']) && isClean;
   },
   async tsc() {
-    // The types of the module and of the options are generated.
+    // The types of the module, the options and the reports are generated.
     await buildPackage();
     return succeeds(npmBin('tsc'), []);
   },

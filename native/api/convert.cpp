@@ -27,22 +27,22 @@ std::string typeInFile(Element element) {
   return isFloat(element) ? "float32" : element == Element::I8 ? "int8" : element == Element::U8 ? "uint8" : "int32";
 }
 
-std::vector<TensorReport> describePorts(const std::vector<Port>& ports, const Values& values) {
-  std::vector<TensorReport> reports;
+std::vector<TensorInfo> describePorts(const std::vector<Port>& ports, const Values& values) {
+  std::vector<TensorInfo> reports;
   for (size_t i = 0; i < ports.size(); ++i) {
     const Port& port = ports[i];
-    TensorReport& report = reports.emplace_back(
-        TensorReport{.name = port.name, .type = port.sourceType, .sourceType = port.sourceType, .layout = "NCHW"});
+    TensorInfo& report = reports.emplace_back(
+        TensorInfo{.name = port.name, .type = port.sourceType, .sourceType = port.sourceType, .layout = "NCHW"});
     // A model with blockers has outputs that were never computed.
     if (values.size() != ports.size()) continue;
     report.type = typeInFile(values[i]->type.element);
     report.layout = nameOf(values[i]->layout);
     if (report.sourceType.empty()) report.sourceType = report.type;
     if (!values[i]->type.hasRank()) continue;
-    std::vector<TensorReport::Extent>& shape = report.shape.emplace();
+    std::vector<Extent>& shape = report.shape.emplace();
     for (const Dim& dim : values[i]->type.dims()) {
       const bool isNamed = shape.size() < port.dimNames.size() && !port.dimNames[shape.size()].empty();
-      shape.push_back(dim.isStatic() ? TensorReport::Extent(dim.value()) : isNamed ? port.dimNames[shape.size()] : "?");
+      shape.push_back(dim.isStatic() ? Extent(dim.value()) : isNamed ? port.dimNames[shape.size()] : "?");
     }
   }
   return reports;
@@ -55,13 +55,13 @@ void describeModel(const ImportedModel& model, Inspection& into) {
   into.inputs = describePorts(model.graph->inputs, model.graph->main().arguments());
   into.outputs = describePorts(model.graph->outputs, model.graph->main().results());
   into.diagnostics = model.graph->remarks;
-  for (TensorReport& input : into.inputs) {
+  for (TensorInfo& input : into.inputs) {
     const auto found = model.preprocessing.find(input.name);
     if (found != model.preprocessing.end()) input.preprocessing = found->second;
   }
   if (!model.net) return;
   for (auto* tensors : {&into.inputs, &into.outputs}) {
-    for (TensorReport& tensor : *tensors) tensor.type = tensor.sourceType;
+    for (TensorInfo& tensor : *tensors) tensor.type = tensor.sourceType;
   }
 }
 
@@ -69,7 +69,7 @@ void remarkOnTypes(Graph& graph) {
   std::vector<std::string> narrowed;
   for (const auto& tensors :
        {describePorts(graph.inputs, graph.main().arguments()), describePorts(graph.outputs, graph.main().results())}) {
-    for (const TensorReport& tensor : tensors) {
+    for (const TensorInfo& tensor : tensors) {
       if (tensor.type != tensor.sourceType)
         narrowed.push_back(cat("'", tensor.name, "' (", tensor.sourceType, ") as ", tensor.type));
     }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "options.generated.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 #include "vfs/file.hpp"
 
 namespace tomnn {

@@ -23,7 +23,7 @@ namespace {
 struct Importer {
   std::string_view format;
   ImportedModel (*import)(ModelFiles& files, const Options& options, const ImportProgress& progress);
-  OpListing (*listOps)();
+  std::vector<ListedOp> (*listOps)();
 };
 
 const Importer& importerOf(std::string_view format) {
@@ -91,7 +91,7 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
   return model;
 }
 
-OpListing listImportedOps(std::string_view format) {
+std::vector<ListedOp> listImportedOps(std::string_view format) {
   const Importer& importer = importerOf(format);
   if (importer.listOps == nullptr)
     fail(Code::InvalidOption, cat("there is no table of ops for the format '", format, "'"));

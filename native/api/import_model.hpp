@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/common/import.hpp"
-#include "import/common/op_listing.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 
@@ -11,6 +11,6 @@ namespace tomnn {
 ImportedModel importModel(FileSystem& files, const std::string& path, const Options& options,
                           const ImportProgress& progress);
 
-OpListing listImportedOps(std::string_view format);
+std::vector<ListedOp> listImportedOps(std::string_view format);
 
 }  // namespace tomnn

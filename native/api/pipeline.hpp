@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "api/pass_table.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 

@@ -1,5 +1,7 @@
 #include "support/diagnostic.hpp"
 
+#include "support/json.hpp"
+
 namespace tomnn {
 
 std::string_view nameOf(Code code) {
@@ -51,6 +53,13 @@ std::string_view nameOf(Severity severity) {
     case Severity::Note: return "note";
   }
   return "error";
+}
+
+std::string toJson(const Diagnostic& diagnostic) {
+  json::Object object;
+  object.addText("code", nameOf(diagnostic.code)).addText("severity", nameOf(diagnostic.severity));
+  object.addText("message", diagnostic.message).addIfAny("hint", diagnostic.hint);
+  return object.addIfAny("node", diagnostic.node).addIfAny("op", diagnostic.op).text();
 }
 
 void fail(Code code, std::string message, std::string hint) {

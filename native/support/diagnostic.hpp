@@ -68,6 +68,9 @@ struct Diagnostic {
   Severity severity = Severity::Error;
 };
 
+// An empty `hint`, `node` or `op` is left out.
+std::string toJson(const Diagnostic& diagnostic);
+
 // Ends a conversion, with every blocker that was found.
 class Failure : public std::exception {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "support/text.hpp"
 
@@ -40,8 +41,6 @@ std::string quoted(std::string_view text) {
   return out + '"';
 }
 
-std::string number(double value) { return std::isfinite(value) ? cat(value) : "null"; }
-
 std::string array(const std::vector<std::string>& items) { return cat("[", join(items, ","), "]"); }
 
 Object& Object::add(std::string_view name, const std::string& value) {
@@ -52,3 +51,8 @@ Object& Object::add(std::string_view name, const std::string& value) {
 std::string Object::text() const { return cat("{", join(members_, ","), "}"); }
 
 }  // namespace tomnn::json
+
+std::string tomnn::toJson(double number) {
+  constexpr double kLargest = std::numeric_limits<float>::max();
+  return std::isfinite(number) ? cat(std::clamp(number, -kLargest, kLargest)) : "null";
+}

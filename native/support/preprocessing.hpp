@@ -22,4 +22,6 @@ struct Preprocessing {
   bool changesValues() const { return cropSize > 0 || !mean.empty() || !meanFile.empty() || scale != 1; }
 };
 
+std::string toJson(const Preprocessing& steps);
+
 }  // namespace tomnn

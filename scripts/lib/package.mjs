@@ -4,6 +4,7 @@ import path from 'node:path';
 import { buildNative } from './native.mjs';
 import { optionsTypes } from './options.mjs';
 import { announce, npmBin, root, run } from './process.mjs';
+import { reportsTypes } from './reports.mjs';
 import { installNodeModules } from './toolchain.mjs';
 
 // Commander is CommonJS, and so needs a `require`.
@@ -21,6 +22,7 @@ async function bundle(module, folder) {
   const { build } = await import('esbuild');
   const core = path.resolve(root, process.env.TOMNN_CORE ?? 'build/wasm', module);
   fs.writeFileSync(path.join(root, 'wasm/src/options.generated.ts'), optionsTypes());
+  fs.writeFileSync(path.join(root, 'wasm/src/reports.generated.ts'), reportsTypes());
   /** @type {import('esbuild').BuildOptions} */
   const common = {
     absWorkingDir: root,

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { optionsPage } from './options.mjs';
 import { root } from './process.mjs';
 
-/** @typedef {import('../../wasm/src/report.js').PassInfo} PassInfo */
+/** @typedef {import('../../wasm/src/reports.generated.js').PassInfo} PassInfo */
 
 /** @returns {Promise<import('tomnn-core').MainModule>} */
 async function loadCore() {
@@ -43,7 +43,7 @@ ${passes.map(passRow).join('\n')}
 
 const FORMATS = { ONNX: 'ONNX', TF: 'TensorFlow', TFLITE: 'TFLite', CAFFE: 'Caffe', TORCH: 'TorchScript' };
 
-/** @typedef {{ name: string, note: string, domain: string, firstOpset: number }} ListedOp */
+/** @typedef {import('../../wasm/src/reports.generated.js').ListedOp} ListedOp */
 
 /**
  * @param {string} format

@@ -78,15 +78,7 @@ std::string inspectModel(const val& files, const std::string& modelPath, const v
 std::string passesAsJson() { return toJson(listPasses()); }
 
 std::string listOps(const std::string& format) {
-  const auto opJson = [](const ListedOp& op) {
-    return json::Object()
-        .addText("name", op.name)
-        .addText("note", op.note)
-        .addText("domain", op.domain)
-        .add("firstOpset", std::to_string(op.firstOpset))
-        .text();
-  };
-  return outcomeOf([&] { return json::array(listImportedOps(format), opJson); });
+  return outcomeOf([&] { return toJson(listImportedOps(format)); });
 }
 
 std::string checkFiles(const val& files, const std::string& sourcePath, const val& resultFiles,

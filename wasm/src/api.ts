@@ -1,6 +1,6 @@
 // The part of the API that is the same in Node and in browsers.
 import type { ModelOptions } from './options.generated.js';
-import type { CheckReport, Report } from './report.js';
+import type { CheckReport, Report } from './reports.generated.js';
 
 export type Content = Blob | ArrayBuffer | Uint8Array;
 

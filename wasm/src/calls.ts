@@ -5,7 +5,7 @@ import { resultName } from './given-files.js';
 import type { GraphRewrite } from './graph.js';
 import type { JobControls } from './job.js';
 import { toCoreOptions } from './options.js';
-import type { CheckReport } from './report.js';
+import type { CheckReport } from './reports.generated.js';
 import type { Job } from './tasks.js';
 
 export interface Caller<Source, Files> {

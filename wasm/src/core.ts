@@ -5,7 +5,7 @@ import type { GraphRewrite, ModelGraphs } from './graph.js';
 import type { HostFiles, Store, Written } from './host.js';
 import { CoreFiles, sinkForCore, unwrap, withInstance } from './instance.js';
 import type { CoreOptions } from './options.js';
-import type { CheckReport, Inspection, PassInfo, Report } from './report.js';
+import type { CheckReport, Inspection, PassInfo, Report } from './reports.generated.js';
 
 export interface Observer {
   onProgress?: ((progress: Progress) => void) | undefined;

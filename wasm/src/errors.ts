@@ -1,4 +1,4 @@
-import type { CheckReport, Diagnostic } from './report.js';
+import type { CheckReport, Diagnostic } from './reports.generated.js';
 
 /** A refused model, a wrong call or a bug of tomnn's. `diagnostics` lists every cause that was found. */
 export class ConversionError extends Error {

@@ -1,5 +1,5 @@
 // A model's graph as data, for drawing. These mirror native/api/view/.
-import type { Diagnostic } from './report.js';
+import type { Diagnostic } from './reports.generated.js';
 
 export interface GraphTensor {
   /** The source tensor's name; absent for one that the converter made. */

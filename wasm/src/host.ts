@@ -1,6 +1,6 @@
 // What a host gives the core: native/vfs/file.hpp in JavaScript. Members throw a ConversionError when they fail.
 import type { GeneratedFile } from './api.js';
-import type { CheckReport, Report } from './report.js';
+import type { CheckReport, Report } from './reports.generated.js';
 
 export interface HostFile {
   readonly size: number;

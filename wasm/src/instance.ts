@@ -3,7 +3,7 @@ import createModule, { type MainModule } from 'tomnn-core';
 import { ConversionError, diagnosticsOf, failure } from './errors.js';
 import type { HostFiles, HostSink } from './host.js';
 import { inflateInto } from './inflate.js';
-import type { Diagnostic } from './report.js';
+import type { Diagnostic } from './reports.generated.js';
 
 /** Each call gets a fresh instance, so a trap cannot harm the next one. */
 export async function withInstance<T>(

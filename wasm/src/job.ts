@@ -2,7 +2,7 @@
 import type { ConvertOptions, Progress } from './api.js';
 import type { Observer } from './core.js';
 import { asConversionError, ConversionError } from './errors.js';
-import type { CheckReport, Diagnostic } from './report.js';
+import type { CheckReport, Diagnostic } from './reports.generated.js';
 
 export type WorkerMessage<Result = unknown> =
   | { type: 'progress'; progress: Progress }

@@ -14,4 +14,12 @@ export type {
 export { ConversionError } from './errors.js';
 export type * from './graph.js';
 export type { ModelOptions, Shape } from './options.generated.js';
-export type { CheckReport, Diagnostic, Inspection, PassInfo, Preprocessing, Report, TensorInfo } from './report.js';
+export type {
+  CheckReport,
+  Diagnostic,
+  Inspection,
+  PassInfo,
+  Preprocessing,
+  Report,
+  TensorInfo,
+} from './reports.generated.js';

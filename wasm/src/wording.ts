@@ -1,5 +1,5 @@
 // How the command and the page put a report's figures into words.
-import type { Diagnostic, Report, TensorInfo } from './report.js';
+import type { Diagnostic, Report, TensorInfo } from './reports.generated.js';
 
 export function formatBytes(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;

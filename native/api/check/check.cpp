@@ -45,7 +45,10 @@ void requireSameInputs(const Graph& source, const Graph& file) {
 
 std::vector<CheckReport::Input> describeInputs(const Constants& given, const InputPlans& plans) {
   std::vector<CheckReport::Input> inputs;
-  for (size_t i = 0; i < plans.size(); ++i) inputs.push_back({plans[i].name, plans[i].shape, given[i] != nullptr});
+  for (size_t i = 0; i < plans.size(); ++i) {
+    const auto origin = given[i] != nullptr ? CheckReport::Origin::Given : CheckReport::Origin::MadeUp;
+    inputs.push_back({plans[i].name, plans[i].shape, origin});
+  }
   return inputs;
 }
 
@@ -163,7 +166,8 @@ class Checker {
       report.outputs.push_back({folder.outputs[i], error, error <= options_.threshold});
     }
     for (size_t i = 0; i < folder.inputs.size(); ++i)
-      report.inputs.push_back({sourceProgram_->graph().inputs[i].name, folder.inputs[i]->dims(), true});
+      report.inputs.push_back(
+          {sourceProgram_->graph().inputs[i].name, folder.inputs[i]->dims(), CheckReport::Origin::Given});
     const Anchors anchors(*sourceProgram_, asked);
     const auto wrong = std::ranges::find(report.outputs, false, &CheckReport::Output::passed);
     const bool differs = wrong != report.outputs.end();
@@ -252,7 +256,7 @@ CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSys
   } catch (const std::bad_alloc&) {
     check::leaveUnchecked(report, {.message = "there is not enough memory for the model's tensors"});
   }
-  report.isAgainstAnswers = !options.testdir.empty();
+  report.against = options.testdir.empty() ? CheckReport::Against::Source : CheckReport::Against::Answers;
   report.threshold = options.threshold;
   return report;
 }

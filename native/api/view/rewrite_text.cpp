@@ -7,8 +7,8 @@
 #include "ir/verifier.hpp"
 #include "mnn/ops/catalog.hpp"
 #include "mnn/ops/ops.hpp"
+#include "reports.generated.hpp"
 #include "support/json.hpp"
-#include "support/report.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {

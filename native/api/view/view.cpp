@@ -2,7 +2,7 @@
 
 #include "api/stages.hpp"
 #include "api/view/graph_json.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 

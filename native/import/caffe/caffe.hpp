@@ -5,7 +5,7 @@
 
 #include "import/common/import.hpp"
 #include "import/common/model_files.hpp"
-#include "import/common/op_listing.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn::caffe {
 
@@ -16,6 +16,6 @@ bool isDefinition(const File& file);
 // stem. Fills in all but the format and the size.
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress);
 
-OpListing listOps();
+std::vector<ListedOp> listOps();
 
 }  // namespace tomnn::caffe

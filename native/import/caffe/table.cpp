@@ -30,8 +30,8 @@ const LayerRow& rowFor(std::string_view type) {
        "Use the network's deploy.prototxt.");
 }
 
-OpListing listOps() {
-  OpListing ops;
+std::vector<ListedOp> listOps() {
+  std::vector<ListedOp> ops;
   for (const LayerRow& row : layerRows()) ops.push_back({cat(row.type), cat(row.note)});
   return ops;
 }

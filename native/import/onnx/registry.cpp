@@ -74,8 +74,8 @@ std::string whyUnsupported(std::string_view domain, std::string_view name) {
   return name == "ImageDecoder" ? "MNN cannot decode images inside a model" : "the op is not supported";
 }
 
-OpListing listOps() {
-  OpListing ops;
+std::vector<ListedOp> listOps() {
+  std::vector<ListedOp> ops;
   const OpRows& rows = allRows();
   for (auto row = rows.begin(); row != rows.end();) {
     const OpRow& first = *row;

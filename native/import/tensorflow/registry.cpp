@@ -51,8 +51,8 @@ void refuseOp(const NodeDef& node) {
        node.op.starts_with("Xla") ? "Export the model without native XLA serialisation." : kCustomOpHint);
 }
 
-OpListing listOps() {
-  OpListing ops;
+std::vector<ListedOp> listOps() {
+  std::vector<ListedOp> ops;
   for (const auto& [name, row] : allRows()) ops.push_back({cat(name), cat(row.note)});
   return ops;
 }

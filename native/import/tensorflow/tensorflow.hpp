@@ -5,7 +5,7 @@
 
 #include "import/common/import.hpp"
 #include "import/common/model_files.hpp"
-#include "import/common/op_listing.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn::tensorflow {
 
@@ -15,6 +15,6 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
 // Whether the file opens as a GraphDef or a SavedModel in the text format does.
 bool isTextModel(const File& file);
 
-OpListing listOps();
+std::vector<ListedOp> listOps();
 
 }  // namespace tomnn::tensorflow

@@ -39,8 +39,8 @@ const OpRow* findOp(const OpCode& code) {
   return found != allRows().end() && code.isCustom == (found->second.kind == OpKind::Custom) ? &found->second : nullptr;
 }
 
-OpListing listOps() {
-  OpListing ops;
+std::vector<ListedOp> listOps() {
+  std::vector<ListedOp> ops;
   for (const auto& [name, row] : allRows())
     ops.push_back({cat(name, row.kind == OpKind::Custom ? " (custom)" : ""), cat(row.note)});
   return ops;

@@ -5,13 +5,13 @@
 
 #include "import/common/import.hpp"
 #include "import/common/model_files.hpp"
-#include "import/common/op_listing.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn::torch {
 
 // Fills in all but the format and the size.
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress);
 
-OpListing listOps();
+std::vector<ListedOp> listOps();
 
 }  // namespace tomnn::torch

@@ -5,7 +5,7 @@
 
 #include "mnn/file/write/net_survey.hpp"
 #include "mnn/target/target.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 

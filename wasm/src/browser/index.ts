@@ -14,7 +14,7 @@ import { Calls } from '../calls.js';
 import { type GivenFiles, gatherFiles, gatherMnnFiles } from '../given-files.js';
 import type { GraphRewrite, ModelGraphs } from '../graph.js';
 import type { Written } from '../host.js';
-import type { CheckReport, Inspection, PassInfo, Report } from '../report.js';
+import type { CheckReport, Inspection, PassInfo, Report } from '../reports.generated.js';
 import { inWorker } from './in-worker.js';
 import { claimWorkspace } from './storage.js';
 

@@ -1,7 +1,7 @@
 // Prints how one model's conversion ended, and gives the exit code for it.
 import { asConversionError } from '../errors.js';
 import type { Written } from '../host.js';
-import type { CheckReport, Diagnostic } from '../report.js';
+import type { CheckReport, Diagnostic } from '../reports.generated.js';
 import type { ConvertCall, ModelCall } from './call.js';
 import { print, printError } from './terminal.js';
 import { checkLines, diagnosticLines, reportLines, summaryLine } from './text.js';

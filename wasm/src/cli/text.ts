@@ -1,6 +1,6 @@
 // Reports, diagnostics and the list of passes, as lines of text.
 import type { Written } from '../host.js';
-import type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../report.js';
+import type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../reports.generated.js';
 import { formatBytes, formatPlace, formatShape, formatType, runsOnStockRuntime, totalOps } from '../wording.js';
 
 const LABEL_WIDTH = 13;

@@ -16,7 +16,7 @@ import { failure } from '../errors.js';
 import { type GivenFiles, gatherFiles, gatherMnnFiles } from '../given-files.js';
 import type { GraphRewrite, ModelGraphs } from '../graph.js';
 import type { Written } from '../host.js';
-import type { CheckReport, Inspection, PassInfo, Report } from '../report.js';
+import type { CheckReport, Inspection, PassInfo, Report } from '../reports.generated.js';
 import { convertToFileInWorker, inWorker } from './in-worker.js';
 import type { Bytes } from './memory-files.js';
 import { cannotRead } from './system-error.js';

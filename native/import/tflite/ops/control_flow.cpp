@@ -38,7 +38,7 @@ Items importWhile(LiteNode& node, Builder& build) {
   const int64_t test = node.options("While").integer("cond_subgraph");
   const int64_t step = node.options("While").integer("body_subgraph");
   const Subgraph& body = importer.model.subgraph(step);
-  const Items initial = node.items();
+  Items initial = node.items();
   require(body.inputs.size() == initial.size() && body.outputs.size() == initial.size(), "the body must take and give ",
           initial.size(), " tensors");
   std::vector<size_t> changing;

@@ -92,8 +92,8 @@ void blockOperands(std::string_view qualifiedName, AtenCall& call) {
   call.tensors.block(call.keyword("out"));
 }
 
-OpListing listOps() {
-  OpListing ops;
+std::vector<ListedOp> listOps() {
+  std::vector<ListedOp> ops;
   for (const auto& [name, row] : allRows()) ops.push_back({cat(name), cat(row.note)});
   return ops;
 }

@@ -13,7 +13,7 @@
 #include "mnn/file/write/layer_loss.hpp"
 #include "mnn/file/write/quantized_weights.hpp"
 #include "options.generated.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 

@@ -8,7 +8,7 @@
 #include "ir/graph.hpp"
 #include "mnn/file/write/payload_stream.hpp"
 #include "mnn/file/write/weight_storage.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 

@@ -13,7 +13,7 @@
 #include "ir/graph.hpp"
 #include "mnn/file/write/payload.hpp"
 #include "options.generated.hpp"
-#include "support/report.hpp"
+#include "reports.generated.hpp"
 #include "vfs/file.hpp"
 
 namespace tomnn {
