@@ -4,8 +4,6 @@
 #include <algorithm>
 
 #include "ir/verifier.hpp"
-#include "mnn/lower/passes.hpp"
-#include "passes/simplify/passes.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -19,93 +17,145 @@ constexpr Pass elsewhere(std::string_view stage, std::string_view name, std::str
   return {stage, name, kRequired, {}, summary, doneBy};
 }
 
-// clang-format off
-constexpr Pass kPasses[] = {  // NOLINT(*-avoid-c-arrays): its length follows from its rows.
-  // Pipeline::simplify
-  {"Clean", "RemoveDeadNodes", kRequired, removeDeadNodes, "Erases what no output depends on."},
-  {"Clean", "RemoveDropout", kRequired, removeDropout, "Removes Dropout, except with --forTraining."},
-  {"Clean", "RemoveCopy", kOptional, removeCopy, "Removes Identity."},
-  {"Clean", "FoldConstants", kOptional, foldConstants, "Infers shapes and computes constant results, within a growth budget."},
-  {"Clean", "SimplifyControlFlow", kOptional, simplifyControlFlow, "Takes the branch of a constant condition, and drops unread results and unchanged carried values."},
-  {"Clean", "RemoveInvalidCast", kOptional, removeInvalidCast, "Removes casts that change nothing."},
-  {"Clean", "RemoveUnusefulOp", kOptional, removeUnusefulOp, "Removes ops that hand their operand on, such as x * 1."},
-  {"Clean", "SimplifyArithmetic", kOptional, simplifyArithmetic, "Replaces powers, roots and clips by their fastest spelling."},
-  {"Clean", "FoldShapeArithmetic", kOptional, foldShapeArithmetic, "Folds computations on shapes, also under open dimensions."},
-  {"Clean", "FuseDupOp", kOptional, fuseDupOp, "Computes equal ops once, and stores equal weights once."},
-  {"Clean", "CancelQuantization", kOptional, cancelQuantization, "Removes a dequantisation that is quantised again alike."},
-  {"Transform", "RecognizeNorms", kOptional, recognizeNorms, "Finds LayerNorm and RMSNorm among simpler ops."},
-  {"Transform", "RecognizeActivations", kOptional, recognizeActivations, "Finds GELU, SiLU and HardSwish among simpler ops."},
-  {"Transform", "FuseAttention", kRequired, fuseAttention, "With --transformerFuse, makes masked self-attention one op."},
-
-  // Pipeline::merge
-  {"Lower", "LowerWideIntegers", kRequired, lowerWideIntegers, "Computes remainders of 64-bit products in 32 bits, and refuses other arithmetic that passes them."},
-  {"Transform", "AbsorbPads", kOptional, absorbPads, "Moves a Pad into the convolution or pool that follows."},
-  {"Merge", "MergeBNToConvolution", kOptional, mergeBNToConvolution, "Folds BatchNorm into the convolution before it."},
-  {"Transform", "TransformBatchNormal", kRequired, transformBatchNormal, "Turns BatchNorm into a scale and a shift, except with --forTraining."},
-  {"Lower", "LowerRecurrent", kRequired, lowerRecurrent, "Lowers RNN, GRU and LSTM."},
-  {"Lower", "LowerDetection", kRequired, lowerDetection, "Lowers non-maximum suppression."},
-  {"Lower", "LowerSampling", kRequired, lowerSampling, "Lowers GridSample and the region-of-interest ops."},
-  {"Lower", "LowerResize", kRequired, lowerResize, "Lowers Resize."},
-  {"Transform", "TransformInnerProduct", kOptional, transformInnerProduct, "Turns a MatMul with constant weights into a 1x1 convolution with its bias."},
-  {"Layout", "TransformGroupConvolution3D", kRequired, transformGroupConvolution3D, "Turns 1-D and 3-D convolutions, grouped or not, into 2-D ones."},
-  {"Layout", "TagChannelsLast", kRequired, tagChannelsLast, "Gives a channels-last model's inputs and outputs the NHWC tag."},
-  {"Transform", "SinkTransposes", kOptional, sinkTransposes, "Moves transposes down until they cancel."},
-  {"Transform", "MoveUnaryOpBeforeReshape", kOptional, moveUnaryOpBeforeReshape, "Moves elementwise ops in front of reshapes."},
-  {"Transform", "CancelReshapes", kOptional, cancelReshapes, "Merges reshapes in a row."},
-  {"Merge", "MergeScaleToConvolution", kOptional, mergeScaleToConvolution, "Folds a per-channel scale or shift into the convolution before it."},
-
-  // Pipeline::lower
-  {"Lower", "SelectInt8Kernels", kOptional, selectInt8Kernels, "Runs the convolutions and sums of a fully quantised model on 8-bit codes."},
-  {"Lower", "GuardExtremeValues", kRequired, guardExtremeValues, "Makes ops right for huge, infinite and NaN operands, where the graph shows that those can arise."},
-  {"Lower", "LowerPooling", kRequired, lowerPooling, "Lowers the pools."},
-  {"Lower", "LowerQuantization", kRequired, lowerQuantization, "Spells Quantize and Dequantize with float arithmetic."},
-  {"Layout", "TransformGroupConvolution", kRequired, transformGroupConvolution, "Splits a grouped convolution that is not depthwise."},
-  {"Lower", "SplitBlockQuantConvolution", kRequired, splitBlockQuantConvolution, "Splits a convolution into one for each block of scales, with --splitBlockQuant."},
-  {"Lower", "ComposeNewerOps", kRequired, composeNewerOps, "Spells the ops that the runtime of --targetVersion lacks with older ones."},
-  {"Lower", "LowerConvolution", kRequired, lowerConvolution, "Chooses the runtime's convolution and padding."},
-  {"Lower", "LowerIndexing", kRequired, lowerIndexing, "Wraps negative indexes, and lowers the scatters."},
-  {"Lower", "LowerTopK", kRequired, lowerTopK, "Lowers TopK, with equal elements in order."},
-  {"Lower", "GuardEmptyAxes", kRequired, guardEmptyAxes, "Makes reductions right over an open axis whose size is 0."},
-  {"Lower", "LowerReductions", kRequired, lowerReductions, "Lowers global averages, LayerNorm and integer reductions."},
-  {"Lower", "LowerPad", kRequired, lowerPad, "Lowers Pad."},
-  {"Lower", "LowerEncodedConstants", kRequired, lowerEncodedConstants, "Keeps a quantised table as bytes, which the runtime decodes."},
-  {"Lower", "LowerSlice", kRequired, lowerSlice, "Lowers Slice."},
-  {"Lower", "LowerRequire", kRequired, lowerRequire, "Makes the runtime fail on inputs that take a branch which was left out."},
-  {"Lower", "GuardEmptyLoops", kRequired, guardEmptyLoops, "Skips a loop with stacked results when it would not run."},
-  {"Lower", "CheckRuntimeLimits", kRequired, checkRuntimeLimits, "Refuses ranks, sizes and integers that the runtime cannot hold."},
-  {"Lower", "LowerArithmetic", kRequired, lowerArithmetic, "Spells elementwise ops that the runtime lacks with others."},
-
-  // Pipeline::layOut
-  {"Lower", "SelectOps", kRequired, selectOps, "Replaces the remaining ops by the runtime's, with 32-bit values."},
-  {"Merge", "MergeReluToConvolution", kOptional, mergeReluToConvolution, "Fuses ReLU into the convolution before it."},
-  {"Merge", "MergeRelu6ToConvolution", kOptional, mergeRelu6ToConvolution, "Fuses ReLU6 into the convolution before it."},
-  {"Merge", "MergeReluToBinaryOp", kOptional, mergeReluToBinaryOp, "Fuses ReLU into the sum or product before it."},
-  {"Finish", "CloseRegions", kRequired, closeRegions, "Passes outer values into bodies, and copies constants in."},
-  {"Layout", "AddTensorFormatConverter", kRequired, addTensorFormatConverter, "Chooses packed or plain for the whole graph, with the fewest conversions."},
-  {"Merge", "SelectScale", kOptional, selectScale, "Turns per-channel arithmetic on a packed tensor into one Scale."},
-  {"Layout", "RemoveOutputTensorConvert", kOptional, removeOutputTensorConvert, "Leaves outputs packed, with --keepInputFormat=0."},
-  {"Finish", "SeparateMoves", kRequired, separateMoves, "Keeps apart the data movements that the runtime would merge wrongly."},
-  {"Finish", "NameOutputs", kRequired, nameOutputs, "Gives each input and output a tensor of its name."},
-
-  // MNNConvert's passes whose job is done elsewhere.
-  elsewhere("Import", "OnnxExtra", "Turns ONNX's ops into simpler ones.", "the ONNX importer"),
-  elsewhere("Import", "TFExtra", "Turns TensorFlow's ops into simpler ones.", "the TensorFlow importer"),
-  elsewhere("Import", "TFliteExtra", "Turns TFLite's ops into simpler ones.", "the TFLite importer"),
-  elsewhere("Import", "CaffeExtra", "Turns Caffe's layers into simpler ops.", "the Caffe importer"),
-  elsewhere("Import", "TorchExtra", "Turns TorchScript's ops into simpler ones.", "the importer of that format"),
-  elsewhere("Clean", "RemoveInplace", "Gives an op that overwrites its input a result of its own.", "the importers: in the graph every value is made once"),
-  elsewhere("Transform", "TransformIm2Seq", "Spells Caffe's Im2Seq with reshapes.", "the Caffe importer"),
-  elsewhere("Transform", "TransformShuffleChannel", "Spells Caffe's ShuffleChannel with reshapes.", "the Caffe importer"),
-  elsewhere("Transform", "ResolveTfShapeN", "Splits TensorFlow's ShapeN into Shape ops.", "the TensorFlow importer"),
-  elsewhere("Merge", "Merge", "MNNConvert's pattern fusions.", "RecognizeNorms, RecognizeActivations, TransformInnerProduct and the Clean stage, which can each be skipped"),
-  elsewhere("Finish", "ReIndexTensor", "Numbers the tensors.", "the writer"),
-  elsewhere("Finish", "ReIndexOnnxIfAlias", "Names the inputs and outputs of branches.", "the writer"),
-};
-// clang-format on
+// Runs the pass of an earlier row once more.
+constexpr Pass again(std::string_view name) { return {.name = name}; }
 
 }  // namespace
 
-std::span<const Pass> passTable() { return kPasses; }
+// These declare a pass's function where its row names it. The function is in the file of its name, in passes/simplify
+// or mnn/lower, which opens with what it does and why that is valid.
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define REWRITE(function) [] { bool function(Node&, Rewriter&); return PassFunction(function); }()
+#define SWEEP(function) [] { int64_t function(Rewriter&); return PassFunction(function); }()
+// NOLINTEND(bugprone-macro-parentheses)
+
+const std::vector<PassGroup>& passGroups() {
+  static const std::vector<PassGroup> kGroups{
+    {.phase = Phase::Simplify, .passes = {
+      {"Clean", "RemoveDeadNodes", kRequired, SWEEP(removeDeadNodes), "Erases what no output depends on."},
+      {"Clean", "RemoveDropout", kRequired, REWRITE(removeDropout), "Removes Dropout, except with --forTraining."},
+      {"Clean", "RemoveCopy", kOptional, REWRITE(removeCopy), "Removes Identity."},
+    }},
+    {.phase = Phase::Simplify, .rounds = 4, .passes = {
+      {"Clean", "FoldConstants", kOptional, REWRITE(foldConstants), "Infers shapes and computes constant results, within a growth budget."},
+      {"Clean", "SimplifyControlFlow", kOptional, REWRITE(simplifyControlFlow), "Takes the branch of a constant condition, and drops unread results and unchanged carried values."},
+      {"Clean", "RemoveInvalidCast", kOptional, REWRITE(removeInvalidCast), "Removes casts that change nothing."},
+      {"Clean", "RemoveUnusefulOp", kOptional, REWRITE(removeUnusefulOp), "Removes ops that hand their operand on, such as x * 1."},
+      {"Clean", "SimplifyArithmetic", kOptional, REWRITE(simplifyArithmetic), "Replaces powers, roots and clips by their fastest spelling."},
+    }},
+    {.phase = Phase::Simplify, .passes = {
+      {"Clean", "FoldShapeArithmetic", kOptional, SWEEP(foldShapeArithmetic), "Folds computations on shapes, also under open dimensions."},
+      again("RemoveDeadNodes"),
+      {"Clean", "FuseDupOp", kOptional, SWEEP(fuseDupOp), "Computes equal ops once, and stores equal weights once."},
+      again("FoldConstants"),
+      again("RemoveUnusefulOp"),
+      {"Clean", "CancelQuantization", kOptional, REWRITE(cancelQuantization), "Removes a dequantisation that is quantised again alike."},
+      {"Transform", "RecognizeNorms", kOptional, REWRITE(recognizeNorms), "Finds LayerNorm and RMSNorm among simpler ops."},
+      {"Transform", "RecognizeActivations", kOptional, REWRITE(recognizeActivations), "Finds GELU, SiLU and HardSwish among simpler ops."},
+      {"Transform", "FuseAttention", kRequired, SWEEP(fuseAttention), "With --transformerFuse, makes masked self-attention one op."},
+    }},
+    {.phase = Phase::Merge, .passes = {
+      {"Lower", "LowerWideIntegers", kRequired, SWEEP(lowerWideIntegers), "Computes remainders of 64-bit products in 32 bits, and refuses other arithmetic that passes them."},
+      {"Transform", "AbsorbPads", kOptional, REWRITE(absorbPads), "Moves a Pad into the convolution or pool that follows."},
+      {"Merge", "MergeBNToConvolution", kOptional, REWRITE(mergeBNToConvolution), "Folds BatchNorm into the convolution before it."},
+      {"Transform", "TransformBatchNormal", kRequired, REWRITE(transformBatchNormal), "Turns BatchNorm into a scale and a shift, except with --forTraining."},
+      {"Lower", "LowerRecurrent", kRequired, REWRITE(lowerRecurrent), "Lowers RNN, GRU and LSTM."},
+      {"Lower", "LowerDetection", kRequired, REWRITE(lowerDetection), "Lowers non-maximum suppression."},
+      {"Lower", "LowerSampling", kRequired, REWRITE(lowerSampling), "Lowers GridSample and the region-of-interest ops."},
+      {"Lower", "LowerResize", kRequired, REWRITE(lowerResize), "Lowers Resize."},
+      {"Transform", "TransformInnerProduct", kOptional, REWRITE(transformInnerProduct), "Turns a MatMul with constant weights into a 1x1 convolution with its bias."},
+      {"Layout", "TransformGroupConvolution3D", kRequired, REWRITE(transformGroupConvolution3D), "Turns 1-D and 3-D convolutions, grouped or not, into 2-D ones."},
+      {"Layout", "TagChannelsLast", kRequired, SWEEP(tagChannelsLast), "Gives a channels-last model's inputs and outputs the NHWC tag."},
+    }},
+    {.phase = Phase::Merge, .rounds = 8, .passes = {
+      {"Transform", "SinkTransposes", kOptional, REWRITE(sinkTransposes), "Moves transposes down until they cancel."},
+      {"Transform", "MoveUnaryOpBeforeReshape", kOptional, REWRITE(moveUnaryOpBeforeReshape), "Moves elementwise ops in front of reshapes."},
+      {"Transform", "CancelReshapes", kOptional, REWRITE(cancelReshapes), "Merges reshapes in a row."},
+      {"Merge", "MergeScaleToConvolution", kOptional, REWRITE(mergeScaleToConvolution), "Folds a per-channel scale or shift into the convolution before it."},
+      again("AbsorbPads"),
+    }},
+    {.phase = Phase::Lower, .passes = {
+      {"Lower", "SelectInt8Kernels", kOptional, REWRITE(selectInt8Kernels), "Runs the convolutions and sums of a fully quantised model on 8-bit codes."},
+      {"Lower", "GuardExtremeValues", kRequired, SWEEP(guardExtremeValues), "Makes ops right for huge, infinite and NaN operands, where the graph shows that those can arise."},
+      {"Lower", "LowerPooling", kRequired, REWRITE(lowerPooling), "Lowers the pools."},
+      {"Lower", "LowerQuantization", kRequired, REWRITE(lowerQuantization), "Spells Quantize and Dequantize with float arithmetic."},
+      again("MoveUnaryOpBeforeReshape"),
+      again("CancelReshapes"),
+      again("RemoveUnusefulOp"),
+      {"Layout", "TransformGroupConvolution", kRequired, REWRITE(transformGroupConvolution), "Splits a grouped convolution that is not depthwise."},
+      {"Lower", "SplitBlockQuantConvolution", kRequired, REWRITE(splitBlockQuantConvolution), "Splits a convolution into one for each block of scales, with --splitBlockQuant."},
+      {"Lower", "ComposeNewerOps", kRequired, REWRITE(composeNewerOps), "Spells the ops that the runtime of --targetVersion lacks with older ones."},
+      {"Lower", "LowerConvolution", kRequired, REWRITE(lowerConvolution), "Chooses the runtime's convolution and padding."},
+      {"Lower", "LowerIndexing", kRequired, REWRITE(lowerIndexing), "Wraps negative indexes, and lowers the scatters."},
+      {"Lower", "LowerTopK", kRequired, REWRITE(lowerTopK), "Lowers TopK, with equal elements in order."},
+      {"Lower", "GuardEmptyAxes", kRequired, SWEEP(guardEmptyAxes), "Makes reductions right over an open axis whose size is 0."},
+      {"Lower", "LowerReductions", kRequired, REWRITE(lowerReductions), "Lowers global averages, LayerNorm and integer reductions."},
+      {"Lower", "LowerPad", kRequired, REWRITE(lowerPad), "Lowers Pad."},
+      {"Lower", "LowerEncodedConstants", kRequired, SWEEP(lowerEncodedConstants), "Keeps a quantised table as bytes, which the runtime decodes."},
+      {"Lower", "LowerSlice", kRequired, REWRITE(lowerSlice), "Lowers Slice."},
+      {"Lower", "LowerRequire", kRequired, REWRITE(lowerRequire), "Makes the runtime fail on inputs that take a branch which was left out."},
+      {"Lower", "GuardEmptyLoops", kRequired, SWEEP(guardEmptyLoops), "Skips a loop with stacked results when it would not run."},
+      again("CancelReshapes"),
+      again("RemoveDeadNodes"),
+      {"Lower", "CheckRuntimeLimits", kRequired, REWRITE(checkRuntimeLimits), "Refuses ranks, sizes and integers that the runtime cannot hold."},
+      {"Lower", "LowerArithmetic", kRequired, REWRITE(lowerArithmetic), "Spells elementwise ops that the runtime lacks with others."},
+      again("RemoveDeadNodes"),
+    }},
+    {.phase = Phase::LayOut, .passes = {
+      {"Lower", "SelectOps", kRequired, SWEEP(selectOps), "Replaces the remaining ops by the runtime's, with 32-bit values."},
+      again("RemoveDeadNodes"),
+      again("FuseDupOp"),
+      {"Merge", "MergeReluToConvolution", kOptional, REWRITE(mergeReluToConvolution), "Fuses ReLU into the convolution before it."},
+      {"Merge", "MergeRelu6ToConvolution", kOptional, REWRITE(mergeRelu6ToConvolution), "Fuses ReLU6 into the convolution before it."},
+      {"Merge", "MergeReluToBinaryOp", kOptional, REWRITE(mergeReluToBinaryOp), "Fuses ReLU into the sum or product before it."},
+      {"Finish", "CloseRegions", kRequired, SWEEP(closeRegions), "Passes outer values into bodies, and copies constants in."},
+      {"Layout", "AddTensorFormatConverter", kRequired, SWEEP(addTensorFormatConverter), "Chooses packed or plain for the whole graph, with the fewest conversions."},
+      {"Merge", "SelectScale", kOptional, REWRITE(selectScale), "Turns per-channel arithmetic on a packed tensor into one Scale."},
+      {"Layout", "RemoveOutputTensorConvert", kOptional, REWRITE(removeOutputTensorConvert), "Leaves outputs packed, with --keepInputFormat=0."},
+      again("RemoveDeadNodes"),
+      {"Finish", "SeparateMoves", kRequired, SWEEP(separateMoves), "Keeps apart the data movements that the runtime would merge wrongly."},
+      {"Finish", "NameOutputs", kRequired, SWEEP(nameOutputs), "Gives each input and output a tensor of its name."},
+    }},
+    {.phase = Phase::TidyLowered, .passes = {
+      again("RemoveDeadNodes"),
+      again("FuseDupOp"),
+      again("MergeReluToConvolution"),
+      again("MergeRelu6ToConvolution"),
+    }},
+    // MNNConvert's passes whose job is done elsewhere.
+    {.phase = Phase::Never, .passes = {
+      elsewhere("Import", "OnnxExtra", "Turns ONNX's ops into simpler ones.", "the ONNX importer"),
+      elsewhere("Import", "TFExtra", "Turns TensorFlow's ops into simpler ones.", "the TensorFlow importer"),
+      elsewhere("Import", "TFliteExtra", "Turns TFLite's ops into simpler ones.", "the TFLite importer"),
+      elsewhere("Import", "CaffeExtra", "Turns Caffe's layers into simpler ops.", "the Caffe importer"),
+      elsewhere("Import", "TorchExtra", "Turns TorchScript's ops into simpler ones.", "the importer of that format"),
+      elsewhere("Clean", "RemoveInplace", "Gives an op that overwrites its input a result of its own.", "the importers: in the graph every value is made once"),
+      elsewhere("Transform", "TransformIm2Seq", "Spells Caffe's Im2Seq with reshapes.", "the Caffe importer"),
+      elsewhere("Transform", "TransformShuffleChannel", "Spells Caffe's ShuffleChannel with reshapes.", "the Caffe importer"),
+      elsewhere("Transform", "ResolveTfShapeN", "Splits TensorFlow's ShapeN into Shape ops.", "the TensorFlow importer"),
+      elsewhere("Merge", "Merge", "MNNConvert's pattern fusions.", "RecognizeNorms, RecognizeActivations, TransformInnerProduct and the Clean stage, which can each be skipped"),
+      elsewhere("Finish", "ReIndexTensor", "Numbers the tensors.", "the writer"),
+      elsewhere("Finish", "ReIndexOnnxIfAlias", "Names the inputs and outputs of branches.", "the writer"),
+    }},
+  };
+  return kGroups;
+}
+// clang-format on
+
+#undef REWRITE
+#undef SWEEP
+
+std::span<const Pass> passTable() {
+  static const std::vector<Pass> kPasses = [] {
+    std::vector<Pass> passes;
+    for (const PassGroup& group : passGroups())
+      std::ranges::copy_if(group.passes, std::back_inserter(passes),
+                           [](const Pass& row) { return !row.stage.empty(); });
+    return passes;
+  }();
+  return kPasses;
+}
 
 const Pass& passNamed(std::string_view name) {
   const auto found = std::ranges::find(passTable(), name, &Pass::name);

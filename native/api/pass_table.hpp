@@ -1,9 +1,10 @@
-// Every pass, under the name that users know it by.
+// Every pass, under the name that users know it by, and the order in which they run.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "passes/rewriter.hpp"
 
@@ -14,7 +15,6 @@ struct PassFunction {
   constexpr PassFunction() = default;
   constexpr PassFunction(Rewrite function) : rewrite(function) {}
   constexpr PassFunction(Sweep function) : sweep(function) {}
-  bool operator==(const PassFunction&) const = default;
 
   Rewrite rewrite = nullptr;
   Sweep sweep = nullptr;
@@ -31,7 +31,18 @@ struct Pass {
   std::string_view doneBy = {};
 };
 
-// In the order in which they first run.
+enum class Phase : uint8_t { Simplify, Merge, Lower, LayOut, TidyLowered, Never };
+
+struct PassGroup {
+  Phase phase;
+  // The passes run again while one of them changes the graph, up to this many times in all.
+  size_t rounds = 1;
+  // A row with only a name stands for the earlier row of that name.
+  std::vector<Pass> passes;
+};
+
+const std::vector<PassGroup>& passGroups();
+// Each once, in the order in which they first run.
 std::span<const Pass> passTable();
 // Fails with Code::InvalidOption and the nearest names.
 const Pass& passNamed(std::string_view name);

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "mnn/lower/passes.hpp"
-#include "passes/simplify/passes.hpp"
-
 namespace tomnn {
 namespace {
 
@@ -24,71 +21,19 @@ int64_t countNodes(Rewriter& rewriter) {
                                [](const Node* node) { return !node->is(op::Constant) && !node->is(op::Return); });
 }
 
-const Pass& rowOf(PassFunction function) {
-  const auto found = std::ranges::find(passTable(), function, &Pass::function);
-  if (found == passTable().end()) fail(Code::Internal, "a pass has no row in the table");
-  return *found;
-}
-
 }  // namespace
-
-void Pipeline::simplify() {
-  run({removeDeadNodes, removeDropout, removeCopy});
-  run({foldConstants, simplifyControlFlow, removeInvalidCast, removeUnusefulOp, simplifyArithmetic}, 4);
-  run({foldShapeArithmetic, removeDeadNodes, fuseDupOp, foldConstants, removeUnusefulOp, cancelQuantization,
-       recognizeNorms, recognizeActivations, fuseAttention});
-}
-
-void Pipeline::merge() {
-  run({lowerWideIntegers, absorbPads, mergeBNToConvolution, transformBatchNormal, lowerRecurrent, lowerDetection,
-       lowerSampling, lowerResize, transformInnerProduct, transformGroupConvolution3D, tagChannelsLast});
-  run({sinkTransposes, moveUnaryOpBeforeReshape, cancelReshapes, mergeScaleToConvolution, absorbPads}, 8);
-}
-
-void Pipeline::lower() {
-  run({selectInt8Kernels,
-       guardExtremeValues,
-       lowerPooling,
-       lowerQuantization,
-       moveUnaryOpBeforeReshape,
-       cancelReshapes,
-       removeUnusefulOp,
-       transformGroupConvolution,
-       splitBlockQuantConvolution,
-       composeNewerOps,
-       lowerConvolution,
-       lowerIndexing,
-       lowerTopK,
-       guardEmptyAxes,
-       lowerReductions,
-       lowerPad,
-       lowerEncodedConstants,
-       lowerSlice,
-       lowerRequire,
-       guardEmptyLoops,
-       cancelReshapes,
-       removeDeadNodes,
-       checkRuntimeLimits,
-       lowerArithmetic,
-       removeDeadNodes});
-}
-
-void Pipeline::layOut() {
-  run({selectOps, removeDeadNodes, fuseDupOp, mergeReluToConvolution, mergeRelu6ToConvolution, mergeReluToBinaryOp,
-       closeRegions, addTensorFormatConverter, selectScale, removeOutputTensorConvert, removeDeadNodes, separateMoves,
-       nameOutputs});
-}
-
-void Pipeline::tidyLowered() { run({removeDeadNodes, fuseDupOp, mergeReluToConvolution, mergeRelu6ToConvolution}); }
 
 Pipeline::Pipeline(Graph& graph, const Options& options, std::function<void(std::string_view pass)> changed)
     : rewriter_(graph, options, Builder::Folding::All), changed_(std::move(changed)), nodes_(countNodes(rewriter_)) {}
 
-void Pipeline::run(std::initializer_list<PassFunction> passes, size_t rounds) {
-  // A pass that has seen the graph as it is has nothing left to do.
-  size_t idle = 0;
-  for (size_t turn = 0; turn < passes.size() * rounds && idle < passes.size(); ++turn)
-    idle = runOne(rowOf(passes.begin()[turn % passes.size()])) ? 1 : idle + 1;
+void Pipeline::run(Phase phase) {
+  for (const auto& [groupPhase, rounds, passes] : passGroups()) {
+    if (groupPhase != phase) continue;
+    // A pass that has seen the graph as it is has nothing left to do.
+    size_t idle = 0;
+    for (size_t turn = 0; turn < passes.size() * rounds && idle < passes.size(); ++turn)
+      idle = runOne(passNamed(passes[turn % passes.size()].name)) ? 1 : idle + 1;
+  }
 }
 
 bool Pipeline::runOne(const Pass& pass) {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <string_view>
 #include <vector>
 
@@ -18,23 +17,22 @@ class Pipeline {
   Pipeline(Graph& graph, const Options& options, std::function<void(std::string_view pass)> changed = {});
 
   // Leaves the graph as simple as it gets, and still neutral.
-  void simplify();
+  void simplify() { run(Phase::Simplify); }
   // Convolutions take in their batch norms, scales and pads.
-  void merge();
+  void merge() { run(Phase::Merge); }
   // Spells every op in a way that the runtime computes rightly.
-  void lower();
+  void lower() { run(Phase::Lower); }
   // Chooses the runtime's ops and their layouts.
-  void layOut();
+  void layOut() { run(Phase::LayOut); }
 
   // In place of those four, for a graph that was read from a .mnn file.
-  void tidyLowered();
+  void tidyLowered() { run(Phase::TidyLowered); }
 
   Rewriter& rewriter() { return rewriter_; }
   const std::vector<PassReport>& reports() const { return reports_; }
 
  private:
-  // The passes run again while one of them changes the graph, up to `rounds` times in all.
-  void run(std::initializer_list<PassFunction> passes, size_t rounds = 1);
+  void run(Phase phase);
   bool runOne(const Pass& pass);
 
   Rewriter rewriter_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 

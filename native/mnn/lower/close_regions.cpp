@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

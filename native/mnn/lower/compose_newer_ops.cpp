@@ -2,8 +2,8 @@
 // For a `targetVersion` that lacks them. Such a runtime would skip the one, and compute a LayerNorm for the other.
 #include <numeric>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/target/target.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -1,7 +1,7 @@
 // softmax(q @ k * scale + mask) @ v  ->  mnn.Attention(q, k, v, mask), with the option `transformerFuse`
 // The runtime's op never holds all the scores at once. Without a cache of its own it takes one batch, as many keys as
 // queries and one mask for all heads, and it scales by the root of the head size.
-#include "mnn/lower/passes.hpp"
+#include "passes/rewriter.hpp"
 
 #include <cmath>
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "mnn/lower/analysis/empty_axes.hpp"
-#include "mnn/lower/passes.hpp"
 #include "ops/expansions/parts.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

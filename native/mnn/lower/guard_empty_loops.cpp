@@ -1,8 +1,8 @@
 // loop(n, c, x) with stacked results  ->  if (c and n > 0) loop(n, c, x) else x and empty tensors
 // The runtime crashes on a stacked result of a loop that did not run.
 
-#include "mnn/lower/passes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "mnn/lower/analysis/extreme_values.hpp"
-#include "mnn/lower/passes.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

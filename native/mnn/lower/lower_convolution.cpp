@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "mnn/lower/depthwise.hpp"
-#include "mnn/lower/passes.hpp"
+#include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"

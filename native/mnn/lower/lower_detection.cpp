@@ -1,10 +1,10 @@
 // NonMaxSuppression(boxes, scores, ...)  ->  mnn.NonMaxSuppressionV2(boxes, ranks of the scores, ...)
 // The Module API runs that op over batches and classes, but takes boxes of equal score in no set order. Suppression
 // depends on nothing but the order of the scores above the threshold, so a stable sort's ranks can stand for them.
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -1,9 +1,9 @@
 // A quantised constant that is not a convolution's weight  ->  (cast(codes) - zeros) * scales, left to the runtime
 // The file can hold codes only in a convolution or as plain bytes. A lookup in such a table reads the codes first.
 
-#include "mnn/lower/passes.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -2,10 +2,10 @@
 // The runtime takes no negative index. It also measures a ScatterNd's blocks rightly only when the indexes have as many
 // leading axes as coordinates, and finds single elements exactly only among 2^24. A Gather has no such limit.
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

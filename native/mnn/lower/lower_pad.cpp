@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "mnn/lower/analysis/empty_axes.hpp"
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -5,10 +5,10 @@
 // windows and those that may see nothing but padding, is expanded.
 #include "ops/expansions/pooling.hpp"
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

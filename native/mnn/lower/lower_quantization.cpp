@@ -3,8 +3,8 @@
 // dequantised again never become integers.
 #include <vector>
 
-#include "mnn/lower/passes.hpp"
 #include "ops/expansions/primitives.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

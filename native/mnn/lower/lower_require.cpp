@@ -1,7 +1,7 @@
 // require(c, x)  ->  reshape(x, shape(x) + reshape([0], c ? [1] : [2]))
 // The runtime has no assertion, but it reports a reshape to another number of elements, and then gives no outputs.
 // These are the runtime's ops already, so that no later pass takes them for the copy that they otherwise are.
-#include "mnn/lower/passes.hpp"
+#include "passes/rewriter.hpp"
 
 #include "mnn/ops/ops.hpp"
 #include "ops/inference.hpp"

@@ -10,10 +10,10 @@
 #include <cmath>
 #include <optional>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

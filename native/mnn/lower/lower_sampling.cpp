@@ -5,10 +5,10 @@
 // sizes in floats, which moves their bounds, so each bin is given to it as a box of its own.
 #include "ops/expansions/sampling.hpp"
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,9 +3,9 @@
 // with a step, and misplaces elements with a negative step.
 #include <algorithm>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

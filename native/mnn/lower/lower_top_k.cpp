@@ -2,9 +2,9 @@
 // The runtime sorts equal elements anyhow. Where the indexes are read, two more sorts on distinct integers settle which
 // of them are taken and in what order.
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "mnn/lower/passes.hpp"
 #include "ops/match.hpp"
 #include "passes/analysis/integer_sizes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

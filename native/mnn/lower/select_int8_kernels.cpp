@@ -6,9 +6,10 @@
 #include <cmath>
 
 #include "mnn/lower/depthwise.hpp"
-#include "mnn/lower/passes.hpp"
+#include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {

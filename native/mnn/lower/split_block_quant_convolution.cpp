@@ -1,7 +1,7 @@
 // conv(x, w)  ->  conv(first channels of x, first block of w) + conv(next channels of x, next block of w) + ...
 // With `splitBlockQuant`, for backends that take one scale for each output channel.
-#include "mnn/lower/passes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -2,9 +2,9 @@
 // The runtime has no kernel for it. A file for training keeps the op, when its statistics are constant.
 #include <algorithm>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/expansions/primitives.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

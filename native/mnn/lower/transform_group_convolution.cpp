@@ -3,7 +3,7 @@
 // one input channel a group, repeating the channels gives a single depthwise convolution instead.
 
 #include "mnn/lower/depthwise.hpp"
-#include "mnn/lower/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

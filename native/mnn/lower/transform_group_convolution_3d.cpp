@@ -2,8 +2,8 @@
 // A convolution over three or more  ->  over one fewer: the positions along the first go into the batch, and the taps
 // along it into the channels. Only the runtime's 2-D convolutions have groups, fused activations and compression.
 
-#include "mnn/lower/passes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

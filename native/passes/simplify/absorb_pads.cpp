@@ -7,7 +7,7 @@
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/pooling.hpp"
 #include "ops/match.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

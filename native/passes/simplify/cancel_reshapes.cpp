@@ -3,7 +3,7 @@
 // such a target is kept only where that dimension is also x's.
 
 #include "ops/match.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "ir/call.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

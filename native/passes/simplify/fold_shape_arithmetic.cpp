@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

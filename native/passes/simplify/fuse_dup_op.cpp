@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <unordered_map>
 
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 #include "support/hash.hpp"
 
 namespace tomnn {

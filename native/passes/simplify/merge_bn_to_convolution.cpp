@@ -1,8 +1,8 @@
 // batchNorm(conv(x, w, b))  ->  conv(x, w * s, (b - mean) * s + bias), with s = scale / sqrt(variance + e)
 // Valid when the statistics are constant and nothing else reads the convolution.
 
+#include "passes/rewriter.hpp"
 #include "passes/simplify/channel_affine.hpp"
-#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 

@@ -3,8 +3,8 @@
 
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 #include "passes/simplify/channel_affine.hpp"
-#include "passes/simplify/passes.hpp"
 
 namespace tomnn {
 

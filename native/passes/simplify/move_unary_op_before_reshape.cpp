@@ -5,7 +5,7 @@
 
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

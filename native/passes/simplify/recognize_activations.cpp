@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "ops/match.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -1,7 +1,7 @@
 // identity(x)  ->  x
 // Values never change, so a copy is the value. Outputs get back the copies that they need when they are named.
 
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

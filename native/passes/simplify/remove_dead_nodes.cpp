@@ -1,7 +1,7 @@
 // Erases every node that no output depends on. No op has an effect other than its results.
 #include <vector>
 
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

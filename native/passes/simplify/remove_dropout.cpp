@@ -1,7 +1,7 @@
 // dropout(x)  ->  x
 // Dropout does nothing at inference. A file for training keeps it.
 
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

@@ -1,7 +1,7 @@
 // cast(x, its own type)  ->  x
 // cast(cast(x, a), b)  ->  cast(x, b), when every value of x survives the first cast.
 
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ops/match.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

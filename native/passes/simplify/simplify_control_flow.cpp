@@ -3,7 +3,7 @@
 // plain use of the outer value, so that a weight passed that way folds like any other.
 
 #include "ops/match.hpp"
-#include "passes/simplify/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

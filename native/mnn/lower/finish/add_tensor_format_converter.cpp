@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "mnn/lower/finish/min_cut.hpp"
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

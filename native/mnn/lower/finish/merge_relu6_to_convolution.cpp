@@ -2,7 +2,7 @@
 // Valid for exactly these bounds, when nothing else reads the convolution.
 
 #include "mnn/lower/finish/activation.hpp"
-#include "mnn/lower/passes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

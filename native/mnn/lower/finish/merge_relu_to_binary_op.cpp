@@ -2,8 +2,8 @@
 // Only for operands of one shape: with the flag, the runtime copies an operand to broadcast it.
 
 #include "mnn/lower/finish/activation.hpp"
-#include "mnn/lower/passes.hpp"
 #include "mnn/target/target.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

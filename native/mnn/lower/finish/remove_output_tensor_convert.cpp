@@ -1,8 +1,8 @@
 // An output that is converted from the packed layout  ->  the packed tensor
 // Only with --keepInputFormat=0, where the caller takes whatever layout the runtime computes in.
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

@@ -1,10 +1,10 @@
 // x * s + t on a packed tensor, with one s and one t for each channel  ->  mnn.Scale
 // A BinaryOp would first copy each constant out to the full size.
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 

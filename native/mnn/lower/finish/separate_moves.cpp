@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "mnn/lower/passes.hpp"
 #include "mnn/ops/ops.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {
