@@ -9,12 +9,11 @@
 #include "compress/activation_scales.hpp"
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
-#include "mnn/file/read/transformer_options.hpp"
 #include "mnn/file/write/json_form.hpp"
-#include "mnn/file/write/net_update.hpp"
 #include "mnn/file/write/writer.hpp"
 #include "mnn/lower/analysis/module_api.hpp"
 #include "mnn/lower/analysis/static_model.hpp"
+#include "mnn/lower/pack_rows.hpp"
 #include "ops/baked_sizes.hpp"
 #include "ops/folding_budget.hpp"
 #include "passes/analysis/fixed_sizes.hpp"
@@ -80,12 +79,11 @@ void remarkOnTypes(Graph& graph) {
                 .severity = Severity::Note});
 }
 
-void optimizeStored(StoredNet& net, Pipeline& pipeline) {
+void optimizeStored(const StoredNet& net, Pipeline& pipeline) {
   const Options& options = pipeline.rewriter().options();
-  if (options.bizCode != Options().bizCode) net.root.set("bizCode", options.bizCode);
-  if (!net.mayBeRewritten || (options.optimizeLevel == 0 && options.passes.empty())) return;
-  pipeline.tidyLowered();
-  if (!pipeline.reports().empty()) updateNet(net.root, pipeline.rewriter().graph());
+  if (net.mayBeRewritten && (options.optimizeLevel > 0 || !options.passes.empty())) pipeline.tidyLowered();
+  // A static model describes each of its tensors, so it takes no new one.
+  if (net.root.member("usage") != "INFERENCE_STATIC") pipeline.adaptLowered();
 }
 
 void optimizeImported(Pipeline& pipeline, const LayerSettings& layers, const Observer& observer) {
@@ -109,8 +107,8 @@ void optimizeImported(Pipeline& pipeline, const LayerSettings& layers, const Obs
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report,
               const LayerSettings& layers) {
-  if (model.net) mnn_file::applyTransformerOptions(model, options);
   Graph& graph = *model.graph;
+  if (model.net) packRows(graph, options);
   verify(graph, "the importer");
   const FoldingBudget budget(model.sourceBytes);
   FoldingBudget::spendOnConstantsOf(graph);
@@ -210,6 +208,7 @@ struct Conversion::State {
     } else {
       planMnn(layerSettingsFor(model, files, options), observer);
     }
+    writer->describe(report);
     report.modelBytes = writer->modelBytes();
     report.weightBytes = writer->weightBytes();
     takeWriterRemarks();
@@ -218,10 +217,8 @@ struct Conversion::State {
   void planMnn(const LayerSettings& layers, const Observer& observer) {
     if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
     optimize(model, options, observer, report, layers);
-    writer = model.net ? std::make_unique<MnnWriter>(*model.graph, *model.net, options, layers)
-                       : std::make_unique<MnnWriter>(*model.graph, options, layers);
+    writer = std::make_unique<MnnWriter>(*model.graph, options, layers);
     requireProportion(writer->modelBytes() + writer->weightBytes(), model.sourceBytes);
-    writer->describe(report);
   }
 
   // Blockers do not stand in the way: the text is how one looks into a faulty model.
@@ -239,7 +236,6 @@ struct Conversion::State {
     }
     describeModel(model, report);
     writer = std::make_unique<MnnWriter>(*model.graph, jsonFormOf(model.net->root, model.sourceBytes));
-    describeStoredNet(*model.net, report);
   }
 
   void takeWriterRemarks() {

@@ -52,6 +52,7 @@ void refuseForStoredNet(const Options& options) {
   refuseIf(options.saveStaticModel, "saveStaticModel");
   refuseIf(options.groupConvNative, "groupConvNative");
   refuseIf(options.useOriginRNNImpl, "useOriginRNNImpl");
+  refuseIf(options.transformerFuse, "transformerFuse");
 }
 
 void fixOpenBatches(ImportedModel& model, int64_t batch) {

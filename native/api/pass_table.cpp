@@ -84,8 +84,6 @@ const std::vector<PassGroup>& passGroups() {
       again("CancelReshapes"),
       again("RemoveUnusefulOp"),
       {"Layout", "TransformGroupConvolution", kRequired, REWRITE(transformGroupConvolution), "Splits a grouped convolution that is not depthwise."},
-      {"Lower", "SplitBlockQuantConvolution", kRequired, REWRITE(splitBlockQuantConvolution), "Splits a convolution into one for each block of scales, with --splitBlockQuant."},
-      {"Lower", "ComposeNewerOps", kRequired, REWRITE(composeNewerOps), "Spells the ops that the runtime of --targetVersion lacks with older ones."},
       {"Lower", "LowerConvolution", kRequired, REWRITE(lowerConvolution), "Chooses the runtime's convolution and padding."},
       {"Lower", "LowerIndexing", kRequired, REWRITE(lowerIndexing), "Wraps negative indexes, and lowers the scatters."},
       {"Lower", "LowerTopK", kRequired, REWRITE(lowerTopK), "Lowers TopK, with equal elements in order."},
@@ -104,6 +102,8 @@ const std::vector<PassGroup>& passGroups() {
     }},
     {.phase = Phase::LayOut, .passes = {
       {"Lower", "SelectOps", kRequired, SWEEP(selectOps), "Replaces the remaining ops by the runtime's, with 32-bit values."},
+      {"Lower", "SplitBlockQuantConvolution", kRequired, REWRITE(splitBlockQuantConvolution), "Splits a convolution into one for each block of scales, with --splitBlockQuant."},
+      {"Lower", "ComposeNewerOps", kRequired, REWRITE(composeNewerOps), "Spells the ops that the runtime of --targetVersion lacks with older ones."},
       again("RemoveDeadNodes"),
       again("FuseDupOp"),
       {"Merge", "MergeReluToConvolution", kOptional, REWRITE(mergeReluToConvolution), "Fuses ReLU into the convolution before it."},
@@ -122,6 +122,10 @@ const std::vector<PassGroup>& passGroups() {
       again("FuseDupOp"),
       again("MergeReluToConvolution"),
       again("MergeRelu6ToConvolution"),
+    }},
+    {.phase = Phase::AdaptLowered, .passes = {
+      again("SplitBlockQuantConvolution"),
+      again("ComposeNewerOps"),
     }},
     // MNNConvert's passes whose job is done elsewhere.
     {.phase = Phase::Never, .passes = {

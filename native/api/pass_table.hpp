@@ -31,7 +31,7 @@ struct Pass {
   std::string_view doneBy = {};
 };
 
-enum class Phase : uint8_t { Simplify, Merge, Lower, LayOut, TidyLowered, Never };
+enum class Phase : uint8_t { Simplify, Merge, Lower, LayOut, TidyLowered, AdaptLowered, Never };
 
 struct PassGroup {
   Phase phase;

@@ -25,8 +25,9 @@ class Pipeline {
   // Chooses the runtime's ops and their layouts.
   void layOut() { run(Phase::LayOut); }
 
-  // In place of those four, for a graph that was read from a .mnn file.
+  // These two run in place of those four, for a graph that was read from a .mnn file.
   void tidyLowered() { run(Phase::TidyLowered); }
+  void adaptLowered() { run(Phase::AdaptLowered); }
 
   Rewriter& rewriter() { return rewriter_; }
   const std::vector<PassReport>& reports() const { return reports_; }

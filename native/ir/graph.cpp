@@ -89,7 +89,8 @@ void Node::moveBefore(Node& anchor) {
 }
 
 bool Node::isUnused() const {
-  return !is(op::Return) && std::ranges::all_of(results_, [](const Value* value) { return value->uses().empty(); });
+  return !is(op::Return) && !isPinned &&
+         std::ranges::all_of(results_, [](const Value* value) { return value->uses().empty(); });
 }
 
 void Node::erase() {

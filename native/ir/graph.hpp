@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -19,7 +20,9 @@ namespace tomnn {
 
 class Graph;
 class Node;
+class Record;
 class Region;
+struct StoredNet;
 
 struct Use {
   Node* node;
@@ -67,6 +70,10 @@ class Node {
   Attributes attributes;
   // Indexes into Graph::sources.
   std::vector<uint32_t> origins;
+  // What it was read from, in Graph::stored; else null.
+  const Record* record = nullptr;
+  // Passes neither erase it, even when nothing reads it, nor merge it with another.
+  bool isPinned = false;
 
   bool is(const OpDef& other) const { return op == &other; }
   decltype(auto) get(const auto& key) const { return attributes.get(key); }
@@ -185,6 +192,8 @@ class Graph {
   std::vector<std::pair<std::string, std::string>> metadata;
   // Warnings and notes for the report.
   std::vector<Diagnostic> remarks;
+  // Set when the source is MNN's own format. The graph is then already lowered and laid out.
+  std::shared_ptr<const StoredNet> stored;
 
   Region& main() const { return *main_; }
 

@@ -109,7 +109,8 @@ def test_split_block_quant__keeps_the_results(storage):
     flags, feeds = f"{storage} --weightQuantBlock 16", [{"x": floats(2, 48, 5, 5)}]
     whole = convert(source, flags)
     expected = run_module(whole, feeds)[0]["y"]
-    for split in [convert(source, f"{flags} --splitBlockQuant"), convert(whole.path, "--splitBlockQuant")]:
+    for start, storing in [(source, flags), (convert(source).path, flags), (whole.path, "")]:
+        split = convert(start, f"{storing} --splitBlockQuant")
         assert [table.common.inputCount for table in split.parameters("Convolution")] == [16] * 3
         assert split.size < 1.5 * whole.size + 2000
         assert split.weight_path.exists() == whole.weight_path.exists()

@@ -1,17 +1,18 @@
 #include "api/view/graph_json.hpp"
+#include "mnn/ops/ops.hpp"
 
 namespace tomnn::view {
 namespace {
 
 class ConvertedGraph final : public GraphJson {
  public:
-  explicit ConvertedGraph(const ImportedModel& model) : GraphJson(model), isStored_(model.net != nullptr) {}
+  using GraphJson::GraphJson;
 
  private:
   std::vector<std::string> nodesOf(const Region& region) override {
     std::vector<std::string> nodes;
     for (const Node& node : region) {
-      if (!node.is(op::Constant)) nodes.push_back(describeNode(node));
+      if (!node.is(op::Constant) && !node.is(mnn_op::Subgraph)) nodes.push_back(describeNode(node));
     }
     return nodes;
   }
@@ -49,13 +50,9 @@ class ConvertedGraph final : public GraphJson {
     return object.text();
   }
 
-  // The graph of a .mnn file has one stand-in for all the ops that no pass knows.
-  std::string_view opOf(const Node& node) const {
-    if (isStored_ && !node.origins.empty()) return graph_.sources[node.origins.front()].op;
-    return node.op->name.substr(node.op->name.find('.') + 1);
+  static std::string_view opOf(const Node& node) {
+    return node.is(mnn_op::Opaque) ? node.attributes.text("type") : opTypeOf(*node.op);
   }
-
-  bool isStored_;
 };
 
 }  // namespace

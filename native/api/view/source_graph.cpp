@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "api/view/graph_json.hpp"
+#include "mnn/ops/ops.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::view {
@@ -92,7 +93,7 @@ class SourceGraph final : public GraphJson {
     std::vector<Group> groups;
     std::unordered_map<uint32_t, size_t> places;
     for (const Node& node : region) {
-      if (node.is(op::Constant) || isIdle_[node.id()]) continue;
+      if (node.is(op::Constant) || node.is(mnn_op::Subgraph) || isIdle_[node.id()]) continue;
       uint32_t origin = originOf(node);
       const bool isGlue = origin == kNone || origin == outer;
       if (hasSourceBodies(node)) {

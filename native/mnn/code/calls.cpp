@@ -26,7 +26,7 @@ std::string kindOf(const Record& op) {
 }
 
 Operand Calls::constant(const Record& blob, std::string_view name) {
-  const char* field = mnn_file::dataFieldOf(blob);
+  const char* field = dataFieldOf(blob);
   const ConstantPtr data = field != nullptr ? blob.numbers(field) : nullptr;
   const Ints dims = blob.ints("dims");
   Operand operand;

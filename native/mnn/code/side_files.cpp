@@ -1,11 +1,9 @@
 #include "mnn/code/side_files.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "mnn/file/write/record_builder.hpp"
+#include "mnn/file/write/serializer.hpp"
 #include "mnn/ops/ops.hpp"
-#include "mnn/ops/result_tags.hpp"
 #include "support/diagnostic.hpp"
 
 namespace tomnn::code {
@@ -56,11 +54,11 @@ void Settings::add(const Record& table) {
     const std::string_view name = field->name()->string_view();
     std::string text;
     if (const auto* integer = std::get_if<int64_t>(&value)) {
-      const reflection::Enum* members = net_schema::enumerationOf(*field);
       // The runtime takes these types from the operands.
       const bool isAdvisory = name.starts_with('T') || name == "dType" || name == "srcT" || name == "source";
       if (*integer == field->default_integer() || isAdvisory) continue;
-      text = members != nullptr ? cat(net_schema::memberName(*members, *integer)) : cat(*integer);
+      text =
+          net_schema::enumerationOf(*field) != nullptr ? cat(net_schema::memberName(*field, *integer)) : cat(*integer);
     } else if (const auto* real = std::get_if<float>(&value)) {
       if (*real == static_cast<float>(field->default_real())) continue;
       text = cat(*real);
@@ -76,34 +74,6 @@ void Settings::add(const Record& table) {
     holdsData |= text.empty();
     if (!text.empty()) shown.push_back(cat(name, "=", text));
   }
-}
-
-Record withDataInside(const Record& op, const StoredNet& net) {
-  Record result = op;
-  if (externalParameterOf(op) == nullptr) return result;
-  Record& table = *result.child("main");
-  const Ints offsetAndSizes = table.ints("external");
-  table.remove("external");
-  Record* codes = table.type() == "Convolution2D" ? table.child("quanParameter") : nullptr;
-  std::array<const char*, 4> parts{"weight", "bias"};
-  if (codes != nullptr)
-    parts = {"buffer", codes->integer("scaleStorage") != 0 ? "alphaFp16" : "alpha", "bias", "index"};
-  if (table.type() == "Scale") parts = {"scaleData", "biasData"};
-  if (table.type() == "LayerNorm" || table.type() == "GroupNorm") parts = {"gamma", "beta"};
-  if (table.type() == "Blob") parts = {mnn_file::dataFieldOf(table) ? mnn_file::dataFieldOf(table) : "uint8s"};
-
-  int64_t offset = offsetAndSizes.front();
-  for (size_t i = 1; i < offsetAndSizes.size(); offset += offsetAndSizes[i++]) {
-    if (offsetAndSizes[i] == 0) continue;
-    Record& holder = codes != nullptr && i != 3 ? *codes : table;
-    const char* part = i <= parts.size() ? parts[i - 1] : nullptr;
-    if (part == nullptr || holder.table().fields()->LookupByKey(part) == nullptr)
-      fail(Code::DamagedFile, "it has parts in the .weight file that the runtime does not read");
-    const Element element = net_schema::elementOf(holder.field(part));
-    const int64_t count = offsetAndSizes[i] / static_cast<int64_t>(sizeOf(element));
-    holder.set(part, fileConstant(element, {count}, net.weights, offset));
-  }
-  return result;
 }
 
 std::string SideFiles::addConstant(const Record& blob, std::string_view name) {
@@ -177,24 +147,24 @@ std::vector<std::string> SideFiles::weightFileNames() const {
 
 std::vector<GeneratedFile> SideFiles::finish() {
   struct Contents {
-    NetStructure structure;
+    flatbuffers::DetachedBuffer structure;
     PayloadStream tail;
   };
   std::vector<GeneratedFile> files;
   for (std::vector<Net>* nets : {&weights_, &modules_}) {
     for (Net& net : *nets) {
-      StoredNet stored{Record(net_schema::net())};
-      stored.root.set("oplists", std::move(net.ops));
-      stored.root.set("tensorName", std::move(net.tensors));
+      Record root(net_schema::net());
+      root.set("oplists", std::move(net.ops));
+      root.set("tensorName", std::move(net.tensors));
       const auto contents = std::make_shared<Contents>();
-      contents->structure = buildStoredNet(stored, {}, contents->tail);
-      const uint64_t size = contents->structure.bytes.size() + contents->tail.size();
+      contents->structure = serialize(root, contents->tail);
+      const uint64_t size = contents->structure.size() + contents->tail.size();
       if (size > kLargestFile) {
         fail(Code::LimitExceeded, "the model has a weight of 2 GiB or more, which Express cannot load",
              "Use --driver, or compress the weights.");
       }
       files.push_back({net.fileName, false, size, [contents](Sink& sink) {
-                         const flatbuffers::DetachedBuffer& head = contents->structure.bytes;
+                         const flatbuffers::DetachedBuffer& head = contents->structure;
                          sink.append(std::as_bytes(std::span(head.data(), head.size())));
                          TileBuffers buffers;
                          while (!contents->tail.finished()) contents->tail.step(sink, buffers);

@@ -24,9 +24,6 @@ struct Settings {
   void add(const Record& table);
 };
 
-// The op, with the data that it has in the model's .weight file put back into its table.
-Record withDataInside(const Record& op, const StoredNet& net);
-
 class SideFiles {
  public:
   explicit SideFiles(std::string stem) : stem_(std::move(stem)) {}

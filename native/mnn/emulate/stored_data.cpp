@@ -156,7 +156,7 @@ Constants convolutionData(const Record& table, const Parts& parts, Jitter* jitte
 
 ConstantPtr blobData(const Record& blob, const Parts& parts, Jitter* jitter) {
   const bool isHalf = blob.member("dataType") == "DT_HALF";
-  const char* field = isHalf ? "uint8s" : mnn_file::dataFieldOf(blob);
+  const char* field = isHalf ? "uint8s" : dataFieldOf(blob);
   require(field != nullptr, "the runtime loads no constant of the type ", blob.member("dataType"));
   const Element element = isHalf ? Element::U8 : elementIn(blob, "dataType");
   const Ints dims = blob.ints("dims");

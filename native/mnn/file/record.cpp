@@ -1,6 +1,8 @@
 #include "mnn/file/record.hpp"
 
-#include <algorithm>
+#include <array>
+#include <bit>
+#include <unordered_set>
 #include <utility>
 
 #include "mnn/ops/row.hpp"
@@ -43,8 +45,9 @@ const reflection::Enum* enumerationOf(const reflection::Field& field) {
   return field.type()->index() >= 0 ? schema().enums()->Get(field.type()->index()) : nullptr;
 }
 
-std::string_view memberName(const reflection::Enum& enumeration, int64_t number) {
-  const reflection::EnumVal* member = enumeration.values()->LookupByKey(number);
+std::string_view memberName(const reflection::Field& field, int64_t number) {
+  const reflection::Enum* enumeration = enumerationOf(field);
+  const reflection::EnumVal* member = enumeration != nullptr ? enumeration->values()->LookupByKey(number) : nullptr;
   return member != nullptr ? member->name()->string_view() : "";
 }
 
@@ -74,7 +77,29 @@ Element elementOf(const reflection::Field& field) {
   }
 }
 
+bool canHold(const reflection::Field& field, int64_t number) {
+  uint64_t stored = 0;
+  int64_t back = 0;
+  narrowIntegers(elementOf(field), &number, &stored, 1);
+  widenIntegers(elementOf(field), &stored, &back, 1);
+  return back == number;
+}
+
+bool holdsData(const reflection::Field& field) {
+  const reflection::BaseType item = field.type()->element();
+  if (field.type()->base_type() != reflection::Vector || item > reflection::Double) return false;
+  return (item != reflection::Int && item != reflection::Long) ||
+         isAmong(field.name()->string_view(), {"int32s", "int64s"});
+}
+
 }  // namespace net_schema
+
+bool Record::Entry::isDefault() const {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return *integer == field->default_integer();
+  const auto* real = std::get_if<float>(&value);
+  const auto usual = static_cast<float>(field->default_real());
+  return real != nullptr && std::bit_cast<uint32_t>(*real) == std::bit_cast<uint32_t>(usual);
+}
 
 std::string_view Record::type() const {
   const std::string_view name = table_->name()->string_view();
@@ -103,9 +128,7 @@ float Record::real(const char* name) const {
   return value != nullptr ? *value : static_cast<float>(field(name).default_real());
 }
 
-std::string_view Record::member(const char* name) const {
-  return net_schema::memberName(*net_schema::enumerationOf(field(name)), integer(name));
-}
+std::string_view Record::member(const char* name) const { return net_schema::memberName(field(name), integer(name)); }
 
 std::string_view Record::text(const char* name) const {
   const auto* value = get<std::string>(name);
@@ -157,24 +180,7 @@ void Record::remove(const char* name) {
   std::erase_if(entries, [unwanted = &field(name)](const Entry& entry) { return entry.field == unwanted; });
 }
 
-bool Record::addTo(Attributes& attributes, const std::string& prefix) const {
-  for (const auto& [field, value] : entries) {
-    const std::string path = cat(prefix, field->name()->string_view());
-    if (const auto* integer = std::get_if<int64_t>(&value)) {
-      attributes.set({path, *integer});
-    } else if (const auto* real = std::get_if<float>(&value)) {
-      attributes.set({path, AttributeValue(*real)});
-    } else if (const auto* text = std::get_if<std::string>(&value)) {
-      attributes.set({path, *text});
-    } else if (const auto* numbers = std::get_if<ConstantPtr>(&value)) {
-      attributes.set({path, *numbers});
-    } else if (field->type()->base_type() == reflection::Vector ||
-               !std::get<Records>(value).front().addTo(attributes, path + ".")) {
-      return false;
-    }
-  }
-  return true;
-}
+Record& Record::append(const char* name) { return list<Records>(name).emplace_back(net_schema::tableOf(field(name))); }
 
 Record newOp(const OpDef& kind) {
   Record op(net_schema::tableNamed("Op"));
@@ -197,6 +203,59 @@ const Record* externalParameterOf(const Record& op) {
   if (parameter->table().fields()->LookupByKey("external") == nullptr) return nullptr;
   const ConstantPtr offsetAndSizes = parameter->numbers("external");
   return offsetAndSizes && offsetAndSizes->count() > 1 ? parameter : nullptr;
+}
+
+Record withDataInside(Record op, const StoredNet& net) {
+  if (externalParameterOf(op) == nullptr) return op;
+  Record& table = *op.child("main");
+  const Ints offsetAndSizes = table.ints("external");
+  table.remove("external");
+  Record* codes = table.type() == "Convolution2D" ? table.child("quanParameter") : nullptr;
+  std::array<const char*, 4> parts{"weight", "bias"};
+  if (codes != nullptr) parts = {"buffer", scalesFieldOf(*codes), "bias", "index"};
+  if (table.type() == "Scale") parts = {"scaleData", "biasData"};
+  if (table.type() == "LayerNorm" || table.type() == "GroupNorm") parts = {"gamma", "beta"};
+  if (table.type() == "Blob") parts = {dataFieldOf(table) ? dataFieldOf(table) : "uint8s"};
+
+  int64_t offset = offsetAndSizes.front();
+  for (size_t i = 1; i < offsetAndSizes.size(); offset += offsetAndSizes[i++]) {
+    if (offsetAndSizes[i] == 0) continue;
+    Record& holder = codes != nullptr && i != 3 ? *codes : table;
+    const char* part = i <= parts.size() ? parts[i - 1] : nullptr;
+    if (part == nullptr || holder.table().fields()->LookupByKey(part) == nullptr)
+      fail(Code::DamagedFile, "it has parts in the .weight file that the runtime does not read");
+    const Element element = net_schema::elementOf(holder.field(part));
+    const int64_t count = offsetAndSizes[i] / static_cast<int64_t>(sizeOf(element));
+    holder.set(part, fileConstant(element, {count}, net.weights, offset));
+  }
+  return op;
+}
+
+const char* dataTypeFor(Element element) {
+  switch (element) {
+    case Element::F32: return "DT_FLOAT";
+    case Element::I8: return "DT_INT8";
+    case Element::U8: return "DT_UINT8";
+    default: return "DT_INT32";
+  }
+}
+
+const char* dataFieldOf(const Record& blob) {
+  const std::string_view type = blob.member("dataType");
+  if (type == "DT_FLOAT") return "float32s";
+  if (type == "DT_INT32") return "int32s";
+  if (type == "DT_INT8") return "int8s";
+  return type == "DT_UINT8" ? "uint8s" : nullptr;
+}
+
+Texts distinctTensorNames(const Record& body) {
+  Texts names;
+  std::unordered_set<std::string> taken{""};
+  for (std::string name : body.texts(tensorListOf(body))) {
+    while (!taken.insert(name).second) name += cat("#", names.size());
+    names.push_back(std::move(name));
+  }
+  return names;
 }
 
 }  // namespace tomnn

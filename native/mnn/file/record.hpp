@@ -3,6 +3,7 @@
 
 #include <flatbuffers/reflection_generated.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -14,11 +15,14 @@
 
 namespace tomnn {
 
+class Payload;
 class Record;
+using PayloadPtr = std::shared_ptr<Payload>;
 using Records = std::vector<Record>;
 using Texts = std::vector<std::string>;
-// Flags and enums are integers, a vector of numbers is a constant of rank 1, and a nested table is a list of one.
-using RecordValue = std::variant<int64_t, float, std::string, ConstantPtr, Texts, Records>;
+// Flags and enums are integers, a vector of numbers is a constant, and a nested table is a list of one. A payload is
+// a vector that is made while the file is written.
+using RecordValue = std::variant<int64_t, float, std::string, ConstantPtr, Texts, Records, PayloadPtr>;
 
 // A name that the table's schema lacks fails with Code::Internal. An absent field reads as its default, or as empty.
 class Record {
@@ -26,6 +30,9 @@ class Record {
   struct Entry {
     const reflection::Field* field;
     RecordValue value;
+
+    // Whether it is a number that a file leaves out.
+    bool isDefault() const;
   };
 
   explicit Record(const reflection::Object& table) : table_(&table) {}
@@ -57,9 +64,14 @@ class Record {
   void setMember(const char* name, std::string_view member);
   void remove(const char* name);
 
-  // The fields as a node's attributes, with paths such as "common.kernelX". False when one is a list of tables or
-  // texts, which no attribute can hold.
-  bool addTo(Attributes& attributes, const std::string& prefix = {}) const;
+  // These add the field if it is absent.
+  template <class Items>
+  Items& list(const char* name) {
+    if (!has(name)) set(name, Items());
+    return std::get<Items>(std::ranges::find(entries, &field(name), &Entry::field)->value);
+  }
+  Record& append(const char* name);
+  Record& nested(const char* name) { return has(name) ? *child(name) : append(name); }
 
   std::vector<Entry> entries;
 
@@ -95,13 +107,16 @@ const reflection::Object& tableOf(const reflection::Field& field);
 const reflection::Object* unionMember(const reflection::Field& field, int64_t tag);
 // Of a field, or of its elements; null when they are plain numbers.
 const reflection::Enum* enumerationOf(const reflection::Field& field);
-// Empty for a number that is no member.
-std::string_view memberName(const reflection::Enum& enumeration, int64_t number);
+// Empty for a number that is no member, and for a field of plain numbers.
+std::string_view memberName(const reflection::Field& field, int64_t number);
 int64_t memberNamed(const reflection::Enum& enumeration, std::string_view name);
 // The type of a field, or of its elements.
 reflection::BaseType itemTypeOf(const reflection::Field& field);
 // How a number, or each number of a vector, is stored.
 Element elementOf(const reflection::Field& field);
+bool canHold(const reflection::Field& field, int64_t number);
+// Whether it is a vector of weights or of a tensor's elements, and no list of sizes, axes or indexes.
+bool holdsData(const reflection::Field& field);
 
 }  // namespace net_schema
 
@@ -111,5 +126,25 @@ Record newOp(const OpDef& kind);
 const Record* parametersIf(const Record& op, const OpDef& kind);
 // The parameter table of an op whose data is in the model's .weight file; else null.
 const Record* externalParameterOf(const Record& op);
+// The op, with the data that it has in the model's .weight file put back into its table.
+Record withDataInside(Record op, const StoredNet& net);
+// That table. `net` is null for a model of another format.
+inline Record parametersWithData(const Record& op, const StoredNet* net) {
+  return net != nullptr ? *withDataInside(op, *net).child("main") : *op.child("main");
+}
+
+// The member of DataType by which the runtime holds such elements.
+const char* dataTypeFor(Element element);
+// The vector that holds the elements of a float, int32 or 8-bit Blob; null for another type.
+const char* dataFieldOf(const Record& blob);
+inline const char* scalesFieldOf(const Record& quanParameter) {
+  return quanParameter.member("scaleStorage") == "FP16" ? "alphaFp16" : "alpha";
+}
+
+// A body is a Net or a SubGraphProto.
+inline const char* opListOf(const Record& body) { return body.type() == "Net" ? "oplists" : "nodes"; }
+inline const char* tensorListOf(const Record& body) { return body.type() == "Net" ? "tensorName" : "tensors"; }
+// A name that is empty or taken gets its index added.
+Texts distinctTensorNames(const Record& body);
 
 }  // namespace tomnn

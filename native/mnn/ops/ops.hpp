@@ -38,6 +38,7 @@
   X(Pooling, "Pool", 1, 1, .layouts = Packed, .alsoGivesIndexes = true) \
   X(PReLU, "PRelu", 1, 1, .layouts = Packed) \
   X(Range, "Range", 3, 3, .mayLackTable = true) \
+  X(Rank, "", 1, kMany, .measures = true) \
   X(Reduction, "ReductionParam", 1, 2) \
   X(ReLU, "Relu", 1, 1, .mayLackTable = true, .layouts = Either) \
   X(ReLU6, "Relu6", 1, 1, .mayLackTable = true, .layouts = Either) \
@@ -51,6 +52,7 @@
   X(ScatterNd, "BinaryOp", 3, 4, .mayLackTable = true, .likeOperand = 1) \
   X(Select, "", 3, 3, .likeOperand = 1) \
   X(Shape, "", 1, 1, .measures = true) \
+  X(Size, "", 1, kMany, .measures = true) \
   X(Softmax, "Axis", 1, 1) \
   X(Squeeze, "SqueezeParam", 1, 2, .mayLackTable = true, .work = Reshapes) \
   X(StridedSlice, "StridedSliceParam", 3, 5, .layouts = Either, .work = Moves) \
@@ -62,7 +64,7 @@
   X(Where, "Extra", 1, 1, .mayLackTable = true, .gives = "int32", .available = notOn(kGpus)) \
   X(While, "WhileParam", 0, kMany, .mayLackTable = true, .gives = "unknown")
 
-// The opaque ones. Most are written only by other converters.
+// The opaque ones, which have no twins. Most are written only by other converters.
 #define TOMNN_OPAQUE_MNN_OPS(X) \
   X(Attention, "AttentionParam", 3, kMany, .mayLackTable = true, .available = since(2, 9, 0)) \
   X(BatchMatMul, "BatchMatMulParam", 2, kMany) \
@@ -109,7 +111,6 @@
   X(Proposal, "", 0, kMany, .available = notOn(kGpus)) \
   X(RandomNormal, "RandomUniform", 1, 1, .mayLackTable = true, .gives = "float32", .available = notOn(kGpus)) \
   X(RandomUniform, "RandomUniform", 1, 1, .mayLackTable = true, .gives = "float32", .available = notOn(kGpus)) \
-  X(Rank, "", 1, kMany, .measures = true) \
   X(RasterAndInterpolate, "", 0, kMany, .available = since(2, 8, 0)) \
   X(RasterDiff, "", 0, kMany, .available = since(2, 8, 0)) \
   X(RoPE, "RoPEParam", 0, kMany, .mayLackTable = true, .available = since(3, 6, 1)) \
@@ -117,7 +118,6 @@
   X(SeqLen2Spatial, "", 0, kMany, .available = since(2, 8, 2)) \
   X(SetDiff1D, "", 0, kMany, .available = notOn(kGpus)) \
   X(Sigmoid, "", 1, kMany) \
-  X(Size, "", 1, kMany, .measures = true) \
   X(Slice, "Slice", 1, kMany) \
   X(SliceTf, "", 3, kMany) \
   X(SpaceToDepth, "DepthSpaceParam", 1, kMany) \
@@ -137,10 +137,27 @@
 namespace tomnn::mnn_op {
 
 inline constexpr uint8_t kMany = OpDef::kMany;
-#define TOMNN_DEFINE(type, parameters, fewest, most, ...) \
-  inline const OpDef type{.name = "mnn." #type, .minOperands = (fewest), .maxOperands = (most), .table = (parameters)};
-TOMNN_MNN_OPS(TOMNN_DEFINE)
-TOMNN_OPAQUE_MNN_OPS(TOMNN_DEFINE)
+#define TOMNN_DEFINE(type, parameters, fewest, most, effects) \
+  inline const OpDef type{.name = "mnn." #type,               \
+                          .minOperands = (fewest),            \
+                          .maxOperands = (most),              \
+                          .traits = (effects),                \
+                          .table = (parameters)};
+#define TOMNN_DEFINE_PURE(type, parameters, fewest, most, ...) TOMNN_DEFINE(type, parameters, fewest, most, 0)
+#define TOMNN_DEFINE_OPAQUE(type, parameters, fewest, most, ...) \
+  TOMNN_DEFINE(type, parameters, fewest, most, kHasEffects)
+TOMNN_MNN_OPS(TOMNN_DEFINE_PURE)
+TOMNN_OPAQUE_MNN_OPS(TOMNN_DEFINE_OPAQUE)
+#undef TOMNN_DEFINE_OPAQUE
+#undef TOMNN_DEFINE_PURE
 #undef TOMNN_DEFINE
+
+// These are no ops of the runtime, and only in a graph that was read from its format.
+// An op without a row, or whose parameters no attributes can hold. It is written as its record says.
+inline const OpDef Opaque{.name = "mnn.Opaque", .maxOperands = kMany, .traits = kHasEffects};
+// A tensor that no op has written before it is read, or without a name an operand that is left out.
+inline const OpDef Unwritten{.name = "mnn.Unwritten", .traits = kHasEffects};
+// Holds a subgraph as its region.
+inline const OpDef Subgraph{.name = "mnn.Subgraph"};
 
 }  // namespace tomnn::mnn_op

@@ -58,12 +58,4 @@ Tag resultTag(const Record& op, size_t result, std::span<const Tag> operands) {
   return tag;
 }
 
-const char* dataFieldOf(const Record& blob) {
-  const std::string_view type = blob.member("dataType");
-  if (type == "DT_FLOAT") return "float32s";
-  if (type == "DT_INT32") return "int32s";
-  if (type == "DT_INT8") return "int8s";
-  return type == "DT_UINT8" ? "uint8s" : nullptr;
-}
-
 }  // namespace tomnn::mnn_file

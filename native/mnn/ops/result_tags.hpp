@@ -17,7 +17,4 @@ struct Tag {
 
 Tag resultTag(const Record& op, size_t result, std::span<const Tag> operands);
 
-// The vector that holds the elements of a float, int32 or 8-bit Blob; null for another type.
-const char* dataFieldOf(const Record& blob);
-
 }  // namespace tomnn::mnn_file

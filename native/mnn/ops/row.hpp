@@ -35,7 +35,7 @@ struct RuntimeOp {
   enum Work : uint8_t { Computes, Reshapes, Moves };
 
   const OpDef* def;  // The name, the parameter table and the arity.
-  // In a model that is read, passes leave it alone.
+  // Passes neither merge it nor look through it.
   bool isOpaque = false;
   bool mayLackTable = false;
   Layouts layouts = Plain;

@@ -58,7 +58,7 @@ class Fuser {
     std::vector<uint64_t> added;
     for (Node& node : region) {
       for (const Region* body : node.regions()) fused += fuse(*body);
-      if (!node.regions().empty() || node.op->has(kRandom) || node.op->has(kHasEffects)) continue;
+      if (!node.regions().empty() || node.isPinned || node.op->has(kRandom) || node.op->has(kHasEffects)) continue;
       const uint64_t key = keyOf(node);
       std::vector<Node*>& earlier = seen_[key];
       const auto twin = std::ranges::find_if(

@@ -1,7 +1,8 @@
 #include <numeric>
 
 #include "export/lowered_graph.hpp"
-#include "mnn/file/write/net_builder.hpp"
+#include "mnn/file/write/net_record.hpp"
+#include "mnn/file/write/serializer.hpp"
 
 namespace tomnn::test {
 namespace {
@@ -42,7 +43,9 @@ TEST_F(Writer, DeclaresTheInterface) {
   EXPECT_EQ(ops[3]->main_as_BinaryOp()->opType(), wire::BinaryOpOperation_REALDIV);
   EXPECT_EQ(listOf(ops[3]->inputIndexes()), (Int32s{2, 0}));
   for (const wire::Op* op : ops) EXPECT_EQ(op->defaultDimentionFormat(), wire::MNN_DATA_FORMAT_NCHW);
-  EXPECT_EQ(MnnWriter(graph, options).ops(), (OpCounts{{"BinaryOp", 1}, {"Identity", 1}, {"Input", 2}}));
+  Report report;
+  MnnWriter(graph, options).describe(report);
+  EXPECT_EQ(report.ops, (OpCounts{{"BinaryOp", 1}, {"Identity", 1}, {"Input", 2}}));
 }
 
 TEST_F(Writer, MakesNamesUniqueAndLetsOutputsKeepTheirs) {
@@ -95,7 +98,7 @@ TEST_F(Writer, RefusesWhatTheSchemaDoesNotHave) {
 
 TEST_F(Writer, StoresConstantsInTheRuntimesTypes) {
   constant(intConstant(Element::I64, {3}, Ints{INT64_MIN, -2, INT64_MAX}));
-  constant(intConstant(Element::U64, {2}, Ints{7, -1}));
+  constant(intConstant(Element::U64, {2}, Ints{7, INT64_MAX}));
   constant(intConstant(Element::Bool, {2}, Ints{1, 0}));
   constant(intConstant(Element::I8, {3}, Ints{-1, 2, 3}));
   constant(intConstant(Element::U8, {}, Ints{255}));
@@ -245,9 +248,9 @@ TEST_F(Writer, RefusesTheFirstTableThatTheVerifierWould) {
                                    {.max_tables = limit});
     const LayerSettings layers;
     Compressor compressor(options, layers);
-    WeightStorage storage(compressor, nullptr);
     PayloadStream tail;
-    EXPECT_EQ(failureCodeOf([&] { buildNet(graph, {}, storage, tail, limit); }),
+    WeightStorage storage(compressor, nullptr, tail, false);
+    EXPECT_EQ(failureCodeOf([&] { serialize(netOf(graph, options, storage), tail, limit); }),
               wire::VerifyNetBuffer(verifier) ? std::nullopt : std::optional(Code::LimitExceeded));
   }
 }

@@ -126,10 +126,7 @@ class BinaryReader {
     const Extent extent = extentAt(position, sizeOf(element));
     Ints dims{static_cast<int64_t>(extent.count)};
     // Indexes and sizes are walked for each table that shares them, so they count as read.
-    const std::string_view name = field.name()->string_view();
-    const bool isStructure =
-        (element == Element::I32 || element == Element::I64) && name != "int32s" && name != "int64s";
-    if (extent.count * sizeOf(element) > kLongestLoadedVector && !isStructure)
+    if (extent.count * sizeOf(element) > kLongestLoadedVector && net_schema::holdsData(field))
       return fileConstant(element, std::move(dims), file_.file(), extent.offset);
     const auto tensor = std::make_shared<Tensor>(element, std::move(dims));
     file_.copy(extent.offset, tensor->elements<std::byte>());

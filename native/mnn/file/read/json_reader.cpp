@@ -18,14 +18,6 @@ std::string suggestAmong(std::string_view name, const flatbuffers::Vector<flatbu
   return suggestNearest(name, names);
 }
 
-bool fits(Element element, int64_t number) {
-  uint64_t stored = 0;
-  int64_t back = 0;
-  narrowIntegers(element, &number, &stored, 1);
-  widenIntegers(element, &stored, &back, 1);
-  return back == number;
-}
-
 class JsonReader {
  public:
   explicit JsonReader(const File& file) : scanner_(file) {}
@@ -104,7 +96,7 @@ class JsonReader {
       case reflection::Obj: return nested(net_schema::tableOf(field), depth);
       case reflection::Vector: return readVector(field, depth);
       case reflection::Float: return readReal();
-      default: return readInteger(field, net_schema::elementOf(field));
+      default: return readInteger(field);
     }
   }
 
@@ -115,13 +107,13 @@ class JsonReader {
     return *value;
   }
 
-  int64_t readInteger(const reflection::Field& field, Element element) {
+  int64_t readInteger(const reflection::Field& field) {
     std::string_view word = scanner_.word();
     if (word == "true" || word == "false") return word == "true" ? 1 : 0;
     if (word.ends_with(".0")) word.remove_suffix(2);
     int64_t number = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (error == std::errc() && end == word.data() + word.size() && fits(element, number)) return number;
+    if (error == std::errc() && end == word.data() + word.size() && net_schema::canHold(field, number)) return number;
     const reflection::Enum* enumeration = net_schema::enumerationOf(field);
     if (enumeration != nullptr) {
       for (const reflection::EnumVal* member : *enumeration->values()) {
@@ -153,7 +145,7 @@ class JsonReader {
     const size_t width = sizeOf(element);
     std::string bytes;
     for (bool isFirst = true; scanner_.more(']', isFirst);) {
-      const int64_t bits = isFloat(element) ? std::bit_cast<uint32_t>(readReal()) : readInteger(field, element);
+      const int64_t bits = isFloat(element) ? std::bit_cast<uint32_t>(readReal()) : readInteger(field);
       bytes.append(reinterpret_cast<const char*>(&bits), width);
     }
     const auto tensor = std::make_shared<Tensor>(element, Ints{static_cast<int64_t>(bytes.size() / width)});

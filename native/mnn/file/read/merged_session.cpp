@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
-#include "mnn/file/net_editor.hpp"
 #include "mnn/file/read/readers.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/custom.hpp"
@@ -22,14 +22,28 @@ bool isSession(const Record& op) {
   fail(Code::DamagedFile, cat("the merged op '", op.text("name"), "' ", what));
 }
 
+// The ops and tensors that the net is to have.
+struct Unpacked {
+  Texts names;
+  std::unordered_set<std::string> taken{names.begin(), names.end()};
+  Records ops = {};
+
+  // Returns its index. A name that is taken gets a number.
+  int64_t addTensor(std::string name) {
+    while (!taken.insert(name).second) name += cat("_", names.size());
+    names.push_back(std::move(name));
+    return std::ssize(names) - 1;
+  }
+};
+
 // As in the files that tomnn writes, which so keep their tensors' names and quantisation entries.
-bool sharesTensors(const Record& op, const Record& merged, const NetEditor& net) {
-  return merged.integer("tensorNumber") == net.tensorCount() &&
+bool sharesTensors(const Record& op, const Record& merged, const Unpacked& net) {
+  return merged.integer("tensorNumber") == std::ssize(net.names) &&
          merged.ints("inputIndexes") == op.ints("inputIndexes") &&
          merged.ints("outputIndexes") == op.ints("outputIndexes");
 }
 
-void inlineRenumbered(const Record& op, Record& merged, NetEditor& net) {
+void inlineRenumbered(const Record& op, Record& merged, Unpacked& net) {
   const Ints inputs = op.ints("inputIndexes");
   const Ints outputs = op.ints("outputIndexes");
   const Ints innerInputs = merged.ints("inputIndexes");
@@ -49,18 +63,22 @@ void inlineRenumbered(const Record& op, Record& merged, NetEditor& net) {
       for (int64_t& index : indexes) {
         if (index < 0 || index >= merged.integer("tensorNumber")) failDamaged(op, cat("has no tensor ", index));
         const auto [place, isNew] = outer.emplace(index, 0);
-        if (isNew) place->second = net.addTensor(inner.text("name"));
+        if (isNew) place->second = net.addTensor(std::string(inner.text("name")));
         index = place->second;
       }
       if (!indexes.empty()) inner.setInts(list, indexes);
     }
-    net.append(std::move(inner));
+    net.ops.push_back(std::move(inner));
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!written.contains(innerOutputs[i])) failDamaged(op, cat("never writes its output ", i));
     // A tensor that is given out twice, or is an input too.
-    if (outer[innerOutputs[i]] != outputs[i])
-      net.append(mnn_op::Identity, op.text("name"), {outer[innerOutputs[i]]}, outputs[i]);
+    if (outer[innerOutputs[i]] == outputs[i]) continue;
+    Record& copy = net.ops.emplace_back(newOp(mnn_op::Identity));
+    copy.setMember("defaultDimentionFormat", "NCHW");
+    copy.set("name", std::string(op.text("name")));
+    copy.setInts("inputIndexes", {outer[innerOutputs[i]]});
+    copy.setInts("outputIndexes", {outputs[i]});
   }
 }
 
@@ -70,22 +88,24 @@ bool unpackSessions(Record& root) {
   const std::span<const Record> ops = root.records("oplists");
   if (std::ranges::none_of(ops, isSession)) return false;
   const bool isAlone = std::ranges::count_if(ops, [](const Record& op) { return op.member("type") != "Input"; }) == 1;
-  NetEditor net(root);
+  Unpacked net{root.list<Texts>("tensorName")};
   for (Record& op : root.records("oplists")) {
     if (!isSession(op)) {
-      net.append(std::move(op));
+      net.ops.push_back(std::move(op));
       continue;
     }
     const ConstantPtr info = op.child("main")->numbers("info");
     if (!info) failDamaged(op, "is empty");
     Record merged = readMerged(*info);
     if (isAlone && sharesTensors(op, merged, net)) {
-      for (Record& inner : merged.records("oplists")) net.append(std::move(inner));
+      for (Record& inner : merged.records("oplists")) net.ops.push_back(std::move(inner));
     } else {
       inlineRenumbered(op, merged, net);
     }
   }
-  net.finish();
+  if (root.integer("tensorNumber") != 0) root.set("tensorNumber", std::ssize(net.names));
+  root.set("oplists", std::move(net.ops));
+  root.set("tensorName", std::move(net.names));
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "mnn/file/read/checks.hpp"
-#include "mnn/file/read/main_graph.hpp"
+#include "mnn/file/read/lifted_graph.hpp"
 #include "mnn/file/read/merged_session.hpp"
 #include "mnn/file/read/readers.hpp"
 #include "support/text.hpp"
@@ -37,7 +37,8 @@ ImportedModel importRecord(Record root, const ImportProgress& progress) {
   for (const Record* op : ops) ++model.sourceOps[std::string(op->member("type"))];
   net.refersToWeights = std::ranges::any_of(ops, [](const Record* op) { return externalParameterOf(*op) != nullptr; });
   model.graph = std::make_unique<Graph>();
-  if (model.blockers.empty()) net.mayBeRewritten = importMainGraph(net.root, *model.graph);
+  model.graph->stored = model.net;
+  if (model.blockers.empty()) net.mayBeRewritten = lift(*model.graph);
   if (wasMerged) {
     model.graph->remark({.code = Code::MergedSession,
                          .message = "The source's merged op was unpacked, without its backend settings.",

@@ -1,5 +1,4 @@
-// Reads MNN's own format. The model keeps all of the file in `net`; its graph is a view of the main op list, for the
-// passes and the report.
+// Reads MNN's own format, as records and as a graph.
 #pragma once
 
 #include "import/common/import.hpp"

@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstring>
 
-#include "mnn/ops/result_tags.hpp"
 #include "mnn/ops/row.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
@@ -37,7 +36,7 @@ void checkFields(const Record& table, bool checksEnums) {
     }
     const auto* number = checksEnums ? std::get_if<int64_t>(&value) : nullptr;
     const reflection::Enum* enumeration = number != nullptr ? net_schema::enumerationOf(*field) : nullptr;
-    if (enumeration != nullptr && net_schema::memberName(*enumeration, *number).empty())
+    if (enumeration != nullptr && net_schema::memberName(*field, *number).empty())
       expect(false, "its ", field->name()->string_view(), " cannot be ", *number);
   }
 }
@@ -105,7 +104,7 @@ int64_t checkCodedWeights(const Record& coded, int64_t outputs) {
   const unsigned entries = header[tableAt] != 0 ? header[tableAt] : 256;
   const int64_t bits = std::max<int64_t>(std::bit_width(entries - 1), 1);
   expect(bytes >= static_cast<int64_t>(tableAt + 1 + entries) + ceilDiv(count * bits, 8), "its weights are cut short");
-  const int64_t scales = lengthOf(coded, coded.member("scaleStorage") == "FP16" ? "alphaFp16" : "alpha");
+  const int64_t scales = lengthOf(coded, scalesFieldOf(coded));
   expect(scales >= outputs && scales % outputs == 0, "it has ", scales, " scales for ", outputs, " channels");
   return count;
 }

@@ -51,8 +51,8 @@ PayloadPtr Compressor::toHalves(const ConstantPtr& weights, const Layer& layer) 
   return halves;
 }
 
-QuantizedWeights Compressor::quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea,
-                                      const Layer& layer, const WeightChoices& choices) {
+Record Compressor::quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea, const Layer& layer,
+                            const WeightChoices& choices) {
   const int64_t block = choices.block.value();
   const bool inBlocks = block > 0 && block % kBlockMultiple == 0 && channels % block == 0;
   if (block > 0 && !inBlocks) ++layersWithoutBlocks_;
@@ -61,13 +61,12 @@ QuantizedWeights Compressor::quantize(const ConstantPtr& weights, int64_t channe
                          .asymmetric = choices.asymmetric.value(),
                          .halfScales = options_.weightQuantScaleBit == 16,
                          .refined = options_.hqq && choices.asymmetric.value()};
-  QuantizedWeights& result =
-      quantized_[Hash().add(weights->identity()).add(how.groupLength).add(2 * how.bits + how.asymmetric).value()];
-  if (!result.codes) {
-    result = quantized(weights, how, addLayer(layer));
-    countSaving(*weights, result.codes->byteSize() + result.scales->byteSize());
+  const uint64_t key = Hash().add(weights->identity()).add(how.groupLength).add(2 * how.bits + how.asymmetric).value();
+  if (!quantized_.contains(key)) {
+    const Record& table = quantized_.emplace(key, quantized(weights, how, addLayer(layer))).first->second;
+    countSaving(*weights, payloadOf(table, "buffer")->byteSize() + payloadOf(table, scalesFieldOf(table))->byteSize());
   }
-  return result;
+  return quantized_.at(key);
 }
 
 std::vector<Diagnostic> Compressor::remarks(const Graph& graph) const {

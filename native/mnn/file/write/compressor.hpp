@@ -33,8 +33,8 @@ class Compressor {
 
   PayloadPtr toHalves(const ConstantPtr& weights, const Layer& layer);
   // The weights are rows, one for each output channel, of `channels` kernels of `kernelArea` weights.
-  QuantizedWeights quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea, const Layer& layer,
-                            const WeightChoices& choices);
+  Record quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea, const Layer& layer,
+                  const WeightChoices& choices);
 
   // Both are complete once every payload is written.
   std::vector<Diagnostic> remarks(const Graph& graph) const;
@@ -51,7 +51,7 @@ class Compressor {
   std::deque<LayerLoss> layers_;
   // Weights that several layers share are compressed and counted once.
   std::unordered_map<uint64_t, PayloadPtr> halves_;
-  std::unordered_map<uint64_t, QuantizedWeights> quantized_;
+  std::unordered_map<uint64_t, Record> quantized_;
   int64_t savedBytes_ = 0;
   int64_t layersWithoutBlocks_ = 0;
 };

@@ -9,7 +9,7 @@ namespace {
 class HalfPayload final : public Payload {
  public:
   HalfPayload(ConstantPtr weights, LayerLoss& loss)
-      : Payload({Content::Bytes, static_cast<uint64_t>(weights->count()) * sizeof(uint16_t),
+      : Payload({static_cast<uint64_t>(weights->count()) * sizeof(uint16_t),
                  Hash("half").add(weights->identity()).value(), weights->count()}),
         weights_(std::move(weights)),
         loss_(loss) {}

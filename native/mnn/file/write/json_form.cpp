@@ -50,8 +50,7 @@ void appendText(std::string& out, std::string_view text) {
 }
 
 void appendInteger(std::string& out, const reflection::Field& field, int64_t number) {
-  const reflection::Enum* enumeration = net_schema::enumerationOf(field);
-  const std::string_view member = enumeration != nullptr ? net_schema::memberName(*enumeration, number) : "";
+  const std::string_view member = net_schema::memberName(field, number);
   if (!member.empty()) return appendText(out, member);
   if (net_schema::itemTypeOf(field) == reflection::Bool) {
     out += number != 0 ? "true" : "false";
@@ -79,8 +78,8 @@ void appendNumbers(std::string& out, const reflection::Field& field, const Const
 class Passage final : public Payload {
  public:
   Passage(std::string text, const reflection::Field* field, ConstantPtr numbers)
-      : Payload({Content::Bytes, text.size() + measure(field, numbers), Hash(text).value(),
-                 numbers ? numbers->count() : 0, kNumbersPerTile}),
+      : Payload({text.size() + measure(field, numbers), Hash(text).value(), numbers ? numbers->count() : 0,
+                 kNumbersPerTile}),
         text_(std::move(text)),
         field_(field),
         numbers_(std::move(numbers)) {}

@@ -29,8 +29,7 @@ WeightChoices LayerChoices::of(const Layer& layer) {
   };
   const auto named = byName_.find(layer.name);
   for (const uint32_t place : named != byName_.end() ? named->second : std::vector<uint32_t>()) {
-    // A converted graph's names are unique, and it has origins.
-    if (!layer.node.origins.empty() || settings_[place].subgraph == layer.subgraph) take(place);
+    if (!layer.subgraph || settings_[place].subgraph == layer.subgraph) take(place);
   }
   for (const uint32_t source : layer.node.origins) {
     for (const uint32_t place : bySource_[source]) take(place);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -16,7 +17,7 @@ struct Layer {
   const Node& node;
   std::string_view name;
   // Only in a model that was read from MNN's own format, whose subgraphs may reuse names.
-  std::string_view subgraph = {};
+  std::optional<std::string> subgraph = {};
 };
 
 // All that is wrong fails with Code::InvalidOption.

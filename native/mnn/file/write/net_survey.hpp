@@ -1,14 +1,14 @@
-// What a finished FlatBuffer holds, whichever builder made it.
+// What the record of a Net holds.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "mnn/file/write/payload_stream.hpp"
+#include "mnn/file/record.hpp"
+#include "reports.generated.hpp"
 
 namespace tomnn {
 
@@ -21,9 +21,9 @@ struct NetSurvey {
   std::map<Fact, std::string> facts;
   // A constant counts for its first reader, and shared data once.
   std::map<std::string, int64_t> bytesByOp;
+  OpCounts ops;
 };
 
-// `tail` holds the vectors that follow the structure.
-NetSurvey surveyNet(std::span<const uint8_t> structure, const PayloadStream& tail);
+NetSurvey surveyNet(const Record& net);
 
 }  // namespace tomnn

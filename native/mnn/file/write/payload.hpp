@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/constant.hpp"
+#include "mnn/file/record.hpp"
 #include "vfs/file.hpp"
 
 namespace tomnn {
@@ -44,11 +44,7 @@ struct Tile {
 
 class Payload {
  public:
-  // What kind of vector may hold it.
-  enum class Content : uint8_t { Floats, Int32s, Bytes };
-
   struct Plan {
-    Content content;
     uint64_t byteSize;
     uint64_t identity;  // Equal for payloads with the same bytes.
     int64_t elements;
@@ -58,7 +54,6 @@ class Payload {
   explicit Payload(const Plan& plan) : plan_(plan) {}
   virtual ~Payload() = default;
 
-  Content content() const { return plan_.content; }
   uint64_t byteSize() const { return plan_.byteSize; }
   uint64_t identity() const { return plan_.identity; }
 
@@ -73,11 +68,9 @@ class Payload {
   Plan plan_;
 };
 
-using PayloadPtr = std::shared_ptr<Payload>;
-
-// Floats and 8-bit integers as they are; booleans and other integers as int32, saturating.
-PayloadPtr elementsOf(ConstantPtr constant);
 // The constant's own bytes, whatever its element type.
 PayloadPtr bytesOf(ConstantPtr constant);
+// Of a vector of numbers that the table has.
+PayloadPtr payloadOf(const Record& table, const char* field);
 
 }  // namespace tomnn

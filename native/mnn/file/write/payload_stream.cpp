@@ -1,6 +1,5 @@
 #include "mnn/file/write/payload_stream.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "support/diagnostic.hpp"
@@ -45,28 +44,22 @@ uint64_t PayloadStream::addVector(const PayloadPtr& payload, size_t elementSize)
   const auto [place, isNew] =
       positionByIdentity_.try_emplace(Hash().add(payload->identity()).add(length).value(), size_);
   if (isNew) {
-    entries_.push_back({payload, size_, static_cast<uint32_t>(length)});
+    entries_.push_back({payload, static_cast<uint32_t>(length)});
     size_ += sizeof(uint32_t) + payload->byteSize() + paddingAfter(payload->byteSize());
   }
   return place->second;
 }
 
-uint64_t PayloadStream::addRun(std::span<const PayloadPtr> payloads) {
+uint64_t PayloadStream::addRun(const std::vector<PayloadPtr>& payloads) {
   Hash identity("run");
   for (const PayloadPtr& payload : payloads) identity.add(payload->identity());
   const auto [place, isNew] = positionByIdentity_.try_emplace(identity.value(), size_);
   if (!isNew) return place->second;
   for (const PayloadPtr& payload : payloads) {
-    entries_.push_back({payload, size_});
+    entries_.push_back({payload});
     size_ += payload->byteSize();
   }
   return place->second;
-}
-
-uint64_t PayloadStream::vectorBytesAt(uint64_t position) const {
-  const auto found = std::ranges::lower_bound(entries_, position, {}, &Entry::position);
-  if (found == entries_.end() || found->position != position) fail(Code::Internal, "a field points between vectors");
-  return found->payload->byteSize();
 }
 
 template <class Visit>

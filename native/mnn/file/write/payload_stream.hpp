@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -18,10 +17,7 @@ class PayloadStream {
   // As a FlatBuffers vector: its length, the payload, and padding to four bytes.
   uint64_t addVector(const PayloadPtr& payload, size_t elementSize);
   // Back to back, with nothing around them.
-  uint64_t addRun(std::span<const PayloadPtr> payloads);
-
-  // The size of the payload that `addVector` put there.
-  uint64_t vectorBytesAt(uint64_t position) const;
+  uint64_t addRun(const std::vector<PayloadPtr>& payloads);
 
   uint64_t size() const { return size_; }
   uint64_t bytesWritten() const { return written_; }
@@ -33,7 +29,6 @@ class PayloadStream {
  private:
   struct Entry {
     PayloadPtr payload;
-    uint64_t position;
     std::optional<uint32_t> vectorLength = {};
   };
   struct Cursor {

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "kernels/cast.hpp"
 #include "kernels/quantize.hpp"
@@ -21,7 +20,6 @@ struct Format : Quantization {
   int64_t count() const { return groups * groupLength; }
   int levels() const { return 1 << bits; }
   int lowestCode() const { return -levels() / 2; }
-  bool hasWideDims() const { return std::max(groups, groupLength) > std::numeric_limits<uint16_t>::max(); }
   int64_t scaleCount() const { return groups * (asymmetric ? 2 : 1); }
   uint64_t scaleBytes() const { return static_cast<uint64_t>(scaleCount()) * (halfScales ? 2 : 4); }
   uint64_t codeBytes() const { return header().size() + static_cast<uint64_t>(ceilDiv(count() * bits, 8)); }
@@ -34,25 +32,24 @@ struct Format : Quantization {
   // The two dimensions, then the table of values that the codes index. It lists every value, used or not, because
   // only then does the runtime choose its packed kernels.
   std::vector<uint8_t> header() const {
-    std::vector<uint8_t> bytes{2};
-    for (const int64_t dim : {groups, groupLength}) {
-      for (int shift = 0; shift < (hasWideDims() ? 32 : 16); shift += 8) {
-        bytes.push_back(static_cast<uint8_t>(dim >> shift));
-      }
-    }
+    std::vector<uint8_t> bytes = shapeHeaderOf(groups, groupLength);
     bytes.push_back(static_cast<uint8_t>(levels()));
     for (int code = 0; code < levels(); ++code) bytes.push_back(static_cast<uint8_t>(lowestCode() + code));
     return bytes;
   }
 
-  Fields description() const {
-    return {{"quanParameter.type", int64_t{1}},
-            {"quanParameter.quantScale", 1.0f},
-            {"quanParameter.aMaxOrBits", int64_t{bits}},
-            {"quanParameter.aMin", int64_t{asymmetric ? lowestCode() : 0}},
-            {"quanParameter.readType", asymmetric ? groups : 0},
-            {"quanParameter.shapeInt32", int64_t{hasWideDims()}},
-            {"quanParameter.scaleStorage", std::string_view(halfScales ? "FP16" : "FP32")}};
+  Record tableWith(PayloadPtr codes, PayloadPtr scales) const {
+    Record table(net_schema::tableNamed("IDSTQuan"));
+    table.set("type", kCodesType);
+    table.set("quantScale", 1.0f);
+    table.set("aMaxOrBits", int64_t{bits});
+    table.set("aMin", int64_t{asymmetric ? lowestCode() : 0});
+    table.set("readType", asymmetric ? groups : 0);
+    table.set("shapeInt32", int64_t{needsWideShape(groups, groupLength)});
+    table.setMember("scaleStorage", halfScales ? "FP16" : "FP32");
+    table.set("buffer", std::move(codes));
+    table.set(scalesFieldOf(table), std::move(scales));
+    return table;
   }
 };
 
@@ -60,7 +57,7 @@ struct Format : Quantization {
 class CodePayload : public Payload {
  public:
   CodePayload(const Format& format, const Constant& weights, ConstantPtr source)
-      : Payload({Content::Bytes, format.codeBytes(), format.identity("codes", weights), format.count(),
+      : Payload({format.codeBytes(), format.identity("codes", weights), format.count(),
                  std::max<int64_t>(kTileElements / format.groupLength, 1) * format.groupLength}),
         format_(format),
         source_(std::move(source)) {}
@@ -98,8 +95,7 @@ class CodePayload : public Payload {
 class FoundScales final : public Payload {
  public:
   FoundScales(const Format& format, const Constant& weights)
-      : Payload({format.halfScales ? Content::Bytes : Content::Floats, format.scaleBytes(),
-                 format.identity("scales", weights), format.scaleCount()}),
+      : Payload({format.scaleBytes(), format.identity("scales", weights), format.scaleCount()}),
         halves_(format.halfScales) {}
 
   std::span<const std::byte> make(Tile tile, TileBuffers& buffers) override {
@@ -196,7 +192,7 @@ class KeptCodes final : public CodePayload {
 class KeptScales final : public Payload {
  public:
   KeptScales(const Format& format, const Constant& weights)
-      : Payload({Content::Floats, format.scaleBytes(), format.identity("scales", weights), format.groups}),
+      : Payload({format.scaleBytes(), format.identity("scales", weights), format.groups}),
         encoding_(*weights.encoding()),
         repeats_(format.groups / encoding_.scales->count()),
         lowestCode_(static_cast<float>(format.lowestCode())) {}
@@ -235,18 +231,26 @@ class KeptScales final : public Payload {
 
 }  // namespace
 
-QuantizedWeights quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss) {
-  const Format format{how, weights->count() / how.groupLength};
-  auto scales = std::make_shared<FoundScales>(format, *weights);
-  return {format.description(), std::make_shared<FoundCodes>(format, weights, scales, loss), scales,
-          how.halfScales ? "quanParameter.alphaFp16" : "quanParameter.alpha"};
+std::vector<uint8_t> shapeHeaderOf(int64_t groups, int64_t groupLength) {
+  std::vector<uint8_t> bytes{2};
+  const int width = needsWideShape(groups, groupLength) ? 32 : 16;
+  for (const int64_t dim : {groups, groupLength}) {
+    for (int shift = 0; shift < width; shift += 8) bytes.push_back(static_cast<uint8_t>(dim >> shift));
+  }
+  return bytes;
 }
 
-QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t groupLength) {
+Record quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss) {
+  const Format format{how, weights->count() / how.groupLength};
+  auto scales = std::make_shared<FoundScales>(format, *weights);
+  return format.tableWith(std::make_shared<FoundCodes>(format, weights, scales, loss), scales);
+}
+
+Record keptQuantized(const ConstantPtr& weights, int64_t groupLength) {
   const Encoding& encoding = *weights->encoding();
   const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr}, weights->count() / groupLength};
-  return {format.description(), std::make_shared<KeptCodes>(format, *weights),
-          std::make_shared<KeptScales>(format, *weights), "quanParameter.alpha"};
+  return format.tableWith(std::make_shared<KeptCodes>(format, *weights),
+                          std::make_shared<KeptScales>(format, *weights));
 }
 
 }  // namespace tomnn

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 
-#include "mnn/file/write/fields.hpp"
 #include "mnn/file/write/layer_loss.hpp"
 #include "mnn/file/write/payload.hpp"
 
 namespace tomnn {
 
+// Values of `type` in a convolution's IDSTQuan.
+inline constexpr int64_t kCodesType = 1;
+inline constexpr int64_t kHalfWeightsType = 3;
 // The runtime's packed kernels take input channels this many at a time.
 inline constexpr int64_t kBlockMultiple = 16;
 
@@ -22,20 +24,16 @@ struct Quantization {
   bool refined = false;
 };
 
-struct QuantizedWeights {
-  // The scalar fields of Convolution2D.quanParameter.
-  Fields description;
-  PayloadPtr codes;
-  // Must be written after the codes, since the scales are found with them.
-  PayloadPtr scales;
-  std::string_view scalesPath;
-};
+// Codes start with the number of groups and their length, in 32 bits if one needs more than 16.
+inline bool needsWideShape(int64_t groups, int64_t groupLength) { return std::max(groups, groupLength) > UINT16_MAX; }
+std::vector<uint8_t> shapeHeaderOf(int64_t groups, int64_t groupLength);
 
+// Both return an IDSTQuan, whose scales must be written after its codes, since they are found with them.
 // `loss` is filled in as the codes are written, and must outlive them. Writing a weight that is not finite fails with
 // Code::ValueOutOfRange.
-QuantizedWeights quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss);
+Record quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss);
 
 // The codes and scales that the constant's encoding already has. `groupLength` divides the length of its own groups.
-QuantizedWeights keptQuantized(const ConstantPtr& weights, int64_t groupLength);
+Record keptQuantized(const ConstantPtr& weights, int64_t groupLength);
 
 }  // namespace tomnn

@@ -28,6 +28,7 @@ const SourceNode* principalOf(const Node& node) {
 }  // namespace
 
 std::string sourceNameOf(const Layer& layer) {
+  if (layer.subgraph) return std::string(layer.name);
   const Node& node = layer.node;
   const SourceNode* source = nullptr;
   if (node.is(op::Constant)) {

@@ -6,6 +6,8 @@
 
 #include "mnn/file/write/denormals.hpp"
 #include "mnn/ops/ops.hpp"
+#include "ops/constants/recipes.hpp"
+#include "support/checked.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -19,53 +21,31 @@ constexpr int64_t kSmallestHalvedConstant = 9;
 // Codes, scales, bias and sparse indexes.
 constexpr size_t kCompressedParts = 4;
 
+// Pairs of bytes as the bit patterns of halves.
+class BytePairs final : public Constant {
+ public:
+  explicit BytePairs(ConstantPtr bytes) : Constant(Element::U16, {bytes->count() / 2}), bytes_(std::move(bytes)) {}
+
+  void read(int64_t first, int64_t count, void* out) const override { bytes_->read(2 * first, 2 * count, out); }
+  void collectReads(int64_t first, int64_t count, std::vector<FileRange>& ranges) const override {
+    bytes_->collectReads(2 * first, 2 * count, ranges);
+  }
+  uint64_t identity() const override { return ~bytes_->identity(); }
+
+ private:
+  ConstantPtr bytes_;
+};
+
 bool isEncodedAs(const Constant& constant, Encoding::Kind kind) {
   return constant.encoding() != nullptr && constant.encoding()->kind == kind;
 }
 
 // The runtime keeps a tensor's size in bytes in an int.
 void requireLoadable(const Constant& constant) {
-  const int64_t loadedBytes = constant.count() * (sizeOf(constant.element()) == 1 ? 1 : 4);
-  if (loadedBytes > std::numeric_limits<int32_t>::max()) {
-    fail(Code::LimitExceeded,
-         cat("a tensor takes ", loadedBytes, " bytes, and the runtime loads none of 2 GiB or more"),
-         "Split the tensor in the source model.");
-  }
-}
-
-FieldValue fieldValueOf(const AttributeValue& attribute) {
-  return std::visit(
-      []<class T>(const T& value) -> FieldValue {
-        if constexpr (std::is_same_v<T, ConstantPtr>) {
-          requireLoadable(*value);
-          return elementsOf(value);
-        } else if constexpr (std::is_same_v<T, std::string>) {
-          return std::string_view(value);
-        } else {
-          return value;
-        }
-      },
-      attribute);
-}
-
-// Null when there are no such floats.
-ConstantPtr floatsOf(const Attributes& attributes, std::string_view name) {
-  const AttributeValue* value = attributes.find(name);
-  if (value == nullptr) return nullptr;
-  const auto* list = std::get_if<Floats>(value);
-  ConstantPtr floats = list != nullptr ? floatConstant({std::ssize(*list)}, *list) : attributes.constant(name);
-  if (!isFloat(floats->element())) fail(Code::Internal, cat("a convolution's ", name, " is not of floats"));
-  return floats->count() > 0 ? floats : nullptr;
-}
-
-int64_t integerOr(const Attributes& attributes, std::string_view name, int64_t fallback) {
-  return attributes.has(name) ? attributes.integer(name) : fallback;
-}
-
-bool hasFloatConvolutionWeights(const Node& node) {
-  const auto isCompressed = [](const Attribute& attribute) { return attribute.name.starts_with("quanParameter."); };
-  return node.op->table == "Convolution2D" && floatsOf(node.attributes, "weight") &&
-         floatsOf(node.attributes, "bias") && std::ranges::none_of(node.attributes, isCompressed);
+  if (constant.byteSize() <= std::numeric_limits<int32_t>::max()) return;
+  fail(Code::LimitExceeded,
+       cat("a tensor takes ", constant.byteSize(), " bytes, and the runtime loads none of 2 GiB or more"),
+       "Split the tensor in the source model.");
 }
 
 // A few numbers save nothing, and those that no half comes near are parameters of a computation, not weights.
@@ -76,108 +56,161 @@ bool isWorthHalving(const Constant& constant) {
   return constant.count() >= kSmallestHalvedConstant && std::ranges::all_of(toFloats(constant), hasHalf);
 }
 
-struct BlobKind {
-  std::string_view dataType;
-  std::string_view vector;
-};
+// Of a Convolution2D; null when they are codes, or absent.
+ConstantPtr floatWeightsOf(const Record& table) {
+  const Record* stored = table.child("quanParameter");
+  if (stored == nullptr) return table.numbers("weight");
+  const ConstantPtr halves = stored->integer("type") == kHalfWeightsType ? stored->numbers("buffer") : nullptr;
+  return halves ? recipe::fromHalves(std::make_shared<BytePairs>(halves)) : nullptr;
+}
 
-BlobKind blobKindOf(Element element) {
-  switch (element) {
-    case Element::F32: return {"DT_FLOAT", "float32s"};
-    case Element::I8: return {"DT_INT8", "int8s"};
-    case Element::U8: return {"DT_UINT8", "uint8s"};
-    default: return {"DT_INT32", "int32s"};
+// In each group; 0 when the weights are not of a size that the table implies.
+int64_t inputChannelsOf(const Record& common, const Constant& weights) {
+  int64_t channels = weights.count();
+  for (const char* factor : {"outputCount", "kernelX", "kernelY"}) {
+    if (common.integer(factor) <= 0 || channels % common.integer(factor) != 0) return 0;
+    channels /= common.integer(factor);
   }
+  return channels;
 }
 
 }  // namespace
 
-Fields WeightStorage::fieldsOfOp(const Layer& layer) {
-  const bool isConvolution = hasFloatConvolutionWeights(layer.node);
-  Fields fields;
-  for (const Attribute& attribute : layer.node.attributes) {
-    // It is about the result, and no field of the op.
-    if (attribute.name == "quantInfo") continue;
-    if (isConvolution && (attribute.name == "weight" || attribute.name == "bias")) continue;
-    fields.push_back({attribute.name, fieldValueOf(attribute.value)});
-  }
-  if (isConvolution) addConvolutionWeights(layer, fields);
-  return fields;
-}
-
-Fields WeightStorage::fieldsOfConstant(const Layer& layer) {
-  const ConstantPtr& constant = layer.node.get(attr::value);
-  const Layout layout = layer.node.result()->layout;
-  if (layout == Layout::NC4HW4) fail(Code::Internal, "a constant is tagged as packed, but its elements are not");
-  requireLoadable(*constant);
-  Fields fields{{"dims", constant->dims()}, {"dataFormat", nameOf(layout)}};
-
-  PayloadPtr halves;
-  if (isEncodedAs(*constant, Encoding::Kind::Half)) {
-    halves = bytesOf(constant->encoding()->codes);
-  } else if (compressor_.makesHalves() && isFloat(constant->element()) && isWorthHalving(*constant)) {
-    halves = compressor_.toHalves(constant, layer);
-  }
-  const BlobKind kind = halves ? BlobKind{"DT_HALF", "uint8s"} : blobKindOf(constant->element());
-  fields.push_back({"dataType", kind.dataType});
-  // The runtime refuses a half Blob that has no data of its own.
-  const bool mayBeExternal = !halves && constant->count() >= kSmallestExternalConstant;
-  place({{kind.vector, halves ? halves : elementsOf(constant)}}, mayBeExternal, 1, fields);
-  return fields;
-}
-
-void WeightStorage::addConvolutionWeights(const Layer& layer, Fields& fields) {
-  const Attributes& attributes = layer.node.attributes;
-  const ConstantPtr weights = floatsOf(attributes, "weight");
-  requireLoadable(*weights);
-  const Field bias{"bias", elementsOf(floatsOf(attributes, "bias"))};
-  const bool mayBeExternal = layer.node.operands().size() == 1;
-
-  // These are the ops that MNN's benchmark tool fills in again.
-  if (compressor_.options().benchmarkModel && !layer.node.is(mnn_op::DeconvolutionDepthwise) &&
-      !isEncodedAs(*weights, Encoding::Kind::Quantized)) {
+WeightStorage::WeightStorage(Compressor& compressor, const StoredNet* source, PayloadStream& weightFile,
+                             bool wantsWeightFile)
+    : compressor_(compressor), source_(source) {
+  const bool compresses = compressor.makesHalves() || compressor.quantizes() || compressor.options().benchmarkModel;
+  if (source == nullptr || !source->refersToWeights) {
+    changesWeights_ = source == nullptr || compresses || wantsWeightFile;
+    if (wantsWeightFile) external_ = &weightFile;
     return;
+  }
+  if (compresses && !source->weights) {
+    fail(Code::MissingExternalData, "the weights cannot be compressed, since the JSON form only refers to them",
+         "Convert it to a .mnn file, put the .weight file beside that, and compress that model.");
+  }
+  changesWeights_ = source->weights && (compresses || compressor.options().splitBlockQuant);
+  if (changesWeights_) {
+    external_ = &weightFile;
+  } else if (source->weights) {
+    weightFile.addRun(
+        {bytesOf(fileConstant(Element::U8, {static_cast<int64_t>(source->weights->size())}, source->weights, 0))});
+  }
+}
+
+void WeightStorage::store(Record& op, const Layer& layer, bool keepsForm) {
+  Record* table = op.child("main");
+  if (table == nullptr) return;
+  for (const Record::Entry& entry : table->entries) {
+    if (const auto* numbers = std::get_if<ConstantPtr>(&entry.value)) requireLoadable(**numbers);
+  }
+  const bool flushes = source_ != nullptr && source_->mayBeRewritten && compressor_.options().alignDenormalizedValue;
+  if (flushes && table->type() == "Convolution2D" && table->numbers("weight"))
+    table->set("weight", withoutDenormals(table->numbers("weight")));
+  if (!changesWeights_ || op.has("externalPath")) return;
+  if (!keepsForm && (storeConstant(op, layer) || storeConvolution(op, layer))) return;
+  if (externalParameterOf(op) == nullptr) return;
+
+  Ints offsetAndSizes = table->ints("external");
+  const int64_t size = std::accumulate(offsetAndSizes.begin() + 1, offsetAndSizes.end(), int64_t{0});
+  offsetAndSizes.front() = static_cast<int64_t>(
+      external_->addRun({bytesOf(fileConstant(Element::U8, {size}, source_->weights, offsetAndSizes.front()))}));
+  table->setInts("external", offsetAndSizes);
+}
+
+bool WeightStorage::storeConstant(Record& op, const Layer& layer) {
+  if (parametersIf(op, mnn_op::Const) == nullptr) return false;
+  Record blob = parametersWithData(op, source_);
+  const char* field = dataFieldOf(blob);
+  const ConstantPtr elements = field != nullptr ? blob.numbers(field) : nullptr;
+  if (!elements || elements->count() != product(blob.ints("dims")) ||
+      !isAmong(blob.member("dataFormat"), {"NCHW", "NHWC"}) || (source_ != nullptr && !isFloat(elements->element()))) {
+    return false;
+  }
+  requireLoadable(*elements);
+  const bool isHalf = isEncodedAs(*elements, Encoding::Kind::Half);
+  if (isHalf || (compressor_.makesHalves() && isFloat(elements->element()) && isWorthHalving(*elements))) {
+    // These stay in the model file: the runtime refuses a half Blob that has no data of its own.
+    blob.remove(field);
+    blob.setMember("dataType", "DT_HALF");
+    blob.set("uint8s", isHalf ? bytesOf(elements->encoding()->codes) : compressor_.toHalves(elements, layer));
+  } else if (elements->count() >= kSmallestExternalConstant) {
+    moveOut(blob, blob, {field}, 1);
+  }
+  *op.child("main") = std::move(blob);
+  return true;
+}
+
+bool WeightStorage::storeConvolution(Record& op, const Layer& layer) {
+  const RuntimeOp& row = rowOf(op.member("type"));
+  Record& given = *op.child("main");
+  if (given.type() != "Convolution2D" || row.def->table != given.type() || row.isOpaque || given.has("symmetricQuan") ||
+      layer.node.operands().size() != 1) {
+    return false;
+  }
+  Record table = parametersWithData(op, source_);
+  if (!table.numbers("bias")) return false;
+  if (const ConstantPtr weights = floatWeightsOf(table)) {
+    Record& common = table.nested("common");
+    const int64_t channels = inputChannelsOf(common, *weights);
+    if (channels == 0 || table.has("sparseParameter")) return false;
+    // Old files leave it out, and loading compressed weights relies on it.
+    if (common.integer("inputCount") <= 0) {
+      const int64_t groups = row.def->name.ends_with("Depthwise") ? common.integer("outputCount")
+                             : row.def == &mnn_op::Convolution    ? common.integer("group")
+                                                                  : 1;
+      common.set("inputCount", channels * groups);
+    }
+    storeFloats(table, weights, layer, *row.def);
+  } else {
+    Record* codes = table.child("quanParameter");
+    if (externalParameterOf(op) != nullptr || codes == nullptr || codes->integer("type") != kCodesType ||
+        !codes->numbers("buffer") || !codes->numbers(scalesFieldOf(*codes))) {
+      return false;
+    }
+    moveOut(table, *codes, {"buffer", scalesFieldOf(*codes)}, kCompressedParts);
+  }
+  given = std::move(table);
+  return true;
+}
+
+// A compressed layer's bias stays in the model file, so that layers with different ones can share their weights.
+void WeightStorage::storeFloats(Record& table, const ConstantPtr& weights, const Layer& layer, const OpDef& kind) {
+  requireLoadable(*weights);
+  table.remove("weight");
+  table.remove("quanParameter");
+  // These are the ops that MNN's benchmark tool fills in again.
+  if (compressor_.options().benchmarkModel && &kind != &mnn_op::DeconvolutionDepthwise &&
+      !isEncodedAs(*weights, Encoding::Kind::Quantized)) {
+    return table.remove("bias");
   }
 
   const WeightChoices choices = compressor_.choicesFor(layer);
-  if (const std::optional<QuantizedWeights> stored = quantize(weights, layer, choices)) {
-    fields.insert(fields.end(), stored->description.begin(), stored->description.end());
-    // The bias stays in the model file, so that layers with different ones can share their weights.
-    fields.push_back(bias);
-    place({{"quanParameter.buffer", stored->codes}, {stored->scalesPath, stored->scales}}, mayBeExternal,
-          kCompressedParts, fields);
+  if (std::optional<Record> codes = quantize(*table.child("common"), weights, layer, choices, kind)) {
+    moveOut(table, *codes, {"buffer", scalesFieldOf(*codes)}, kCompressedParts);
+    table.nested("quanParameter") = std::move(*codes);
     return;
   }
-
   const bool isHalf = isEncodedAs(*weights, Encoding::Kind::Half);
   if (isHalf || compressor_.makesHalves() || choices.bits != 0) {
-    const PayloadPtr halves = isHalf ? bytesOf(weights->encoding()->codes) : compressor_.toHalves(weights, layer);
-    fields.push_back({"quanParameter.type", kHalfWeightsType});
-    fields.push_back(bias);
-    place({{"quanParameter.buffer", halves}}, mayBeExternal, kCompressedParts, fields);
-    return;
+    Record& halves = table.nested("quanParameter");
+    halves.set("type", kHalfWeightsType);
+    halves.set("buffer", isHalf ? bytesOf(weights->encoding()->codes) : compressor_.toHalves(weights, layer));
+    return moveOut(table, halves, {"buffer"}, kCompressedParts);
   }
-  const ConstantPtr floats = compressor_.options().alignDenormalizedValue ? withoutDenormals(weights) : weights;
-  place({{"weight", elementsOf(floats)}, bias}, mayBeExternal, 2, fields);
+  table.set("weight", compressor_.options().alignDenormalizedValue ? withoutDenormals(weights) : weights);
+  moveOut(table, table, {"weight", "bias"}, 2);
 }
 
-std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weights, const Layer& layer,
-                                                        const WeightChoices& choices) {
-  const bool isQuantized = isEncodedAs(*weights, Encoding::Kind::Quantized);
-  if (!isQuantized && choices.bits == 0) return std::nullopt;
-  const Attributes& attributes = layer.node.attributes;
-  const int64_t rows = attributes.integer("common.outputCount");
-  const int64_t area = integerOr(attributes, "common.kernelX", 1) * integerOr(attributes, "common.kernelY", 1);
-  if (rows <= 0 || area <= 0 || weights->count() % (rows * area) != 0) {
-    fail(Code::Internal, "a convolution's weights do not fit its channels and kernel");
-  }
-  const int64_t rowLength = weights->count() / rows;
-
+std::optional<Record> WeightStorage::quantize(const Record& common, const ConstantPtr& weights, const Layer& layer,
+                                              const WeightChoices& choices, const OpDef& kind) {
+  const int64_t area = common.integer("kernelX") * common.integer("kernelY");
+  const int64_t rowLength = weights->count() / common.integer("outputCount");
   // In low-memory mode a Convolution runs on the codes themselves. It then gives every group of channels the first
   // one's weights, and misreads scales that are not for whole rows or for blocks within them.
-  const bool mayRunPacked = layer.node.is(mnn_op::Convolution);
-  if (mayRunPacked && integerOr(attributes, "common.group", 1) != 1) return std::nullopt;
-  if (isQuantized) {
+  const bool mayRunPacked = &kind == &mnn_op::Convolution;
+  if (mayRunPacked && common.integer("group") != 1) return std::nullopt;
+  if (isEncodedAs(*weights, Encoding::Kind::Quantized)) {
     const int64_t length = std::gcd(weights->count() / weights->encoding()->scales->count(), rowLength);
     if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0)
       return keptQuantized(weights, length);
@@ -186,19 +219,17 @@ std::optional<QuantizedWeights> WeightStorage::quantize(const ConstantPtr& weigh
   return compressor_.quantize(weights, rowLength / area, area, layer, choices);
 }
 
-void WeightStorage::place(Fields payloads, bool mayBeExternal, size_t parts, Fields& fields) {
-  if (external_ == nullptr || !mayBeExternal) {
-    fields.insert(fields.end(), payloads.begin(), payloads.end());
-    return;
-  }
+void WeightStorage::moveOut(Record& table, Record& holder, std::initializer_list<const char*> fields, size_t parts) {
+  if (external_ == nullptr) return;
   std::vector<PayloadPtr> run;
   Ints offsetAndSizes(1 + parts);
-  for (Field& field : payloads) {
-    run.push_back(std::get<PayloadPtr>(std::move(field.value)));
+  for (const char* field : fields) {
+    run.push_back(payloadOf(holder, field));
     offsetAndSizes[run.size()] = static_cast<int64_t>(run.back()->byteSize());
+    holder.remove(field);
   }
   offsetAndSizes[0] = static_cast<int64_t>(external_->addRun(run));
-  fields.push_back({"external", std::move(offsetAndSizes)});
+  table.setInts("external", offsetAndSizes);
 }
 
 }  // namespace tomnn

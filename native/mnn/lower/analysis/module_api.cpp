@@ -31,7 +31,7 @@ const Node* firstNeedingModuleApi(const Graph& graph) {
       if (sizesResult(node, i)) return &node;
       hasKnownOperands = false;
     }
-    for (const Value* result : node.results()) isKnown[result->id()] = hasKnownOperands || node.is(mnn_op::Shape);
+    for (const Value* result : node.results()) isKnown[result->id()] = hasKnownOperands || rowOf(*node.op).measures;
   }
   return nullptr;
 }

@@ -12,7 +12,7 @@ inline bool isPlainRelu(const Node& node) { return node.is(mnn_op::ReLU) && !nod
 // Sets `flag` on the producer in place of the activation, if nothing else reads what the producer gave before.
 inline bool fuseIntoProducer(Node& activation, std::string_view flag, Rewriter& rewriter) {
   Value* x = activation.operand(0);
-  if (!x->hasOneUse() || &x->region() != activation.parent()) return false;
+  if (activation.isPinned || !x->hasOneUse() || &x->region() != activation.parent()) return false;
   x->producer()->attributes.set({flag, 1});
   x->name = activation.result()->name;
   for (const uint32_t origin : activation.origins) x->producer()->origins.push_back(origin);

@@ -1,20 +1,17 @@
-#include "mnn/file/read/main_graph.hpp"
+#include "mnn/file/read/lifted_graph.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
+#include "mnn/file/op_record.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/ops/result_tags.hpp"
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
 
 namespace tomnn::mnn_file {
 namespace {
-
-// Stands for every op that is not modelled. No pass matches it, and as if it were random it has no twin.
-const OpDef kOpaque{.name = "mnn.Opaque", .maxOperands = OpDef::kMany, .traits = kHasEffects};
 
 // Null unless a Constant node can stand for the Blob.
 ConstantPtr plainConstantOf(const Record& blob) {
@@ -30,69 +27,68 @@ ConstantPtr plainConstantOf(const Record& blob) {
 // Null unless the op's attributes and operands are what the passes take them for.
 const OpDef* modelledOp(const Record& op, Attributes& attributes) {
   const RuntimeOp& row = rowOf(op.member("type"));
-  const OpDef* known = row.measures ? &mnn_op::Shape : row.def;
+  const OpDef* known = row.def;
   const Record* parameter = op.child("main");
-  if (known->maxOperands != OpDef::kMany && op.ints("inputIndexes").size() > known->maxOperands) return nullptr;
-  // To a pass all that measure are alike.
-  if (row.measures) {
-    attributes.set({"measure", std::string(op.member("type"))});
-    return parameter == nullptr || parameter->addTo(attributes) ? known : nullptr;
-  }
-  if (row.isOpaque || op.has("externalPath")) return nullptr;
-  if (parameter == nullptr) return known->table.empty() ? known : nullptr;
-  if (parameter->type() != known->table) return nullptr;
-  const bool isFlat = parameter->addTo(attributes);
-  if (known == &mnn_op::If || known == &mnn_op::While) return known;
-  if (known->table == "Convolution2D" && (parameter->has("symmetricQuan") || op.ints("outputIndexes").size() != 1))
+  if (known->name.empty() ||
+      (known->maxOperands != OpDef::kMany && op.ints("inputIndexes").size() > known->maxOperands))
     return nullptr;
-  if (known == &mnn_op::ReLU || known == &mnn_op::ReLU6) {
-    if (op.ints("outputIndexes").size() != 1) return nullptr;
-    if (known == &mnn_op::ReLU && parameter->real("slope") == 0) attributes.remove("slope");
-    if (known == &mnn_op::ReLU6) {
-      for (const char* bound : {"minValue", "maxValue"})
-        attributes.set({bound, AttributeValue(parameter->real(bound))});
-    }
+  if (parameter == nullptr) return known->table.empty() ? known : nullptr;
+  if (parameter->type() != known->table && !row.measures) return nullptr;
+  const bool isFlat = addFields(*parameter, attributes);
+  if (known == &mnn_op::If || known == &mnn_op::While) return known;
+  const bool mayBeFused = known->table == "Convolution2D" || known == &mnn_op::ReLU || known == &mnn_op::ReLU6;
+  if (mayBeFused && (row.isOpaque || op.ints("outputIndexes").size() != 1)) return nullptr;
+  if (known->table == "Convolution2D" && parameter->has("symmetricQuan")) return nullptr;
+  if (known == &mnn_op::ReLU && parameter->real("slope") == 0) attributes.remove("slope");
+  if (known == &mnn_op::ReLU6) {
+    for (const char* bound : {"minValue", "maxValue"}) attributes.set({bound, AttributeValue(parameter->real(bound))});
   }
   return isFlat ? known : nullptr;
 }
 
-class MainGraphImporter {
+// Of the Net, or of a SubGraphProto.
+class BodyLifter {
  public:
-  MainGraphImporter(const Record& root, Graph& graph)
-      : root_(root), graph_(graph), names_(root.texts("tensorName")), values_(names_.size()), tags_(names_.size()) {}
+  BodyLifter(const Record& body, Region& region)
+      : body_(body),
+        region_(region),
+        graph_(region.graph()),
+        names_(distinctTensorNames(body)),
+        values_(names_.size()),
+        tags_(names_.size()),
+        isInput_(names_.size()),
+        isOutput_(names_.size()) {}
 
   bool run() {
-    isWhole_ = root_.member("usage") == "INFERENCE" &&
-               std::ranges::all_of(root_.records("extraTensorDescribe"), [](const Record& entry) {
+    isWhole_ = std::ranges::equal(names_, body_.texts(tensorListOf(body_))) &&
+               std::ranges::all_of(body_.records("extraTensorDescribe"), [](const Record& entry) {
                  return !entry.has("quantInfo") && entry.records("regions").empty();
                });
-    // Values are matched with tensors by name, when the graph is stored again.
-    for (size_t i = 0; i < names_.size(); ++i) isWhole_ &= indexByName_.emplace(names_[i], i).second;
-    isWhole_ &= !indexByName_.contains("");
-    const Ints outputs = findOutputs();
-    isOutput_.resize(names_.size());
+    const Ints outputs = isMain() ? mainOutputs() : body_.ints("outputs");
     for (const int64_t index : outputs) isOutput_[index] = true;
+    for (const int64_t index : isMain() ? Ints() : body_.ints("inputs")) isInput_[index] = true;
 
-    for (const Record& op : root_.records("oplists")) addOp(op);
+    for (const Record& op : body_.records(opListOf(body_))) addOp(op);
     for (const int64_t index : outputs) {
-      graph_.main().terminator().addOperand(valueOf(index));
-      graph_.outputs.push_back({names_[index], std::string(tags_[index].type)});
+      region_.terminator().addOperand(valueOf(index));
+      if (isMain()) graph_.outputs.push_back(portOf(index));
     }
     return isWhole_;
   }
 
  private:
+  bool isMain() const { return &region_ == &graph_.main(); }
+  Port portOf(int64_t index) const { return {body_.texts("tensorName")[index], std::string(tags_[index].type)}; }
+
   // Those that are named, and else every result that nothing reads.
-  Ints findOutputs() {
+  Ints mainOutputs() const {
+    std::unordered_map<std::string_view, int64_t> indexes;
+    for (int64_t index = 0; const std::string& name : body_.texts("tensorName")) indexes.emplace(name, index++);
     Ints outputs;
-    for (const std::string& name : root_.texts("outputName")) {
-      const auto found = indexByName_.find(name);
-      isWhole_ &= found != indexByName_.end();
-      if (found != indexByName_.end()) outputs.push_back(static_cast<int64_t>(found->second));
-    }
+    for (const std::string& name : body_.texts("outputName")) outputs.push_back(indexes.at(name));
     if (!outputs.empty()) return outputs;
     std::vector<bool> isUnread(names_.size());
-    for (const Record& op : root_.records("oplists")) {
+    for (const Record& op : body_.records("oplists")) {
       for (const int64_t index : op.ints("inputIndexes")) {
         if (index >= 0) isUnread[index] = false;
       }
@@ -105,9 +101,13 @@ class MainGraphImporter {
   }
 
   Value* valueOf(int64_t index) {
+    // A subgraph's input need not have an Input op.
+    if (index >= 0 && values_[index] == nullptr && isInput_[index]) define(index, region_.addArgument({}), {});
     if (index >= 0 && values_[index] != nullptr) return values_[index];
     isWhole_ = false;
-    return graph_.createNode(kOpaque, {}, {}, graph_.main().terminator()).addResult({});
+    Value* unwritten = graph_.createNode(mnn_op::Unwritten, {}, {}, region_.terminator()).addResult({});
+    if (index >= 0) unwritten->name = names_[index];
+    return unwritten;
   }
 
   void define(int64_t index, Value* value, const Tag& tag) {
@@ -123,7 +123,6 @@ class MainGraphImporter {
     graph_.sources.push_back({std::string(op.text("name")), std::string(op.member("type"))});
     const Ints results = op.ints("outputIndexes");
     if (op.member("type") == "Input") return addInput(op, results.front());
-    isWhole_ &= !results.empty();
 
     Values operands;
     std::vector<Tag> operandTags;
@@ -134,9 +133,10 @@ class MainGraphImporter {
     const bool givesOutput = std::ranges::any_of(results, [&](int64_t index) { return isOutput_[index]; });
     const bool mayBeConstant = op.member("type") == "Const" && operands.empty() && !givesOutput;
     const ConstantPtr constant = mayBeConstant ? plainConstantOf(*op.child("main")) : nullptr;
-    Node& node = constant ? graph_.createNode(op::Constant, {}, {{attr::value, constant}}, graph_.main().terminator())
+    Node& node = constant ? graph_.createNode(op::Constant, {}, {{attr::value, constant}}, region_.terminator())
                           : createOp(op, operands, givesOutput, place);
     node.origins = {place};
+    node.record = &op;
     for (size_t i = 0; i < results.size(); ++i)
       define(results[i], node.addResult(constant ? typeOf(*constant) : Type()), resultTag(op, i, operandTags));
   }
@@ -146,33 +146,53 @@ class MainGraphImporter {
     const OpDef* known = modelledOp(op, attributes);
     if (known == nullptr) attributes = {{"type", std::string(op.member("type"))}};
     attributes.set({"defaultDimentionFormat", op.integer("defaultDimentionFormat")});
+    if (op.has("externalPath")) attributes.set({"externalPath", std::string(op.text("externalPath"))});
     // An output keeps its own tensor, and a body may do anything: this attribute keeps such nodes from having a twin.
     if (givesOutput || known == &mnn_op::If || known == &mnn_op::While) attributes.set({"place", place});
-    return graph_.createNode(known != nullptr ? *known : kOpaque, operands, std::move(attributes),
-                             graph_.main().terminator());
+    return graph_.createNode(known != nullptr ? *known : mnn_op::Opaque, operands, std::move(attributes),
+                             region_.terminator());
   }
 
   void addInput(const Record& op, int64_t index) {
     Dims dims;
     for (const int64_t size : op.child("main")->ints("dims")) dims.push_back(size < 0 ? Dim::unknown() : Dim(size));
-    const Tag tag = resultTag(op, 0, {});
-    define(index, graph_.main().addArgument({Element::F32, std::move(dims)}), tag);
-    graph_.inputs.push_back({names_[index], std::string(tag.type)});
+    // The runtime goes by what a subgraph is given, and converters declare anything there.
+    define(index, region_.addArgument(isMain() ? Type{Element::F32, std::move(dims)} : Type()), resultTag(op, 0, {}));
+    if (isMain()) graph_.inputs.push_back(portOf(index));
   }
 
-  const Record& root_;
+  const Record& body_;
+  Region& region_;
   Graph& graph_;
-  std::span<const std::string> names_;
-  std::unordered_map<std::string_view, size_t> indexByName_;
-  // These three are by tensor index.
+  // These five are by tensor index.
+  Texts names_;
   Values values_;
   std::vector<Tag> tags_;
+  std::vector<bool> isInput_;
   std::vector<bool> isOutput_;
   bool isWhole_ = true;
 };
 
 }  // namespace
 
-bool importMainGraph(const Record& root, Graph& graph) { return MainGraphImporter(root, graph).run(); }
+bool lift(Graph& graph) {
+  const Record& net = graph.stored->root;
+  for (const Record& subgraph : net.records("subgraphs")) {
+    Node& holder = graph.createNode(mnn_op::Subgraph, {}, {{"name", std::string(subgraph.text("name"))}},
+                                    graph.main().terminator());
+    holder.record = &subgraph;
+    holder.isPinned = true;
+    Region& region = graph.createRegion();
+    holder.addRegion(region);
+    const bool isWhole = BodyLifter(subgraph, region).run();
+    for (Node& node : region) node.isPinned = !isWhole;
+  }
+  const bool isWhole = BodyLifter(net, graph.main()).run();
+  // A Session lists only the inputs that some op reads.
+  for (Node& node : graph.main()) {
+    if (node.is(mnn_op::Identity) && node.operand(0)->producer() == nullptr && node.isUnused()) node.isPinned = true;
+  }
+  return isWhole && net.member("usage") == "INFERENCE";
+}
 
 }  // namespace tomnn::mnn_file
