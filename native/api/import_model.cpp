@@ -4,42 +4,21 @@
 #include <array>
 
 #include "api/option_files.hpp"
-#include "import/caffe/caffe.hpp"
 #include "import/common/format.hpp"
 #include "import/common/invalid_branch.hpp"
-#include "import/onnx/onnx.hpp"
 #include "import/tensorflow/saved_model.hpp"
-#include "import/tensorflow/tensorflow.hpp"
-#include "import/tflite/tflite.hpp"
-#include "import/torch/torch.hpp"
-#include "mnn/file/read/mnn.hpp"
 #include "mnn/file/record.hpp"
 #include "mnn/target/target.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
+
+// Each is defined beside its importer.
+extern const Format kOnnxFormat, kTensorFlowFormat, kLiteFormat, kCaffeFormat, kTorchFormat, kMnnFormat, kJsonFormat;
+constexpr std::array kFormats{&kOnnxFormat,  &kTensorFlowFormat, &kLiteFormat, &kCaffeFormat,
+                              &kTorchFormat, &kMnnFormat,        &kJsonFormat};
+
 namespace {
-
-struct Importer {
-  std::string_view format;
-  ImportedModel (*import)(ModelFiles& files, const Options& options, const ImportProgress& progress);
-  std::vector<ListedOp> (*listOps)();
-};
-
-const Importer& importerOf(std::string_view format) {
-  static constexpr std::array kImporters{
-      Importer{"ONNX", onnx::importModel, onnx::listOps},
-      Importer{"TF", tensorflow::importModel, tensorflow::listOps},
-      Importer{"CAFFE", caffe::importModel, caffe::listOps},
-      Importer{"TFLITE", tflite::importModel, tflite::listOps},
-      Importer{"TORCH", torch::importModel, torch::listOps},
-      Importer{"MNN", mnn_file::importModel, nullptr},
-      Importer{"JSON", mnn_file::importJson, nullptr},
-  };
-  const auto found = std::ranges::find(kImporters, format, &Importer::format);
-  if (found == kImporters.end()) fail(Code::InvalidOption, cat("there is no format '", format, "'"));
-  return *found;
-}
 
 // The options that work on a source framework's graph, and that a file of MNN's ops is past.
 void refuseForStoredNet(const Options& options) {
@@ -81,10 +60,10 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
   FileSystem& files = archive != nullptr ? *archive : hostFiles;
   const std::shared_ptr<const File> file = files.open(path);
   if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
-  const Format& format = recognizeFormat(*file, options.framework);
+  const Format& format = recognizeFormat(*file, kFormats, options.framework);
   if (format.flag == "MNN" || format.flag == "JSON") refuseForStoredNet(options);
   ModelFiles modelFiles(files, path, file);
-  ImportedModel model = importerOf(format.flag).import(modelFiles, options, progress);
+  ImportedModel model = format.import(modelFiles, options, progress);
   if (!model.net) guardOutputs(*model.graph);
   model.format = format.flag;
   model.sourceBytes = modelFiles.totalBytes();
@@ -93,10 +72,11 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
 }
 
 std::vector<ListedOp> listImportedOps(std::string_view format) {
-  const Importer& importer = importerOf(format);
-  if (importer.listOps == nullptr)
+  const auto found = std::ranges::find(kFormats, format, &Format::flag);
+  if (found == kFormats.end()) fail(Code::InvalidOption, cat("there is no format '", format, "'"));
+  if ((*found)->listOps == nullptr)
     fail(Code::InvalidOption, cat("there is no table of ops for the format '", format, "'"));
-  return importer.listOps();
+  return (*found)->listOps();
 }
 
 }  // namespace tomnn

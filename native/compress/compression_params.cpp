@@ -213,7 +213,7 @@ LayerSettings readCompressionParams(const File& file) {
     readRoot(JsonField(scanner));
     if (scanner.peek() != 0) scanner.refuse("text follows the last brace");
   } else {
-    protobuf::Window window(file.size(), [&](uint64_t offset, std::span<std::byte> out) { file.read(offset, out); });
+    protobuf::Window window = file.window();
     readRoot(WireField(protobuf::Reader(window), true));
   }
   if (entries.empty()) fail(Code::InvalidOption, "it lists no layer");

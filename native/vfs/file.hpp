@@ -1,11 +1,14 @@
 // The virtual filesystem: all that the core knows of storage. Offsets are 64-bit on every host.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+
+#include "support/protobuf.hpp"
 
 namespace tomnn {
 
@@ -16,6 +19,18 @@ class File {
   virtual uint64_t size() const = 0;
   // Fills all of `out`, or fails with Code::ReadFailed.
   virtual void read(uint64_t offset, std::span<std::byte> out) const = 0;
+
+  std::string text(uint64_t offset, uint64_t count) const {
+    std::string bytes(static_cast<size_t>(count), '\0');
+    read(offset, std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+  }
+  // The first bytes, or all of a shorter file.
+  std::string head(uint64_t most) const { return text(0, std::min(size(), most)); }
+  // The file must outlive it.
+  protobuf::Window window() const {
+    return {size(), [this](uint64_t offset, std::span<std::byte> out) { read(offset, out); }};
+  }
 };
 
 struct FileRange {

@@ -29,9 +29,7 @@ void checkInside(const File& archive, uint64_t offset, uint64_t size) {
 
 std::string readBytes(const File& archive, uint64_t offset, uint64_t size) {
   checkInside(archive, offset, size);
-  std::string bytes(static_cast<size_t>(size), '\0');
-  archive.read(offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
+  return archive.text(offset, size);
 }
 
 // Little-endian fields of bytes that were read from the archive.

@@ -29,8 +29,8 @@ const layerOf = (file) => LAYERS.findIndex((folders) => folders.includes(file.sp
 function mayInclude(file, header) {
   const [[folder, part], [headerFolder, headerPart]] = [file.split('/'), header.split('/')];
   if (folder !== headerFolder) return layerOf(header) < layerOf(file);
-  // Only the list of formats knows them all.
-  if (folder === 'import') return [part, 'common'].includes(headerPart) || file === 'import/common/format.cpp';
+  // No format knows another.
+  if (folder === 'import') return [part, 'common'].includes(headerPart);
   // The emulator is there to catch the faults of these.
   return !(file.startsWith('mnn/emulate/') && /^mnn\/(lower|file\/write)\//.test(header));
 }

@@ -1,13 +1,11 @@
-// Pairs a model's two files, and applies the cuts that the options ask for.
-#include "import/caffe/caffe.hpp"
-
+// Pairs a model's two files, and imports them.
 #include <algorithm>
 #include <array>
 
 #include "import/caffe/net_importer.hpp"
+#include "import/caffe/table.hpp"
 #include "import/caffe/transform.hpp"
 #include "import/common/format.hpp"
-#include "ops/inference.hpp"
 
 namespace tomnn::caffe {
 namespace {
@@ -18,10 +16,12 @@ constexpr uint64_t kLargestDefinition = uint64_t{1} << 26;
 // Long enough for a licence in a comment.
 constexpr uint64_t kHeadBytes = uint64_t{1} << 16;
 
-std::string headOf(const File& file, uint64_t bytes) {
-  std::string head(static_cast<size_t>(std::min(file.size(), bytes)), '\0');
-  file.read(0, std::as_writable_bytes(std::span(head)));
-  return head;
+// Whether the file starts as a network's definition does.
+bool isDefinition(const File& file) {
+  constexpr std::array<std::string_view, 9> kFields{"name",  "layer",       "layers",         "input",     "input_dim",
+                                                    "state", "input_shape", "force_backward", "debug_info"};
+  const std::string head = file.head(kHeadBytes);
+  return std::ranges::find(kFields, protobuf::firstTextField(head)) != kFields.end();
 }
 
 std::string withExtension(const std::string& path, std::string_view extension) {
@@ -71,36 +71,11 @@ TextField parseDefinition(const File& file) {
     fail(Code::LimitExceeded, cat("'", file.path(), "' is too large to be the definition of a network"));
   }
   try {
-    return protobuf::parseText(headOf(file, kLargestDefinition));
+    return protobuf::parseText(file.head(kLargestDefinition));
   } catch (Failure& failure) {
     failure.diagnostics.front().message.insert(0, cat("'", file.path(), "': "));
     throw;
   }
-}
-
-void checkNames(const Net& net, const Boundary& boundary) {
-  std::vector<std::string> inputs;
-  for (const NetInput& input : net.inputs) inputs.emplace_back(input.name);
-  boundary.checkNames(inputs, [&] {
-    std::vector<std::string> blobs = inputs;
-    for (const NetLayer& layer : net.layers) blobs.insert(blobs.end(), layer.tops.begin(), layer.tops.end());
-    return blobs;
-  });
-}
-
-// Their types come from importing what is upstream of them into a graph of its own.
-std::vector<NetInput> cutInputs(const Net& net, const Weights& weights, const Boundary& boundary) {
-  std::vector<NetInput> cuts;
-  for (const std::string_view name : boundary.cutInputs()) {
-    const auto declared = std::ranges::find(net.inputs, name, &NetInput::name);
-    cuts.push_back(declared != net.inputs.end() ? *declared : NetInput{name, name, {}});
-    if (declared != net.inputs.end()) continue;
-    Graph scratch;
-    NetImporter upstream(net, weights, boundary, scratch);
-    upstream.build({}, {name}, false, {});
-    if (const Value* value = upstream.soundValue(name)) cuts.back().type = value->type;
-  }
-  return cuts;
 }
 
 void addPreprocessing(const Net& net, ModelFiles& files, ImportedModel& model) {
@@ -114,15 +89,8 @@ void addPreprocessing(const Net& net, ModelFiles& files, ImportedModel& model) {
   }
 }
 
-}  // namespace
-
-bool isDefinition(const File& file) {
-  constexpr std::array<std::string_view, 9> kFields{"name",  "layer",       "layers",         "input",     "input_dim",
-                                                    "state", "input_shape", "force_backward", "debug_info"};
-  const std::string head = headOf(file, kHeadBytes);
-  return std::ranges::find(kFields, protobuf::firstTextField(head)) != kFields.end();
-}
-
+// The model's file is the weights or the definition. The other is `options.prototxt`, or else the file of the same
+// stem.
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
   const Boundary boundary(options);
   const Pair pair = pairFiles(files, options.prototxt);
@@ -132,17 +100,10 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   const Net net(text);
   const Weights weights =
       pair.weights ? Weights(pair.weights) : Weights(withExtension(pair.definition->path(), ".caffemodel"));
-  checkNames(net, boundary);
-  const Names& results = boundary.cutOutputs().empty() ? net.outputs : boundary.cutOutputs();
-  require(!results.empty(), "the network has no output");
-
-  ImportedModel imported{.graph = std::make_unique<Graph>()};
+  ImportedModel imported = importSourceGraph(
+      boundary, progress, [&](Graph& graph) { return std::make_unique<NetImporter>(net, weights, boundary, graph); });
   imported.graph->sourceFormat = "CAFFE";
   for (const NetLayer& layer : net.layers) ++imported.sourceOps[std::string(layer.type)];
-  NetImporter importer(net, weights, boundary, *imported.graph);
-  importer.build(cutInputs(net, weights, boundary), results, !boundary.cuts(), progress);
-  importer.setOutputs(results);
-  imported.blockers = importer.takeBlockers(results);
   addPreprocessing(net, files, imported);
   // As MNNConvert declares them.
   for (Value* input : imported.graph->main().arguments()) {
@@ -151,4 +112,14 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   return imported;
 }
 
+Evidence recognize(const File& file, std::string_view /*head*/) {
+  if (isDefinition(file)) return Evidence::Words;
+  return protobufFormatOf(file) == "CAFFE" ? Evidence::Fields : Evidence::None;
+}
+
+}  // namespace
 }  // namespace tomnn::caffe
+
+namespace tomnn {
+extern const Format kCaffeFormat{"CAFFE", "a Caffe model", caffe::recognize, caffe::importModel, caffe::listOps};
+}

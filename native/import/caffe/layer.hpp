@@ -22,6 +22,7 @@ class Layer {
   size_t bottomCount() const { return bottoms_.size(); }
   size_t topCount() const { return topCount_; }
   Value* bottom(size_t index = 0);
+  Value* input(size_t index) { return bottom(index); }
   // A bottom that must have four axes.
   Value* image(size_t index = 0);
   const Values& bottoms();

@@ -27,8 +27,8 @@ std::string_view typeOf(const TextField& type) {
   for (const std::string_view name : kInputLayers) {
     if (isSpelt(name)) return name;
   }
-  for (const LayerRow& row : layerRows()) {
-    if (isSpelt(row.type)) return row.type;
+  for (const auto& [name, row] : opTable().byName()) {
+    if (isSpelt(name)) return name;
   }
   return type.value;
 }

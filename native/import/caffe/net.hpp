@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "import/caffe/params.hpp"
+#include "import/common/dataflow.hpp"
 
 namespace tomnn::caffe {
-
-using Names = std::vector<std::string_view>;
 
 // A blob that is written in place has several versions. The last has the blob's name, and each other a name of its own.
 struct NetLayer {

@@ -4,26 +4,18 @@
 
 #include "import/caffe/custom_layer.hpp"
 #include "import/caffe/table.hpp"
-#include "import/common/expansion.hpp"
 #include "import/common/stand_in.hpp"
 
 namespace tomnn::caffe {
 namespace {
-
-constexpr size_t kProgressStep = 1024;
-
-// These hold whatever the layer's bottoms are, so they are no artefact of a guess.
-bool isCertain(Code code) {
-  return code == Code::UnsupportedOp || code == Code::UnsupportedAttribute || code == Code::DamagedFile ||
-         code == Code::ReadFailed;
-}
 
 Type anyImage() { return {Element::F32, unknownDims(4)}; }
 
 }  // namespace
 
 NetImporter::NetImporter(const Net& net, const Weights& weights, const Boundary& boundary, Graph& graph)
-    : net_(net), weights_(weights), boundary_(boundary), graph_(graph), build_(graph, Builder::Folding::Small) {
+    : net_(net), weights_(weights), boundary_(boundary), graph_(graph), driver_(graph, boundary.options()) {
+  for (const NetInput& input : net.inputs) inputs_.insert({{input.name, &input}, {input.version, &input}});
   for (const NetLayer& layer : net.layers) {
     dataflow_.addNode(layer.name, layer.bottoms, layer.tops);
     const StoredLayer* stored = weights.find(layer.name, layer.type, layer.namesakes);
@@ -37,32 +29,35 @@ NetImporter::NetImporter(const Net& net, const Weights& weights, const Boundary&
   }
 }
 
-void NetImporter::build(const std::vector<NetInput>& cuts, const Names& results, bool keepUnread,
-                        const ImportProgress& progress) {
-  std::unordered_map<std::string_view, bool> isKept;
-  for (const NetInput& input : net_.inputs) isKept[input.version] = keepUnread && !input.isOptional;
-  for (const NetInput& cut : cuts) isKept[cut.version] = true;
-  order_ = dataflow_.schedule(results, [&](std::string_view name) {
-    const auto input = isKept.find(name);
-    return input != isKept.end() && (input->second = true);
-  });
-  for (const auto* inputs : {&cuts, &net_.inputs}) {
-    for (const NetInput& input : *inputs) {
-      if (isKept[input.version] && !values_.contains(input.version)) addInput(input);
-    }
-  }
-  for (size_t done = 0; done < order_.size(); ++done) {
-    if (progress && done % kProgressStep == 0) progress(static_cast<int64_t>(done), std::ssize(order_));
-    importLayer(net_.layers[order_[done]]);
-  }
-  if (progress) progress(std::ssize(order_), std::ssize(order_));
+std::vector<SourceGraph::Input> NetImporter::inputs() const {
+  std::vector<Input> inputs;
+  for (const NetInput& input : net_.inputs) inputs.push_back({input.name, input.isOptional});
+  return inputs;
 }
 
-void NetImporter::addInput(const NetInput& input) {
+std::vector<std::string> NetImporter::tensors() const {
+  std::vector<std::string> blobs;
+  for (const NetInput& input : net_.inputs) blobs.emplace_back(input.name);
+  for (const NetLayer& layer : net_.layers) blobs.insert(blobs.end(), layer.tops.begin(), layer.tops.end());
+  return blobs;
+}
+
+std::vector<uint32_t> NetImporter::schedule(const Names& results, const Dataflow::IsGiven& isInput) {
+  // An input that is written in place has passed its name on to its last version.
+  return dataflow_.schedule(results, [&](std::string_view blob) {
+    const auto input = inputs_.find(blob);
+    return input == inputs_.end() ? isInput(blob) : blob == input->second->version && isInput(input->second->name);
+  });
+}
+
+void NetImporter::addInput(std::string_view name, const SourceGraph* upstream) {
+  const Value* inferred = upstream != nullptr ? static_cast<const NetImporter*>(upstream)->unguessed(name) : nullptr;
+  const NetInput input =
+      inputs_.contains(name) ? *inputs_.at(name) : NetInput{name, name, inferred != nullptr ? inferred->type : Type{}};
   Type type = boundary_.inputType(input.name, input.type);
   if (!type.hasRank()) {
-    block({Code::NeedsShape, cat("the shape of the input '", input.name, "' is not known"),
-           cat("Give it with --inputShape ", input.name, ":1x3x?x224."), std::string(input.name)});
+    driver_.block({Code::NeedsShape, cat("the shape of the input '", input.name, "' is not known"),
+                   cat("Give it with --inputShape ", input.name, ":1x3x?x224."), std::string(input.name)});
     guessed_.insert(input.version);
     type = anyImage();
   }
@@ -82,65 +77,55 @@ Constants NetImporter::blobsOf(const NetLayer& layer) const {
   return blobs;
 }
 
-Values NetImporter::buildLayer(const NetLayer& layer) {
-  Values bottoms;
-  for (const std::string_view name : layer.bottoms) bottoms.push_back(values_.at(name));
-  Layer view(*layer.message, bottoms, layer.tops.size(), blobsOf(layer), build_);
+Values NetImporter::buildLayer(const NetLayer& layer, const Values& bottoms) {
+  Builder& build = driver_.build;
+  Layer view(*layer.message, bottoms, layer.tops.size(), blobsOf(layer), build);
   Values tops;
   try {
-    tops = rowFor(layer.type).import(view, build_);
+    tops = rowFor(layer.type).import(view, build);
   } catch (const Layer::MissingWeights&) {
     weights_.failToFind(layer.name);
   } catch (const Failure& failure) {
     // An unknown type, or a Python layer with unknown code.
     if (failure.diagnostics.front().code != Code::UnsupportedOp || !boundary_.options().allowCustomOp) throw;
-    return keepCustomLayer(layer, bottoms, blobsOf(layer), build_);
+    return keepCustomLayer(layer, bottoms, blobsOf(layer), build);
   }
   view.requireAllUsed();
   require(tops.size() >= layer.tops.size(), "the layer gives ", tops.size(), " tops, not ", layer.tops.size());
   return tops;
 }
 
-void NetImporter::importLayer(const NetLayer& layer) {
-  build_.origins = {static_cast<uint32_t>(graph_.sources.size())};
-  graph_.sources.push_back({std::string(layer.name), std::string(layer.type)});
-  bool isGuessed = std::ranges::any_of(layer.bottoms, [&](std::string_view name) { return guessed_.contains(name); });
+Driver::Outcome NetImporter::importNode(uint32_t node) {
+  const NetLayer& layer = net_.layers[node];
   const size_t firstNewValue = graph_.valueIdLimit();
+  Values bottoms;
+  for (const std::string_view name : layer.bottoms) bottoms.push_back(values_.at(name));
   Values tops;
-  try {
-    tops = buildLayer(layer);
-  } catch (Failure& failure) {
-    graph_.locate(failure.diagnostics, build_.origins);
-    if (isPastALimit(graph_)) throw;
-    for (Diagnostic& diagnostic : failure.diagnostics) {
-      if (!isGuessed || isCertain(diagnostic.code)) block(std::move(diagnostic));
-    }
-    isGuessed = true;
-    Values bottoms;
-    for (const std::string_view name : layer.bottoms) bottoms.push_back(values_.at(name));
-    for (const std::string_view name : layer.tops) tops.push_back(standIn(build_, bottoms, anyImage(), name));
-  }
+  const Driver::Outcome outcome = driver_.attempt(driver_.addSource({cat(layer.name), cat(layer.type)}), [&] {
+    if (std::ranges::any_of(layer.bottoms, [&](std::string_view name) { return guessed_.contains(name); }))
+      driver_.noteGuess();
+    tops = buildLayer(layer, bottoms);
+  });
   for (size_t i = 0; i < layer.tops.size(); ++i) {
+    if (outcome == Driver::Outcome::Refused) tops.push_back(standIn(driver_.build, bottoms, anyImage(), layer.tops[i]));
     // A cut may stand in for one of several tops.
     if (!values_.emplace(layer.tops[i], tops[i]).second) continue;
     if (tops[i]->id() >= firstNewValue) tops[i]->name = layer.tops[i];
-    if (isGuessed) guessed_.insert(layer.tops[i]);
+    if (outcome != Driver::Outcome::Sound) guessed_.insert(layer.tops[i]);
   }
+  return outcome;
 }
 
-void NetImporter::block(Diagnostic diagnostic) {
-  if (diagnostic.code == Code::MissingExternalData) {
-    if (std::exchange(lacksWeightsFile_, true)) return;
-    diagnostic.node = diagnostic.op = {};  // One message for the file, not one for each layer.
-  }
-  blockers_.push_back(std::move(diagnostic));
-}
-
-const Value* NetImporter::soundValue(std::string_view blob) const {
+const Value* NetImporter::unguessed(std::string_view blob) const {
   return guessed_.contains(blob) ? nullptr : values_.at(blob);
 }
 
-void NetImporter::setOutputs(const Names& results) {
+// An earlier version of a blob has no name that the user knows.
+const Value* NetImporter::soundValue(std::string_view blob) const {
+  return blob.find('#') == std::string_view::npos ? unguessed(blob) : nullptr;
+}
+
+void NetImporter::addOutputs(const Names& results) {
   for (const std::string_view name : results) {
     Value* value = values_.at(name);
     // A blob that is written in place may be both an input and an output, which need a name each.
@@ -149,24 +134,6 @@ void NetImporter::setOutputs(const Names& results) {
     graph_.main().terminator().addOperand(value);
     graph_.outputs.push_back({cat(name, clashes ? "_out" : ""), "float32"});
   }
-}
-
-std::vector<Diagnostic> NetImporter::takeBlockers(const Names& results) {
-  // The last blobs that were computed without a guess. An earlier version of a blob has no name to cut at.
-  std::vector<std::string> frontier;
-  std::unordered_set<std::string_view> seen;
-  const auto offer = [&](std::string_view name) {
-    const Value* value = soundValue(name);
-    const bool isComputed = value != nullptr && value->producer() != nullptr && value->constant() == nullptr;
-    if (isComputed && name.find('#') == std::string_view::npos && seen.insert(name).second) frontier.emplace_back(name);
-  };
-  std::ranges::for_each(results, offer);
-  for (const uint32_t index : order_) {
-    const NetLayer& layer = net_.layers[index];
-    if (guessed_.contains(layer.tops[0])) std::ranges::for_each(layer.bottoms, offer);
-  }
-  suggestCut(blockers_, frontier);
-  return std::move(blockers_);
 }
 
 }  // namespace tomnn::caffe

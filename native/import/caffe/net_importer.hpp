@@ -7,23 +7,24 @@
 
 #include "import/caffe/net.hpp"
 #include "import/caffe/weights.hpp"
-#include "import/common/boundary.hpp"
-#include "import/common/dataflow.hpp"
-#include "import/common/import.hpp"
-#include "ops/builder.hpp"
+#include "import/common/source_graph.hpp"
 
 namespace tomnn::caffe {
 
-class NetImporter {
+class NetImporter final : public SourceGraph {
  public:
   NetImporter(const Net& net, const Weights& weights, const Boundary& boundary, Graph& graph);
 
-  // Starts at `cuts`, and at the network's inputs. With `keepUnread`, those that the results do not need stay too.
-  void build(const std::vector<NetInput>& cuts, const Names& results, bool keepUnread, const ImportProgress& progress);
-  // Null when a blocker is in the way.
-  const Value* soundValue(std::string_view blob) const;
-  void setOutputs(const Names& results);
-  std::vector<Diagnostic> takeBlockers(const Names& results);
+  Driver& driver() override { return driver_; }
+  std::vector<Input> inputs() const override;
+  Names outputs() const override { return net_.outputs; }
+  std::vector<std::string> tensors() const override;
+  std::vector<uint32_t> schedule(const Names& results, const Dataflow::IsGiven& isInput) override;
+  Names readsOf(uint32_t node) const override { return net_.layers[node].bottoms; }
+  void addInput(std::string_view name, const SourceGraph* upstream) override;
+  Driver::Outcome importNode(uint32_t node) override;
+  void addOutputs(const Names& results) override;
+  const Value* soundValue(std::string_view blob) const override;
 
  private:
   struct SharedBlob {
@@ -31,25 +32,22 @@ class NetImporter {
     size_t position = 0;
   };
 
-  void addInput(const NetInput& input);
+  const Value* unguessed(std::string_view blob) const;
   Constants blobsOf(const NetLayer& layer) const;
-  Values buildLayer(const NetLayer& layer);
-  void importLayer(const NetLayer& layer);
-  void block(Diagnostic diagnostic);
+  Values buildLayer(const NetLayer& layer, const Values& bottoms);
 
   const Net& net_;
   const Weights& weights_;
   const Boundary& boundary_;
   Graph& graph_;
-  Builder build_;
+  Driver driver_;
   Dataflow dataflow_;
-  std::vector<uint32_t> order_;
+  // By name, and by version.
+  std::unordered_map<std::string_view, const NetInput*> inputs_;
   std::map<std::string_view, SharedBlob> shared_;
   std::unordered_map<std::string_view, Value*> values_;
   // The blobs that follow from a refused layer.
   std::unordered_set<std::string_view> guessed_;
-  std::vector<Diagnostic> blockers_;
-  bool lacksWeightsFile_ = false;
 };
 
 }  // namespace tomnn::caffe

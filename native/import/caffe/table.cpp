@@ -1,28 +1,17 @@
 #include "import/caffe/table.hpp"
 
-#include <algorithm>
-
-#include "import/caffe/caffe.hpp"
 #include "import/common/custom_op.hpp"
 
 namespace tomnn::caffe {
 
-const LayerRows& layerRows() {
-  static const LayerRows kRows = [] {
-    LayerRows rows;
-    for (const auto family : {elementwiseLayers, linearLayers, poolingLayers, normalizationLayers, movementLayers,
-                              recurrentLayers, detectionLayers}) {
-      for (const LayerRow& row : family())
-        rows.insert(std::ranges::upper_bound(rows, row.type, {}, &LayerRow::type), row);
-    }
-    return rows;
-  }();
-  return kRows;
+const Table& opTable() {
+  static const Table kTable{elementwiseLayers, linearLayers,    poolingLayers,  normalizationLayers,
+                            movementLayers,    recurrentLayers, detectionLayers};
+  return kTable;
 }
 
-const LayerRow& rowFor(std::string_view type) {
-  const auto row = std::ranges::find(layerRows(), type, &LayerRow::type);
-  if (row != layerRows().end()) return *row;
+const OpRow& rowFor(std::string_view type) {
+  if (const OpRow* row = opTable().find(type)) return *row;
   const bool isForTraining = type.ends_with("Loss") || type.ends_with("LOSS") || type == "Accuracy" ||
                              type == "ACCURACY" || type == "DetectionEvaluate";
   if (!isForTraining) fail(Code::UnsupportedOp, "the layer is not supported", kCustomOpHint);
@@ -30,10 +19,6 @@ const LayerRow& rowFor(std::string_view type) {
        "Use the network's deploy.prototxt.");
 }
 
-std::vector<ListedOp> listOps() {
-  std::vector<ListedOp> ops;
-  for (const LayerRow& row : layerRows()) ops.push_back({cat(row.type), cat(row.note)});
-  return ops;
-}
+std::vector<ListedOp> listOps() { return opTable().list(); }
 
 }  // namespace tomnn::caffe

@@ -1,36 +1,31 @@
-// The layers that the Caffe importer reads: one row and one short function each.
+// The layers that the Caffe importer reads.
 #pragma once
 
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "import/caffe/layer.hpp"
+#include "import/common/op_table.hpp"
 
 namespace tomnn::caffe {
 
-struct LayerRow {
-  std::string_view type;
-  // Returns the tops.
-  Values (*import)(Layer& layer, Builder& build);
-  // For the manual: the fork that defines it, what it needs, or what is refused.
-  std::string_view note = {};
-};
+// A function returns the tops. A note also names the fork that defines the layer.
+using Table = OpTable<Layer, Values>;
+using OpRow = Table::Row;
+using OpRows = Table::Rows;
 
-using LayerRows = std::vector<LayerRow>;
+OpRows elementwiseLayers();
+OpRows linearLayers();
+OpRows poolingLayers();
+OpRows normalizationLayers();
+OpRows movementLayers();
+OpRows recurrentLayers();
+OpRows detectionLayers();
 
-LayerRows elementwiseLayers();
-LayerRows linearLayers();
-LayerRows poolingLayers();
-LayerRows normalizationLayers();
-LayerRows movementLayers();
-LayerRows recurrentLayers();
-LayerRows detectionLayers();
-
-// All of them, sorted by type.
-const LayerRows& layerRows();
+const Table& opTable();
+std::vector<ListedOp> listOps();
 // Fails with Code::UnsupportedOp.
-const LayerRow& rowFor(std::string_view type);
+const OpRow& rowFor(std::string_view type);
 
 // Of one top of a DummyData layer; empty when it gives none.
 std::optional<Ints> dummyShape(const Params& params, size_t top);

@@ -95,7 +95,7 @@ void readLayer(const FilePtr& file, Reader reader, const LayerFields& fields, st
 }  // namespace
 
 Weights::Weights(const FilePtr& file) : path_(file->path()), hasFile_(true) {
-  protobuf::Window window(file->size(), [&](uint64_t offset, std::span<std::byte> out) { file->read(offset, out); });
+  protobuf::Window window = file->window();
   std::string name;
   size_t position = 0;
   try {
@@ -133,7 +133,7 @@ void Weights::failToFind(std::string_view name) const {
 }
 
 ConstantPtr readBlobFile(const FilePtr& file) {
-  protobuf::Window window(file->size(), [&](uint64_t offset, std::span<std::byte> out) { file->read(offset, out); });
+  protobuf::Window window = file->window();
   return readBlob(file, Reader(window));
 }
 

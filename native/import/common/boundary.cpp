@@ -95,13 +95,9 @@ Type Boundary::inputType(std::string_view input, const Type& declared) const {
   return type;
 }
 
-void suggestCut(std::vector<Diagnostic>& blockers, std::span<const std::string> tensors) {
-  constexpr size_t kLongestUsefulCut = 32;
-  if (tensors.empty() || tensors.size() > kLongestUsefulCut) return;
-  const std::string advice = cat("To convert what comes before it, pass --outputs ", join(tensors, ","));
-  for (Diagnostic& blocker : blockers) {
-    if (!blocker.op.empty()) blocker.hint = blocker.hint.empty() ? advice : cat(blocker.hint, " ", advice);
-  }
+void failUntypedInput(std::string_view name, std::string_view exampleShape) {
+  fail(Code::NeedsShape, cat("the type of the input '", name, "' is not known"),
+       cat("Give its shape with --inputShape ", name, ":", exampleShape, ", and it is taken to be float32."));
 }
 
 }  // namespace tomnn

@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,7 +48,7 @@ class Boundary {
   mutable std::optional<std::string> loneInput_;
 };
 
-// Tells the blockers that the model converts as far as these tensors.
-void suggestCut(std::vector<Diagnostic>& blockers, std::span<const std::string> tensors);
+// For a cut whose type is neither declared nor inferred.
+[[noreturn]] void failUntypedInput(std::string_view name, std::string_view exampleShape = "1x3x?x224");
 
 }  // namespace tomnn

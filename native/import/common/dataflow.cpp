@@ -5,7 +5,7 @@
 
 namespace tomnn {
 
-void Dataflow::addNode(std::string_view name, Names reads, Names writes) {
+void Dataflow::addNode(std::string_view name, NameSpan reads, NameSpan writes) {
   const auto index = static_cast<uint32_t>(nodes_.size());
   nodes_.push_back({name, reads});
   for (const std::string_view tensor : writes) {
@@ -22,11 +22,11 @@ bool Dataflow::needs(std::string_view name) const {
   return found != tensors_.end() && found->second.needed;
 }
 
-std::vector<bool> Dataflow::markNeeded(Names wanted, const IsGiven& isGiven) {
+std::vector<bool> Dataflow::markNeeded(NameSpan wanted, const IsGiven& isGiven) {
   for (auto& [name, tensor] : tensors_) tensor.needed = false;
   std::vector<bool> needed(nodes_.size());
   std::vector<uint32_t> pending;
-  const auto need = [&](Names names, const Links* reader) {
+  const auto need = [&](NameSpan names, const Links* reader) {
     for (const std::string_view name : names) {
       if (name.empty() || isGiven(name)) continue;
       const auto found = tensors_.find(name);
@@ -49,7 +49,7 @@ std::vector<bool> Dataflow::markNeeded(Names wanted, const IsGiven& isGiven) {
   return needed;
 }
 
-std::vector<uint32_t> Dataflow::schedule(Names wanted, const IsGiven& isGiven) {
+std::vector<uint32_t> Dataflow::schedule(NameSpan wanted, const IsGiven& isGiven) {
   const std::vector<bool> needed = markNeeded(wanted, isGiven);
   enum class State : uint8_t { Waiting, Open, Placed };
   std::vector<State> states(nodes_.size());

@@ -10,19 +10,21 @@
 
 namespace tomnn {
 
+using Names = std::vector<std::string_view>;
+
 // Views of names that outlive it. An empty name is no tensor. All that is wrong fails with Code::InvalidGraph.
 class Dataflow {
  public:
-  using Names = std::span<const std::string_view>;
+  using NameSpan = std::span<const std::string_view>;
   // Whether a tensor is there without its producer: an input, a weight, a cut.
   using IsGiven = std::function<bool(std::string_view name)>;
 
   // Nodes may come in any order, and are numbered as they come. Fails when a tensor gets a second producer.
-  void addNode(std::string_view name, Names reads, Names writes);
+  void addNode(std::string_view name, NameSpan reads, NameSpan writes);
 
   // The nodes that `wanted` needs, each after its producers and otherwise in their own order. Fails on a cycle, and on
   // a tensor that is neither produced nor given.
-  std::vector<uint32_t> schedule(Names wanted, const IsGiven& isGiven);
+  std::vector<uint32_t> schedule(NameSpan wanted, const IsGiven& isGiven);
 
   bool produces(std::string_view name) const { return tensors_.contains(name); }
   // Whether the last schedule needs the tensor from its producer.
@@ -31,14 +33,14 @@ class Dataflow {
  private:
   struct Links {
     std::string_view name;
-    Names reads;
+    NameSpan reads;
   };
   struct Produced {
     uint32_t node;
     bool needed = false;
   };
 
-  std::vector<bool> markNeeded(Names wanted, const IsGiven& isGiven);
+  std::vector<bool> markNeeded(NameSpan wanted, const IsGiven& isGiven);
 
   std::vector<Links> nodes_;
   std::unordered_map<std::string_view, Produced> tensors_;

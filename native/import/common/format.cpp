@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <string>
 #include <vector>
 
-#include "import/caffe/caffe.hpp"
-#include "import/tensorflow/tensorflow.hpp"
 #include "support/diagnostic.hpp"
 #include "support/protobuf.hpp"
 #include "support/text.hpp"
@@ -18,14 +15,9 @@ namespace {
 using namespace std::string_view_literals;
 using protobuf::Wire;
 
-constexpr Format kOnnx{"ONNX", "an ONNX model"};
-constexpr Format kTensorFlow{"TF", "a TensorFlow model"};
-constexpr Format kLite{"TFLITE", "a TFLite model"};
-constexpr Format kCaffe{"CAFFE", "a Caffe model"};
-constexpr Format kTorch{"TORCH", "a TorchScript model"};
-constexpr Format kMnn{"MNN", "an MNN model"};
-constexpr Format kJson{"JSON", "an MNN model in JSON form"};
-constexpr std::array kFormats{&kOnnx, &kTensorFlow, &kLite, &kCaffe, &kTorch, &kMnn, &kJson};
+using Formats = std::span<const Format* const>;
+
+constexpr uint64_t kHeadBytes = 512;
 
 // Files that people take for models.
 struct Mistake {
@@ -53,16 +45,6 @@ constexpr std::array<Mistake, 11> kMistakes{{
     {4, "ORTM", "in ONNX Runtime's own .ort format", "Use the .onnx file that it was made from."},
 }};
 
-bool hasAt(std::string_view head, size_t offset, std::string_view magic) {
-  return offset <= head.size() && head.substr(offset).starts_with(magic);
-}
-
-std::string headOf(const File& file) {
-  std::string head(static_cast<size_t>(std::min<uint64_t>(file.size(), 512)), '\0');
-  file.read(0, std::as_writable_bytes(std::span(head)));
-  return head;
-}
-
 // The openings are long enough that no file of raw weights has one by chance.
 bool isMarkup(std::string_view head) {
   const size_t first = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
@@ -84,77 +66,11 @@ bool isUtf16(std::string_view head) {
   return head.size() >= kSample && (hasLettersFrom(0) || hasLettersFrom(1));
 }
 
-bool isTorchArchive(std::string_view head) {
-  if (!head.starts_with("PK\x03\x04") || head.size() < 30) return false;
-  // PyTorch pads every entry with a block named FB. An archive that was packed again is known by its first name.
-  const size_t nameSize = static_cast<uint8_t>(head[26]) + 256U * static_cast<uint8_t>(head[27]);
-  const std::string_view name = head.substr(30, nameSize);
-  return hasAt(head, 30 + nameSize, "FB") || name.find("/data") != std::string_view::npos || name.ends_with("/version");
-}
-
-// An .mnn file has no identifier, so this looks for a FlatBuffer's root table, with the op and tensor lists of a Net.
-bool isMnnNet(std::string_view head) {
-  const auto read = [&]<class T>(int64_t offset, T value) -> int64_t {
-    if (offset >= 0 && offset <= std::ssize(head) - int64_t{sizeof(T)}) std::memcpy(&value, &head[offset], sizeof(T));
-    return value;
-  };
-  const int64_t root = read(0, uint32_t{});
-  const int64_t vtable = root - read(root, int32_t{});
-  const int64_t size = read(vtable, uint16_t{});
-  const auto hasField = [&](int64_t index) { return read(vtable + 4 + 2 * index, uint16_t{}) != 0; };
-  return root % 4 == 0 && vtable >= 4 && vtable != root && size >= 20 && size <= 64 && hasField(3) && hasField(7);
-}
-
-// An object whose first key is a field of a Net.
-bool isMnnJson(std::string_view head) {
-  constexpr std::string_view kBlank = " \t\r\n\xef\xbb\xbf\xc2\xa0";
-  // The reader refuses a comment or a Markdown fence by name.
-  const auto nextToken = [&](size_t from) {
-    size_t at = head.find_first_not_of(kBlank, from);
-    while (at < head.size() && (head[at] == '/' || head[at] == '#' || head[at] == '`'))
-      at = head.find_first_not_of(kBlank, head.find('\n', at));
-    return at;
-  };
-  const size_t brace = nextToken(0);
-  if (!hasAt(head, brace, "{")) return false;
-  const size_t key = nextToken(brace + 1);
-  constexpr std::array kKeys{
-      "bizCode",    "extraTensorDescribe", "extraInfo",  "oplists",      "outputName", "usage",
-      "sourceType", "preferForwardType",   "tensorName", "tensorNumber", "subgraphs",  "mnn_uuid"};
-  return std::ranges::any_of(kKeys, [&](const char* name) { return hasAt(head, key, cat("\"", name, "\"")); });
-}
-
-// By the numbers and types of the outermost fields. A truncated file is judged by those that are there.
-const Format* recognizeProtobuf(const File& file) {
-  protobuf::Window window(file.size(), [&](uint64_t offset, std::span<std::byte> out) { file.read(offset, out); });
-  protobuf::Reader reader(window);
-  const auto is = [&](uint32_t field, Wire wire) { return reader.field() == field && reader.wire() == wire; };
-  int64_t version = 0;
-  int named = 0;
-  bool hasSecond = false;
-  try {
-    for (int i = 0; i < 32 && named < 2 && reader.next(); ++i) {
-      if (is(100, Wire::Bytes)) return &kCaffe;
-      if (is(7, Wire::Bytes) && named == 0) return &kOnnx;
-      if (is(1, Wire::Varint)) version = reader.integer();
-      named += is(1, Wire::Bytes) ? 1 : 0;
-      hasSecond |= is(2, Wire::Bytes);
-    }
-  } catch (const Failure&) {
-    if (is(100, Wire::Bytes)) return &kCaffe;
-    return named == 0 && version > 1 && version < 64 ? &kOnnx : nullptr;
-  }
-  if (named > 0) return hasSecond && named == 1 ? &kCaffe : &kTensorFlow;
-  if (version == 1 && hasSecond) return &kTensorFlow;  // A SavedModel.
-  if (version == 0 && hasSecond) return &kCaffe;       // Old layers, in a network without a name.
-  return version > 1 && version < 64 ? &kOnnx : nullptr;
-}
-
-const Format* formatNamed(std::string_view framework) {
+const Format* formatNamed(Formats formats, std::string_view framework) {
   std::string upper(framework);
   for (char& letter : upper) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
   std::vector<std::string> flags;
-  for (const Format* format : kFormats) {
+  for (const Format* format : formats) {
     if (format->flag == upper) return format;
     flags.emplace_back(format->flag);
   }
@@ -162,12 +78,18 @@ const Format* formatNamed(std::string_view framework) {
        cat("The formats are ", join(flags, ", "), "."));
 }
 
-const Format* recognize(const File& file) {
+const Format* recognize(const File& file, Formats formats) {
   refusePlaceholder(file);
-  const std::string head = headOf(file);
-  if (hasAt(head, 4, "TFL3")) return &kLite;
-  if (isTorchArchive(head)) return &kTorch;
-  if (tensorflow::isTextModel(file)) return &kTensorFlow;
+  const std::string head = file.head(kHeadBytes);
+  const Format* best = nullptr;
+  Evidence strongest = Evidence::None;
+  for (const Format* format : formats) {
+    const Evidence evidence = format->recognize(file, head);
+    if (evidence == Evidence::Signature) return format;
+    if (evidence <= strongest) continue;
+    best = format;
+    strongest = evidence;
+  }
   for (const Mistake& mistake : kMistakes) {
     // An ONNX model opens with its version field, and may hold any bytes further on.
     if (!hasAt(head, mistake.offset, mistake.magic) || (mistake.offset > 8 && head[0] == '\x08')) continue;
@@ -176,15 +98,43 @@ const Format* recognize(const File& file) {
          std::string(mistake.hint));
   }
   refuseWideText(file);
-  if (isMnnJson(head)) return &kJson;
-  if (caffe::isDefinition(file)) return &kCaffe;
-  return isMnnNet(head) ? &kMnn : recognizeProtobuf(file);
+  return best;
 }
 
 }  // namespace
 
+bool hasAt(std::string_view head, size_t offset, std::string_view magic) {
+  return offset <= head.size() && head.substr(offset).starts_with(magic);
+}
+
+// By the numbers and types of the outermost fields. A truncated file is judged by those that are there.
+std::string_view protobufFormatOf(const File& file) {
+  protobuf::Window window = file.window();
+  protobuf::Reader reader(window);
+  const auto is = [&](uint32_t field, Wire wire) { return reader.field() == field && reader.wire() == wire; };
+  int64_t version = 0;
+  int named = 0;
+  bool hasSecond = false;
+  try {
+    for (int i = 0; i < 32 && named < 2 && reader.next(); ++i) {
+      if (is(100, Wire::Bytes)) return "CAFFE";
+      if (is(7, Wire::Bytes) && named == 0) return "ONNX";
+      if (is(1, Wire::Varint)) version = reader.integer();
+      named += is(1, Wire::Bytes) ? 1 : 0;
+      hasSecond |= is(2, Wire::Bytes);
+    }
+  } catch (const Failure&) {
+    if (is(100, Wire::Bytes)) return "CAFFE";
+    return named == 0 && version > 1 && version < 64 ? "ONNX" : "";
+  }
+  if (named > 0) return hasSecond && named == 1 ? "CAFFE" : "TF";
+  if (version == 1 && hasSecond) return "TF";     // A SavedModel.
+  if (version == 0 && hasSecond) return "CAFFE";  // Old layers, in a network without a name.
+  return version > 1 && version < 64 ? "ONNX" : "";
+}
+
 void refusePlaceholder(const File& file) {
-  const std::string head = headOf(file);
+  const std::string head = file.head(kHeadBytes);
   if (head.starts_with("version https://git-lfs")) {
     fail(Code::UnknownFormat, cat("'", file.path(), "' is a Git LFS pointer, not the file itself"),
          "Fetch the real file with `git lfs pull`.");
@@ -196,17 +146,17 @@ void refusePlaceholder(const File& file) {
 }
 
 void refuseWideText(const File& file) {
-  const std::string head = headOf(file);
+  const std::string head = file.head(kHeadBytes);
   const bool isUtf32 = head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv);
   if (!isUtf32 && !isUtf16(head)) return;
   fail(Code::DamagedFile, cat("'", file.path(), "' is text in ", isUtf32 ? "UTF-32" : "UTF-16", ", and not in UTF-8"),
        "Save it again as UTF-8. Windows PowerShell writes UTF-16 with >, and UTF-8 with | Out-File -Encoding utf8.");
 }
 
-const Format& recognizeFormat(const File& file, std::string_view framework) {
-  const Format* claimed = framework.empty() ? nullptr : formatNamed(framework);
+const Format& recognizeFormat(const File& file, Formats formats, std::string_view framework) {
+  const Format* claimed = framework.empty() ? nullptr : formatNamed(formats, framework);
   if (file.size() == 0) fail(Code::EmptyFile, cat("'", file.path(), "' is empty"), "Copy or download the file again.");
-  const Format* found = recognize(file);
+  const Format* found = recognize(file, formats);
   if (found == nullptr) {
     fail(Code::UnknownFormat,
          cat("'", file.path(), "' is not ", claimed != nullptr ? claimed->description : "a model in a known format"));

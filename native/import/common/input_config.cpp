@@ -48,8 +48,7 @@ std::vector<std::string_view> shapesIn(std::string_view text, size_t nameCount) 
 
 std::vector<std::string> readInputShapes(const File& file) {
   if (file.size() > kLargestFile) refuse("it is too large to be a list of shapes");
-  std::string text(static_cast<size_t>(file.size()), '\0');
-  file.read(0, std::as_writable_bytes(std::span(text)));
+  std::string text = file.head(kLargestFile);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   // Text that was copied from a web page has no-break spaces.
   for (size_t at = text.find("\u00a0"); at != std::string::npos; at = text.find("\u00a0", at))

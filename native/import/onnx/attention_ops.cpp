@@ -113,10 +113,10 @@ Value* importTensorScatter(OnnxNode& node, Builder& build) {
 
 OpRows attentionOps() {
   return {
-      {kOnnx, "Attention", 23, importAttention},
-      {kOnnx, "RotaryEmbedding", 23, importRotaryEmbedding},
-      {kOnnx, "TensorScatter", 24, importTensorScatter},
-      {"ai.onnx.preview", "FlexAttention", 1, importFlexAttention},
+      {"Attention", importAttention, Since{23}},
+      {"RotaryEmbedding", importRotaryEmbedding, Since{23}},
+      {"TensorScatter", importTensorScatter, Since{24}},
+      {"ai.onnx.preview.FlexAttention", importFlexAttention},
   };
 }
 

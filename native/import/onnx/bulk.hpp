@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "import/common/expansion.hpp"
+#include "import/common/driver.hpp"
 #include "import/onnx/graph_importer.hpp"
 
 namespace tomnn::onnx {

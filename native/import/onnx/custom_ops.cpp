@@ -64,9 +64,9 @@ std::optional<Dims> shapeInLanguageModel(NodeState& state, size_t result) {
 }  // namespace
 
 void keepCustomOp(NodeState& state, Scope& scope, const Options& options) {
-  Builder& build = state.importer.builder();
+  Builder& build = state.importer.build;
   CustomOp op("ONNX", state.proto.opType);
-  for (const BoundAttribute& attribute : state.attributes) addAttribute(op, attribute, state.importer.files());
+  for (const BoundAttribute& attribute : state.attributes) addAttribute(op, attribute, state.importer.files);
   const auto standard = scope.frame.opsets.find("");
   op.attribute("onnx_opset_version").integer(standard != scope.frame.opsets.end() ? standard->second : state.opset);
 

@@ -1,5 +1,5 @@
 // Ops that select from their input, and Det.
-#include "import/onnx/window_ops.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/determinant.hpp"
 #include "ops/builders/unique.hpp"
 #include "ops/expansions/ops.hpp"
@@ -39,9 +39,9 @@ Value* importDet(OnnxNode& node, Builder& build) { return determinant(build, nod
 
 OpRows detectionOps() {
   return {
-      {kOnnx, "Det", 11, importDet},
-      {kOnnx, "NonMaxSuppression", 10, importNonMaxSuppression, "Needs the Module API."},
-      {kOnnx, "Unique", 11, importUnique, "Needs the Module API."},
+      {"Det", importDet, Since{11}},
+      {"NonMaxSuppression", importNonMaxSuppression, Since{10}, "Needs the Module API."},
+      {"Unique", importUnique, Since{11}, "Needs the Module API."},
   };
 }
 

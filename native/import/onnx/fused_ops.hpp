@@ -1,4 +1,4 @@
-// The families that fusedOps() joins, and what they share.
+// What the attention, signal and quantised ops share with ONNX Runtime's own.
 #pragma once
 
 #include <optional>
@@ -7,17 +7,6 @@
 #include "ops/builders/quantized.hpp"
 
 namespace tomnn::onnx {
-
-OpRows attentionOps();
-OpRows linearAttentionOps();
-OpRows signalOps();
-OpRows lossOps();
-OpRows quantizedOps();
-// ONNX Runtime's own.
-OpRows ortAttentionOps();
-OpRows ortLayerOps();
-OpRows ortQuantizedOps();
-OpRows ortBlockOps();
 
 // Fails with Code::UnsupportedOp when the node has an input from `first` to `last`; `what` names them.
 void refuseInputs(const OnnxNode& node, size_t first, size_t last, std::string_view what);

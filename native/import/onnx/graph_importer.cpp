@@ -3,22 +3,15 @@
 #include <algorithm>
 
 #include "import/common/custom_op.hpp"
-#include "import/common/expansion.hpp"
-#include "import/common/invalid_branch.hpp"
 #include "import/common/stand_in.hpp"
 #include "import/onnx/bulk.hpp"
 #include "import/onnx/custom_ops.hpp"
 #include "import/onnx/implied_ranks.hpp"
-#include "import/onnx/registry.hpp"
+#include "import/onnx/table.hpp"
 #include "import/onnx/tensors.hpp"
-#include "support/limits.hpp"
 
 namespace tomnn::onnx {
 namespace {
-
-// Of bodies and functions, counted each time that they are built.
-constexpr int64_t kMostExpandedNodes = 1'000'000;
-constexpr size_t kProgressStep = 1024;
 
 int64_t opsetOf(const NodeProto& proto, const Opsets& opsets) {
   const auto found = opsets.find(proto.domain);
@@ -51,14 +44,6 @@ DataType inheritedType(const Items& inputs, Element element) {
   }
   return dataTypeOf(element);
 }
-
-// These hold whatever the node's inputs are, so they are no artefact of a guess.
-bool isCertain(Code code) {
-  return code == Code::UnsupportedOp || code == Code::UnsupportedAttribute || code == Code::MissingExternalData ||
-         code == Code::UnsafePath || code == Code::DamagedFile || code == Code::ReadFailed;
-}
-
-std::string identityOf(const Diagnostic& blocker) { return cat(blocker.node, "\n", blocker.op, "\n", blocker.message); }
 
 }  // namespace
 
@@ -103,13 +88,12 @@ const Item& GraphImporter::resolve(Scope& scope, std::string_view name) {
     require(scope.outer != nullptr, "nothing produces '", name, "'");
     return resolve(*scope.outer, name);
   }
-  Value* value = build_.constant(decodeTensor(*initializer->second, files_));
+  Value* value = build.constant(decodeTensor(*initializer->second, files));
   value->name = name;
   return scope.items[name] = {value, dataTypeNumbered(initializer->second->dataType)};
 }
 
 Item GraphImporter::guess(Scope& scope, std::string_view name, const Items& reads) {
-  ++guesses_;
   Type type;
   try {
     if (const TypeProto* declared = scope.declaredType(name)) type = declaredType(*declared);
@@ -118,18 +102,9 @@ Item GraphImporter::guess(Scope& scope, std::string_view name, const Items& read
   }
   Values tensors;
   for (const Item& read : reads) tensors.push_back(read.tensor);
-  Item item = Item::of(standIn(build_, tensors, type, scope.frame.prefix.empty() ? name : ""));
+  Item item = Item::of(standIn(build, tensors, type, scope.frame.prefix.empty() ? name : ""));
   item.isGuessed = true;
   return item;
-}
-
-void GraphImporter::block(Diagnostic diagnostic) {
-  if (diagnostic.code == Code::MissingExternalData || diagnostic.code == Code::UnsafePath) {
-    diagnostic.node = diagnostic.op = {};  // One message for the file, not one for each tensor in it.
-  }
-  if (reported_.insert(identityOf(diagnostic)).second) {
-    blockers_.push_back(std::move(diagnostic));
-  }
 }
 
 const FunctionProto* GraphImporter::functionFor(const NodeProto& proto) const {
@@ -154,7 +129,7 @@ void GraphImporter::listUnknownOps(const NodeProto& refused, const Frame& frame)
     for (const AttributeProto& attribute : at.node->attributes) search(attribute.graph, at.opsets, at.prefix);
     if (const FunctionProto* function = functionFor(*at.node)) {
       search(&function->body, &function->opsets, cat(at.node->name, "/"));
-    } else if (!options_.allowCustomOp &&
+    } else if (!options.allowCustomOp &&
                findOp(at.node->domain, at.node->opType, opsetOf(*at.node, *at.opsets)) == nullptr) {
       const SourceNode source = sourceOf(*at.node, *at.opsets, at.prefix);
       block({Code::UnsupportedOp, whyUnsupported(at.node->domain, at.node->opType), kCustomOpHint, source.name,
@@ -180,12 +155,11 @@ void GraphImporter::buildNode(Scope& scope, NodeState& state) {
     return;
   }
   const OpRow* row = findOp(proto.domain, proto.opType, state.opset);
-  if (row == nullptr && options_.allowCustomOp) return keepCustomOp(state, scope, options_);
+  if (row == nullptr && options.allowCustomOp) return keepCustomOp(state, scope, options);
   if (row == nullptr) fail(Code::UnsupportedOp, whyUnsupported(proto.domain, proto.opType), kCustomOpHint);
-  applyImpliedRanks(state, build_);
+  applyImpliedRanks(state, build);
   OnnxNode node(state);
-  const Values values =
-      row->import.one != nullptr ? Values{row->import.one(node, build_)} : row->import.many(node, build_);
+  const Values values = row->import(node, build);
   for (const BoundAttribute& attribute : state.attributes) {
     if (!attribute.isRead) node.refuse(attribute.name);
   }
@@ -213,69 +187,34 @@ void GraphImporter::bindOutputs(Scope& scope, NodeState& state, size_t firstNewV
   }
 }
 
-void GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
-  Graph& graph = build_.graph();
-  const std::vector<uint32_t> origins{static_cast<uint32_t>(graph.sources.size())};
-  graph.sources.push_back(sourceOf(proto, scope.frame.opsets, scope.frame.prefix));
-  build_.origins = origins;
+Driver::Outcome GraphImporter::importNode(Scope& scope, const NodeProto& proto) {
   NodeState state{*this, proto, opsetOf(proto, scope.frame.opsets), bindAttributes(proto, scope)};
   state.outputs.resize(proto.outputs.size());
   for (const std::string_view name : proto.outputs) state.isWanted.push_back(scope.dataflow.needs(name));
-  const int64_t guessesBefore = guesses_;
-  try {
-    if (depth_ > 0) countExpanded(bulkOf(state.attributes, scope.frame).extraNodes());
+  const Outcome outcome = attempt(addSource(sourceOf(proto, scope.frame.opsets, scope.frame.prefix)), [&] {
+    if (depth() > 0) countWork(bulkOf(state.attributes, scope.frame).extraNodes());
     for (const std::string_view name : proto.reads) {
       const Item item = name.empty() ? Item{} : resolve(scope, name);
-      guesses_ += item.isGuessed ? 1 : 0;
+      if (item.isGuessed) noteGuess();
       if (state.inputs.size() < proto.inputCount) state.inputs.push_back(item);
     }
-    const size_t firstNewValue = graph.valueIdLimit();
+    const size_t firstNewValue = build.graph().valueIdLimit();
     buildNode(scope, state);
-    for (Item& output : state.outputs) output.isGuessed = guesses_ != guessesBefore;
     bindOutputs(scope, state, firstNewValue);
-  } catch (Failure& failure) {
-    graph.locate(failure.diagnostics, origins);
-    if (isExhausted_ || isPastALimit(graph)) throw;
-    for (Diagnostic& diagnostic : failure.diagnostics) {
-      if (guesses_ == guessesBefore || isCertain(diagnostic.code)) block(std::move(diagnostic));
-    }
-    listUnknownOps(proto, scope.frame);
-    build_.origins = origins;
-    for (const std::string_view name : proto.outputs) {
-      if (scope.dataflow.needs(name)) scope.items[name] = guess(scope, name, state.inputs);
-    }
+  });
+  if (outcome == Outcome::Refused) listUnknownOps(proto, scope.frame);
+  for (const std::string_view name : proto.outputs) {
+    if (!scope.dataflow.needs(name)) continue;
+    if (outcome == Outcome::Refused) scope.items[name] = guess(scope, name, state.inputs);
+    scope.items[name].isGuessed = outcome != Outcome::Sound;
   }
-}
-
-Items GraphImporter::importNodes(Scope& scope, const std::vector<uint32_t>& order, const Names& results,
-                                 const ImportProgress& progress) {
-  const std::vector<uint32_t> origins = build_.origins;
-  for (size_t done = 0; done < order.size(); ++done) {
-    if (progress && done % kProgressStep == 0) progress(static_cast<int64_t>(done), std::ssize(order));
-    importNode(scope, scope.graph.nodes[order[done]]);
-  }
-  if (progress) progress(std::ssize(order), std::ssize(order));
-  build_.origins = origins;
-  Items items;
-  for (const std::string_view name : results) items.push_back(resolve(scope, name));
-  return items;
-}
-
-void GraphImporter::countExpanded(int64_t nodes) {
-  expandedNodes_ += nodes;
-  isExhausted_ = expandedNodes_ > kMostExpandedNodes;
-  if (isExhausted_)
-    fail(Code::LimitExceeded, cat("functions and bodies expand to more than ", kMostExpandedNodes, " nodes"));
+  return outcome;
 }
 
 Items GraphImporter::importScope(Scope& scope, const Items& arguments) {
   const GraphProto& graph = scope.graph;
-  if (depth_ >= limits::kNesting) {
-    isExhausted_ = true;
-    fail(Code::LimitExceeded,
-         cat("functions and bodies nest deeper than ", limits::kNesting, " levels, or call themselves"));
-  }
-  countExpanded(workOf(graph));
+  const Descent descent(*this);
+  countWork(workOf(graph));
   // Before IR version 4, a graph's initializers were listed as its last inputs.
   for (size_t i = 0; i < std::max(arguments.size(), graph.inputs.size()); ++i) {
     require(i < graph.inputs.size() && (i < arguments.size() || scope.initializers.contains(graph.inputs[i].name)),
@@ -284,31 +223,16 @@ Items GraphImporter::importScope(Scope& scope, const Items& arguments) {
   }
   Names results;
   for (const ValueInfo& output : graph.outputs) results.push_back(output.name);
-  const auto order = scope.dataflow.schedule(results, [&](std::string_view name) { return scope.sees(name); });
-  struct Level {
-    int& depth;
-    ~Level() { --depth; }
-  } const level{++depth_};
-  return importNodes(scope, order, results);
+  for (const uint32_t node : scope.dataflow.schedule(results, [&](std::string_view name) { return scope.sees(name); }))
+    importNode(scope, graph.nodes[node]);
+  Items items;
+  for (const std::string_view name : results) items.push_back(resolve(scope, name));
+  return items;
 }
 
 Items GraphImporter::importBody(const GraphProto& body, Scope& outer, const Items& arguments) {
   Scope scope(body, outer.frame, &outer);
   return importScope(scope, arguments);
-}
-
-Items GraphImporter::importBranch(const std::function<Items()>& branch) {
-  const size_t firstBlocker = blockers_.size();
-  const int64_t guessesBefore = guesses_;
-  Items results = branch();
-  try {
-    throwIfInvalid(blockers_, firstBlocker);
-  } catch (const InvalidBranch& invalid) {
-    for (const Diagnostic& blocker : invalid.blockers) reported_.erase(identityOf(blocker));
-    guesses_ = guessesBefore;
-    throw;
-  }
-  return results;
 }
 
 }  // namespace tomnn::onnx

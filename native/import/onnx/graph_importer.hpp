@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "import/common/dataflow.hpp"
-#include "import/common/import.hpp"
+#include "import/common/driver.hpp"
 #include "import/common/loop_memory.hpp"
 #include "import/common/model_files.hpp"
 #include "import/onnx/node_state.hpp"
@@ -42,59 +42,37 @@ struct Scope {
   std::unordered_map<std::string_view, const TypeProto*> declared_;
 };
 
-// A node that is refused does not end the import: it is listed, and guesses stand in for its results, so that the nodes
-// after it can be checked too.
-class GraphImporter {
+class GraphImporter : public Driver {
  public:
   GraphImporter(const ModelProto& model, ModelFiles& files, const Options& options, Graph& graph)
-      : model_(model), files_(files), options_(options), build_(graph, Builder::Folding::Small) {}
+      : Driver(graph, options, kMostWork), files(files), model_(model) {}
 
-  // Builds the scheduled nodes of a scope whose inputs are bound, and returns what `results` stand for.
-  Items importNodes(Scope& scope, const std::vector<uint32_t>& order, const Names& results,
-                    const ImportProgress& progress = {});
+  // In a scope that has all that the node reads.
+  Outcome importNode(Scope& scope, const NodeProto& proto);
   Items importBody(const GraphProto& body, Scope& outer, const Items& arguments);
-
-  // Throws InvalidBranch, and lists none of the branch's blockers, if a node in it does not fit its inputs.
-  Items importBranch(const std::function<Items()>& branch);
-
+  const Item& resolve(Scope& scope, std::string_view name);
   // A stand-in, of the declared type if there is one.
   Item guess(Scope& scope, std::string_view name, const Items& reads = {});
-  void countExpanded(int64_t nodes);
-  void block(Diagnostic diagnostic);
 
-  Builder& builder() { return build_; }
-  compose::Doubles& doubles() { return doubles_; }
-  ModelFiles& files() { return files_; }
-  std::vector<Diagnostic>& blockers() { return blockers_; }
-
+  ModelFiles& files;
+  compose::Doubles doubles{build};
   LoopMemory loops;
   Findings<Crossing> crossings;
   // Those whose condition is known only at run time.
   std::set<Site> rolledLoops;
 
  private:
+  static constexpr int64_t kMostWork = 1'000'000;
+
   Items importScope(Scope& scope, const Items& arguments);
-  void importNode(Scope& scope, const NodeProto& proto);
   void buildNode(Scope& scope, NodeState& state);
   Items call(const FunctionProto& function, NodeState& state);
   void bindOutputs(Scope& scope, NodeState& state, size_t firstNewValue);
-  const Item& resolve(Scope& scope, std::string_view name);
   const FunctionProto* functionFor(const NodeProto& proto) const;
   void listUnknownOps(const NodeProto& refused, const Frame& frame);
 
   const ModelProto& model_;
-  ModelFiles& files_;
-  const Options& options_;
-  Builder build_;
-  compose::Doubles doubles_{build_};
-  std::vector<Diagnostic> blockers_;
-  std::set<std::string> reported_;
   std::unordered_set<const GraphProto*> searched_;
-  int64_t guesses_ = 0;
-  int64_t expandedNodes_ = 0;
-  int depth_ = 0;
-  // A limit on the whole model was reached, so that going on would only repeat it.
-  bool isExhausted_ = false;
 };
 
 }  // namespace tomnn::onnx

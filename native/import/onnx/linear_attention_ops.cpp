@@ -98,10 +98,10 @@ Values importCausalConvWithState(OnnxNode& node, Builder& build) {
 OpRows linearAttentionOps() {
   constexpr std::string_view kLoops = "A loop, unless the length is fixed at 8 or less.";
   return {
-      {kOnnx, "LinearAttention", 27, importLinearAttention, kLoops},
-      {kOnnx, "CausalConvWithState", 27, importCausalConvWithState},
-      {kMicrosoft, "LinearAttention", 1, importLinearAttention, kLoops},
-      {kMicrosoft, "CausalConvWithState", 1, importCausalConvWithState, "Only what the standard's op can do."},
+      {"LinearAttention", importLinearAttention, Since{27}, kLoops},
+      {"CausalConvWithState", importCausalConvWithState, Since{27}},
+      {"com.microsoft.LinearAttention", importLinearAttention, kLoops},
+      {"com.microsoft.CausalConvWithState", importCausalConvWithState, "Only what the standard's op can do."},
   };
 }
 

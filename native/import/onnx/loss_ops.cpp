@@ -39,8 +39,8 @@ Values importSoftmaxCrossEntropyLoss(OnnxNode& node, Builder& build) {
 
 OpRows lossOps() {
   return {
-      {kOnnx, "NegativeLogLikelihoodLoss", 12, importNegativeLogLikelihoodLoss},
-      {kOnnx, "SoftmaxCrossEntropyLoss", 12, importSoftmaxCrossEntropyLoss},
+      {"NegativeLogLikelihoodLoss", importNegativeLogLikelihoodLoss, Since{12}},
+      {"SoftmaxCrossEntropyLoss", importSoftmaxCrossEntropyLoss, Since{12}},
   };
 }
 

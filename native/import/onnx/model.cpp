@@ -40,9 +40,7 @@ void addCaptures(const GraphProto& body, Names& reads) {
 
 class Parser {
  public:
-  Parser(const File& file, ModelProto& model)
-      : window_(file.size(), [&file](uint64_t offset, std::span<std::byte> out) { file.read(offset, out); }),
-        model_(model) {}
+  Parser(const File& file, ModelProto& model) : window_(file.window()), model_(model) {}
 
   void parse() {
     for (Reader in(window_); in.next();) {

@@ -11,13 +11,13 @@
 #include <tuple>
 #include <vector>
 
+#include "import/common/dataflow.hpp"
 #include "ir/types.hpp"
 #include "support/protobuf.hpp"
 #include "vfs/file.hpp"
 
 namespace tomnn::onnx {
 
-using Names = std::vector<std::string_view>;
 using Properties = std::vector<std::pair<std::string_view, std::string_view>>;
 // The version of each domain. The default domain is "".
 using Opsets = std::map<std::string_view, int64_t>;

@@ -79,6 +79,13 @@ class OnnxNode {
   NodeState& state_;
 };
 
+// A list that earlier opsets had as an attribute and later ones take as an input. Null when there is neither.
+inline Value* attributeOrInput(OnnxNode& node, Builder& build, std::string_view name, size_t index) {
+  return node.has(name) ? build.ints(node.ints(name)) : node.optionalInput(index);
+}
+
+// Reads `strides`, `dilations` and `pads`.
+Window readExplicitWindow(OnnxNode& node, int64_t axes);
 // Reads `strides`, `dilations`, `pads` and `auto_pad`, for a window of these sizes over x's spatial axes. SAME_UPPER
 // sets Window::same. SAME_LOWER becomes explicit pads; where they depend on an open size, it fails with
 // Code::NeedsShape.
@@ -88,6 +95,10 @@ Window readWindow(OnnxNode& node, Value* x, const Ints& kernel);
 Value* convolve(OnnxNode& node, Builder& build, Value* x, Value* weight, Value* bias);
 // Gemm's `alpha`, `beta`, `transA` and `transB` likewise. `c` may be null.
 Value* gemm(OnnxNode& node, Builder& build, Value* a, Value* b, Value* c);
+// AveragePool's attributes over this x.
+Value* averagePoolOf(OnnxNode& node, Builder& build, Value* x);
+// LSTM's attributes and other inputs, with these weights.
+Values lstmWith(OnnxNode& node, Builder& build, Value* w, Value* r);
 // Floats rounded to the nearest values of a float8 or float4 type, as Cast does it. The result is F32.
 Value* roundToMinifloat(Builder& build, Value* x, DataType type, bool saturate);
 

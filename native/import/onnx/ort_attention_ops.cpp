@@ -235,12 +235,12 @@ Values importGroupQueryAttention(OnnxNode& node, Builder& build) {
 OpRows ortAttentionOps() {
   constexpr std::string_view kPlain = "Without `do_rotary`, a shared cache buffer or a mask of rank 4.";
   return {
-      {kMicrosoft, "Attention", 1, importPackedAttention, kPlain},
-      {kMicrosoft, "QAttention", 1, importQAttention, kPlain},
-      {kMicrosoft, "MultiHeadAttention", 1, importMultiHeadAttention, "Without a shared cache buffer."},
-      {kMicrosoft, "GroupQueryAttention", 1, importGroupQueryAttention,
+      {"com.microsoft.Attention", importPackedAttention, kPlain},
+      {"com.microsoft.QAttention", importQAttention, kPlain},
+      {"com.microsoft.MultiHeadAttention", importMultiHeadAttention, "Without a shared cache buffer."},
+      {"com.microsoft.GroupQueryAttention", importGroupQueryAttention,
        "Without a quantised or sliding cache, norms, `query_seqlens` or `qk_output`."},
-      {kMicrosoft, "RotaryEmbedding", 1, importOrtRotaryEmbedding, "Without packed batches."},
+      {"com.microsoft.RotaryEmbedding", importOrtRotaryEmbedding, "Without packed batches."},
   };
 }
 

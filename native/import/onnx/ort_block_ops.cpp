@@ -93,8 +93,8 @@ Value* importGatherBlockQuantized(OnnxNode& node, Builder& build) {
 
 OpRows ortBlockOps() {
   return {
-      {kMicrosoft, "MatMulNBits", 1, importMatMulNBits, "Constant weights, without `g_idx`."},
-      {kMicrosoft, "GatherBlockQuantized", 1, importGatherBlockQuantized, "Indexes must be in range."},
+      {"com.microsoft.MatMulNBits", importMatMulNBits, "Constant weights, without `g_idx`."},
+      {"com.microsoft.GatherBlockQuantized", importGatherBlockQuantized, "Indexes must be in range."},
   };
 }
 

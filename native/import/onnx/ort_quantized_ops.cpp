@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "import/onnx/fused_ops.hpp"
-#include "import/onnx/window_ops.hpp"
+#include "import/onnx/table.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -112,19 +112,19 @@ Values importDynamicQuantizeLstm(OnnxNode& node, Builder& build) {
 
 OpRows ortQuantizedOps() {
   return {
-      {kMicrosoft, "QLinearAdd", 1, importQLinearBinary<op::Add>},
-      {kMicrosoft, "QLinearMul", 1, importQLinearBinary<op::Mul>},
-      {kMicrosoft, "QLinearSigmoid", 1, importQLinearSigmoid},
-      {kMicrosoft, "QLinearLeakyRelu", 1, importQLinearLeakyRelu},
-      {kMicrosoft, "QLinearSoftmax", 1, importQLinearSoftmax},
-      {kMicrosoft, "QLinearConcat", 1, importQLinearConcat},
-      {kMicrosoft, "QLinearWhere", 1, importQLinearWhere},
-      {kMicrosoft, "QLinearGlobalAveragePool", 1, importQLinearGlobalAveragePool},
-      {kMicrosoft, "QLinearAveragePool", 1, importQLinearAveragePool},
-      {kMicrosoft, "QGemm", 1, importQGemm},
-      {kMicrosoft, "MatMulIntegerToFloat", 1, importMatMulIntegerToFloat},
-      {kMicrosoft, "DynamicQuantizeMatMul", 1, importDynamicQuantizeMatMul},
-      {kMicrosoft, "DynamicQuantizeLSTM", 1, importDynamicQuantizeLstm, "Inputs and states are not quantised."},
+      {"com.microsoft.QLinearAdd", importQLinearBinary<op::Add>},
+      {"com.microsoft.QLinearMul", importQLinearBinary<op::Mul>},
+      {"com.microsoft.QLinearSigmoid", importQLinearSigmoid},
+      {"com.microsoft.QLinearLeakyRelu", importQLinearLeakyRelu},
+      {"com.microsoft.QLinearSoftmax", importQLinearSoftmax},
+      {"com.microsoft.QLinearConcat", importQLinearConcat},
+      {"com.microsoft.QLinearWhere", importQLinearWhere},
+      {"com.microsoft.QLinearGlobalAveragePool", importQLinearGlobalAveragePool},
+      {"com.microsoft.QLinearAveragePool", importQLinearAveragePool},
+      {"com.microsoft.QGemm", importQGemm},
+      {"com.microsoft.MatMulIntegerToFloat", importMatMulIntegerToFloat},
+      {"com.microsoft.DynamicQuantizeMatMul", importDynamicQuantizeMatMul},
+      {"com.microsoft.DynamicQuantizeLSTM", importDynamicQuantizeLstm, "Inputs and states are not quantised."},
   };
 }
 

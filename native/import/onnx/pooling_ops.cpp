@@ -1,4 +1,4 @@
-#include "import/onnx/window_ops.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/pooling.hpp"
 #include "ops/expansions/ops.hpp"
 
@@ -63,12 +63,19 @@ Value* averagePoolOf(OnnxNode& node, Builder& build, Value* x) {
   return pool(build, op::AveragePool, x, pooling, oddFirst);
 }
 
+Window readExplicitWindow(OnnxNode& node, int64_t axes) {
+  const Window plain = Window::plain(axes);
+  const Window given{node.ints("strides", plain.strides), node.ints("dilations", plain.dilations),
+                     node.ints("pads", plain.pads)};
+  return Window::of(given.attributes(), axes);
+}
+
 OpRows poolingOps() {
   return {
-      {kOnnx, "AveragePool", 1, importAveragePool},
-      {kOnnx, "LpPool", 2, importLpPool},
-      {kOnnx, "MaxPool", 1, importMaxPool, "The runtime's kernel gives no less than -16777216."},
-      {kOnnx, "MaxUnpool", 9, importMaxUnpool},
+      {"AveragePool", importAveragePool},
+      {"LpPool", importLpPool, Since{2}},
+      {"MaxPool", importMaxPool, "The runtime's kernel gives no less than -16777216."},
+      {"MaxUnpool", importMaxUnpool, Since{9}},
   };
 }
 

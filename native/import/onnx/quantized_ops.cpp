@@ -142,16 +142,16 @@ Value* requantized(OnnxNode& node, Builder& build, Value* sums, Value* scale, si
 
 OpRows quantizedOps() {
   return {
-      {kOnnx, "QuantizeLinear", 10, importQuantizeLinear},
-      {kOnnx, "DequantizeLinear", 10, importDequantizeLinear},
-      {kOnnx, "DynamicQuantizeLinear", 11, importDynamicQuantizeLinear},
-      {kOnnx, "MatMulInteger", 10, importMatMulInteger},
-      {kOnnx, "ConvInteger", 10, importConvInteger},
-      {kOnnx, "QLinearMatMul", 10, importQLinearMatMul, "Integer codes only."},
-      {kOnnx, "QLinearConv", 10, importQLinearConv},
-      {kMicrosoft, "QuantizeLinear", 1, importQuantizeLinear},
-      {kMicrosoft, "DequantizeLinear", 1, importDequantizeLinear},
-      {kMicrosoft, "QLinearConv", 1, importQLinearConv},
+      {"QuantizeLinear", importQuantizeLinear, Since{10}},
+      {"DequantizeLinear", importDequantizeLinear, Since{10}},
+      {"DynamicQuantizeLinear", importDynamicQuantizeLinear, Since{11}},
+      {"MatMulInteger", importMatMulInteger, Since{10}},
+      {"ConvInteger", importConvInteger, Since{10}},
+      {"QLinearMatMul", importQLinearMatMul, Since{10}, "Integer codes only."},
+      {"QLinearConv", importQLinearConv, Since{10}},
+      {"com.microsoft.QuantizeLinear", importQuantizeLinear},
+      {"com.microsoft.DequantizeLinear", importDequantizeLinear},
+      {"com.microsoft.QLinearConv", importQLinearConv},
   };
 }
 

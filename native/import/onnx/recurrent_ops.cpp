@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "import/onnx/window_ops.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 #include "ops/expansions/recurrent.hpp"
@@ -118,9 +118,9 @@ Values lstmWith(OnnxNode& node, Builder& build, Value* w, Value* r) {
 OpRows recurrentOps() {
   constexpr std::string_view kNote = "Lengths, unusual gates and quantised weights need the Module API.";
   return {
-      {kOnnx, "GRU", 1, importGru, "Lengths, unusual gates, quantised weights and large sizes need the Module API."},
-      {kOnnx, "LSTM", 1, importLstm, kNote},
-      {kOnnx, "RNN", 1, importRnn, kNote},
+      {"GRU", importGru, "Lengths, unusual gates, quantised weights and large sizes need the Module API."},
+      {"LSTM", importLstm, kNote},
+      {"RNN", importRnn, kNote},
   };
 }
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "import/onnx/window_ops.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 #include "ops/expansions/resize.hpp"
@@ -64,16 +64,12 @@ Value* rescale(OnnxNode& node, Builder& build, Value* scales) {
   return resize(build, {x, scales}, resampling);
 }
 
-Value* importUpsample1(OnnxNode& node, Builder& build) {
-  return rescale(node, build, build.floats({4}, {1, 1, node.real("height_scale"), node.real("width_scale")}));
-}
-
-Value* importUpsample7(OnnxNode& node, Builder& build) {
-  const Floats scales = node.floats("scales");
+Value* importUpsample(OnnxNode& node, Builder& build) {
+  if (node.opset() >= 9) return rescale(node, build, node.input(1));
+  const Floats scales =
+      node.opset() >= 7 ? node.floats("scales") : Floats{1, 1, node.real("height_scale"), node.real("width_scale")};
   return rescale(node, build, build.floats({std::ssize(scales)}, scales));
 }
-
-Value* importByScales(OnnxNode& node, Builder& build) { return rescale(node, build, node.input(1)); }
 
 // An empty tensor stands for an absent one.
 Value* filledInput(OnnxNode& node, size_t index) {
@@ -122,7 +118,8 @@ Resampling readResampling(OnnxNode& node, const Value* x) {
   return resampling;
 }
 
-Value* importResize11(OnnxNode& node, Builder& build) {
+Value* importResize(OnnxNode& node, Builder& build) {
+  if (node.opset() < 11) return importUpsample(node, build);
   Value* sizes = filledInput(node, 3);
   Value* target = sizes ? sizes : filledInput(node, 2);
   require(target != nullptr, "there are neither scales nor sizes");
@@ -159,9 +156,8 @@ Value* importResize11(OnnxNode& node, Builder& build) {
 
 OpRows resizeOps() {
   return {
-      {kOnnx, "Resize", 10, importByScales},   {kOnnx, "Resize", 11, importResize11},
-      {kOnnx, "Upsample", 1, importUpsample1}, {kOnnx, "Upsample", 7, importUpsample7},
-      {kOnnx, "Upsample", 9, importByScales},
+      {"Resize", importResize, Since{10}},
+      {"Upsample", importUpsample},
   };
 }
 

@@ -1,4 +1,4 @@
-#include "import/onnx/window_ops.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/patches.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
@@ -82,13 +82,13 @@ Value* importDeformConv(OnnxNode& node, Builder& build) {
 
 OpRows samplingOps() {
   return {
-      {kOnnx, "AffineGrid", 20, importAffineGrid},
-      {kOnnx, "Col2Im", 18, importCol2Im},
-      {kOnnx, "DeformConv", 19, importDeformConv, "The weights need a static shape."},
-      {kOnnx, "GridSample", 16, importGridSample},
-      {kOnnx, "MaxRoiPool", 1, importMaxRoiPool},
-      {kOnnx, "RoiAlign", 10, importRoiAlign},
-      {kMicrosoft, "GridSample", 1, importGridSample},
+      {"AffineGrid", importAffineGrid, Since{20}},
+      {"Col2Im", importCol2Im, Since{18}},
+      {"DeformConv", importDeformConv, Since{19}, "The weights need a static shape."},
+      {"GridSample", importGridSample, Since{16}},
+      {"MaxRoiPool", importMaxRoiPool},
+      {"RoiAlign", importRoiAlign, Since{10}},
+      {"com.microsoft.GridSample", importGridSample},
   };
 }
 

@@ -31,9 +31,8 @@ Value* dftAlongOneOf(OnnxNode& node, Builder& build, Value* axis, std::span<cons
   return build.branch(build.equal(axis, candidates[0]), first, others).front();
 }
 
-Value* importDft17(OnnxNode& node, Builder& build) { return dftAlong(node, build, node.integer("axis", 1)); }
-
-Value* importDft20(OnnxNode& node, Builder& build) {
+Value* importDft(OnnxNode& node, Builder& build) {
+  if (node.opset() < 20) return dftAlong(node, build, node.integer("axis", 1));
   if (!node.hasInput(2)) return dftAlong(node, build, -2);
   if (node.isConstant(2)) return dftAlong(node, build, node.intInput(2));
   const Type& signal = node.input(0)->type;
@@ -128,13 +127,12 @@ Value* importMelWeightMatrix(OnnxNode& node, Builder& build) {
 OpRows signalOps() {
   constexpr std::string_view kLengths = "A length with a prime factor above 8,192 is refused.";
   return {
-      {kOnnx, "DFT", 17, importDft17, kLengths},
-      {kOnnx, "DFT", 20, importDft20, kLengths},
-      {kOnnx, "STFT", 17, importStft, kLengths},
-      {kOnnx, "HannWindow", 17, importHannWindow},
-      {kOnnx, "HammingWindow", 17, importHammingWindow},
-      {kOnnx, "BlackmanWindow", 17, importBlackmanWindow},
-      {kOnnx, "MelWeightMatrix", 17, importMelWeightMatrix},
+      {"DFT", importDft, Since{17}, kLengths},
+      {"STFT", importStft, Since{17}, kLengths},
+      {"HannWindow", importHannWindow, Since{17}},
+      {"HammingWindow", importHammingWindow, Since{17}},
+      {"BlackmanWindow", importBlackmanWindow, Since{17}},
+      {"MelWeightMatrix", importMelWeightMatrix, Since{17}},
   };
 }
 

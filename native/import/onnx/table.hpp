@@ -1,49 +1,56 @@
-// The ops that the ONNX importer reads: one row and one short function each.
+// The ops that the ONNX importer reads.
 #pragma once
 
-#include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
+#include "import/common/op_table.hpp"
 #include "import/onnx/node.hpp"
 
 namespace tomnn::onnx {
 
-// The default domain, which a model may also spell "ai.onnx".
-inline constexpr std::string_view kOnnx;
-inline constexpr std::string_view kMicrosoft = "com.microsoft";
-
-// A function that returns the node's one output, or all of them.
-struct Importer {
-  constexpr Importer(Value* (*function)(OnnxNode&, Builder&)) : one(function) {}
-  constexpr Importer(Values (*function)(OnnxNode&, Builder&)) : many(function) {}
-
-  Value* (*one)(OnnxNode&, Builder&) = nullptr;
-  Values (*many)(OnnxNode&, Builder&) = nullptr;
+// The first opset of its domain that has the op.
+struct Since {
+  int64_t opset = 1;
 };
 
-// For example {kOnnx, "LeakyRelu", 1, importLeakyRelu}. Of several rows for one op, the one with the latest
-// `firstOpset` that the model has reached applies.
-struct OpRow {
-  std::string_view domain;
-  std::string_view name;
-  int firstOpset;
-  Importer import;
-  // For the manual: what the op needs, or what is refused.
-  std::string_view note = {};
-};
+// An op of another domain than the default one has that before its name: "com.microsoft.Attention".
+using Table = OpTable<OnnxNode, Values, Since>;
+using OpRow = Table::Row;
+using OpRows = Table::Rows;
 
-using OpRows = std::vector<OpRow>;
+OpRows arithmeticOps();
+OpRows activationOps();
+OpRows castOps();
+OpRows generatorOps();
+OpRows reshapeOps();
+OpRows movementOps();
+OpRows indexingOps();
+OpRows reductionOps();
+OpRows linearOps();
+OpRows normalizationOps();
+OpRows controlFlowOps();
+OpRows sequenceOps();
+OpRows poolingOps();
+OpRows resizeOps();
+OpRows samplingOps();
+OpRows recurrentOps();
+OpRows detectionOps();
+OpRows attentionOps();
+OpRows linearAttentionOps();
+OpRows signalOps();
+OpRows lossOps();
+OpRows quantizedOps();
+// ONNX Runtime's own.
+OpRows ortAttentionOps();
+OpRows ortLayerOps();
+OpRows ortQuantizedOps();
+OpRows ortBlockOps();
 
-inline OpRows joinRows(std::initializer_list<OpRows> families) {
-  OpRows rows;
-  for (const OpRows& family : families) rows.insert(rows.end(), family.begin(), family.end());
-  return rows;
-}
-
-// Pooling, resizing, sampling, recurrent and detection ops.
-OpRows windowOps();
-// Einsum, attention, signal, loss and quantised ops, and ONNX Runtime's own.
-OpRows fusedOps();
+// Null when no row applies.
+const OpRow* findOp(std::string_view domain, std::string_view name, int64_t opset);
+// For an op that `findOp` does not find.
+std::string whyUnsupported(std::string_view domain, std::string_view name);
+std::vector<ListedOp> listOps();
 
 }  // namespace tomnn::onnx

@@ -21,8 +21,8 @@ Role roleOf(std::string_view op) {
 // Where an op's named output starts among all its outputs.
 uint32_t offsetOf(std::string_view op, std::string_view output) {
   if (output == "output_true" || output == "value_index") return 1;  // Of a Switch, and of a Merge.
-  const OpRow* row = findOp(op);
-  const std::string names = cat(" ", row != nullptr ? row->outputs : "", " ");
+  const OpRow* row = opTable().find(op);
+  const std::string names = cat(" ", row != nullptr ? row->traits.outputs : "", " ");
   const size_t place = names.find(cat(" ", output, " "));
   return place == std::string::npos ? 0 : static_cast<uint32_t>(std::ranges::count(names.substr(0, place), ' '));
 }

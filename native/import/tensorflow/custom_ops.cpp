@@ -90,7 +90,7 @@ Items Evaluator::keepCustomOp(const Scope& scope, uint32_t node, const TfNode& v
       addAttribute(op, attribute, model);
     }
   }
-  work_ += std::ssize(scope.body.nodes) / kNodesScannedAsOneBuilt;
+  countWork(std::ssize(scope.body.nodes) / kNodesScannedAsOneBuilt);
   const Reads reads = readsOf(scope.body, node);
   const size_t count = std::max({shapes.size(), reads.count, size_t{1}});
   requireAtMost(static_cast<int64_t>(count), kMostResults, "results");
@@ -106,7 +106,7 @@ Items Evaluator::keepCustomOp(const Scope& scope, uint32_t node, const TfNode& v
   }
   const Values results = op.build(build, view.inputs(0, view.inputCount()), types);
   for (size_t i = 0; i < shapes.size(); ++i)
-    results[i]->type.shape = believedType(declaredType(kFloat, shapes[i]), build.graph(), options_).shape;
+    results[i]->type.shape = believedType(declaredType(kFloat, shapes[i]), build.graph(), options).shape;
   return {results.begin(), results.end()};
 }
 

@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "import/common/expansion.hpp"
 #include "import/common/stand_in.hpp"
 #include "import/tensorflow/table.hpp"
-#include "support/limits.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
-
-// Of nodes, counted each time that they are built.
-constexpr int64_t kMostWork = 2'000'000;
-constexpr int64_t kProgressStep = 1024;
 
 Bulk bulkOf(const NodeDef& def, std::string_view prefix) {
   Bulk bulk{def.inputs.size() + def.attributes.size(), prefix.size() + def.name.size() + def.op.size()};
@@ -56,25 +50,10 @@ Items Evaluator::itemsOf(const Scope& scope, const Refs& tensors) {
 }
 
 Items Evaluator::evaluate(Scope& scope, const Refs& tensors) {
-  struct Level {
-    int& depth;
-    ~Level() { --depth; }
-  } const level{++depth_};
-  work_ += Bulk{tensors.size()}.extraNodes();
-  countWork();
+  const Descent descent(*this);
+  countWork(1 + Bulk{tensors.size()}.extraNodes());
   for (const Ref& tensor : tensors) compute(scope, tensor.node);
   return itemsOf(scope, tensors);
-}
-
-void Evaluator::countWork() {
-  isExhausted_ = ++work_ > kMostWork || depth_ > limits::kNesting;
-  if (isExhausted_) {
-    fail(Code::LimitExceeded, work_ > kMostWork ? cat("functions and bodies expand to more than ", kMostWork, " nodes")
-                                                : cat("functions and bodies nest deeper than ", limits::kNesting,
-                                                      " levels, or call themselves"));
-  }
-  const int64_t expected = std::ssize(model.graph.nodes);
-  if (progress_ && work_ % kProgressStep == 1) progress_(std::min(work_ - 1, expected), expected);
 }
 
 Refs Evaluator::waitsFor(const Scope& scope, uint32_t node) {
@@ -113,18 +92,19 @@ void Evaluator::compute(Scope& scope, uint32_t node) {
 void Evaluator::importNode(Scope& scope, uint32_t node) {
   const NodeDef& def = *scope.body[node].def;
   Graph& graph = build.graph();
-  const std::vector<uint32_t> origins{static_cast<uint32_t>(graph.sources.size())};
-  graph.sources.push_back({scope.prefix + def.name, def.op});
+  const std::vector<uint32_t> origins{addSource({scope.prefix + def.name, def.op})};
   const std::vector<uint32_t> outerOrigins = std::exchange(build.origins, origins);
   const size_t firstNewValue = graph.valueIdLimit();
   Items outputs;
   try {
-    if (depth_ > 1) work_ += bulkOf(def, scope.prefix).extraNodes();
-    countWork();
+    countWork(1 + (depth() > 1 ? bulkOf(def, scope.prefix).extraNodes() : 0));
+    const int64_t expected = std::ssize(model.graph.nodes);
+    if (progress_ && nodesBuilt_ % kProgressStep == 0) progress_(std::min(nodesBuilt_, expected), expected);
+    ++nodesBuilt_;
     outputs = importOp(scope, node);
   } catch (Failure& failure) {
     graph.locate(failure.diagnostics, origins);
-    if (isExhausted_ || isPastALimit(graph)) throw;
+    if (isExhausted()) throw;
     outputs = {faults.add(std::move(failure.diagnostics), itemsOf(scope, waitsFor(scope, node)))};
   }
   if (outputs.size() == 1 && outputs[0].fault != 0) {
@@ -159,10 +139,10 @@ Items Evaluator::importOp(Scope& scope, uint32_t node) {
   const NodeDef& def = *vertex.def;
   TfNode view(*this, scope, node);
   if (model.functions.contains(def.op)) return view.call(def.op, view.items());
-  const OpRow* row = findOp(def.op);
-  if (row == nullptr && options_.allowCustomOp && def.op != kMissingOp) return keepCustomOp(scope, node, view);
+  const OpRow* row = opTable().find(def.op);
+  if (row == nullptr && options.allowCustomOp && def.op != kMissingOp) return keepCustomOp(scope, node, view);
   if (row == nullptr) refuseOp(def);
-  if (!row->passesFaults) {
+  if (!row->traits.passesFaults) {
     if (const Item fault = faults.add({}, view.items()); fault.fault != 0) return {fault};
   }
   Items outputs = row->import(view, build);

@@ -2,6 +2,7 @@
 // training nodes and branches that are never taken are not even looked at.
 #pragma once
 
+#include "import/common/driver.hpp"
 #include "import/common/import.hpp"
 #include "import/tensorflow/item.hpp"
 #include "import/tensorflow/regions.hpp"
@@ -35,18 +36,13 @@ struct Scope {
   const Items* find(uint32_t node) const;
 };
 
-class Evaluator {
+class Evaluator : public Driver {
  public:
   Evaluator(const Model& model, Variables& variables, const Options& options, Graph& graph, ImportProgress progress)
-      : model(model),
-        variables(variables),
-        build(graph, Builder::Folding::Small),
-        options_(options),
-        progress_(std::move(progress)) {}
+      : Driver(graph, options, kMostWork), model(model), variables(variables), progress_(std::move(progress)) {}
 
   const Model& model;
   Variables& variables;
-  Builder build;
   compose::Doubles doubles{build};
   Faults faults;
   Regions regions{build, faults};
@@ -60,11 +56,12 @@ class Evaluator {
   Items call(std::string_view name, const Items& arguments, std::string prefix);
 
  private:
+  static constexpr int64_t kMostWork = 2'000'000;
+
   void compute(Scope& scope, uint32_t node);
   Refs waitsFor(const Scope& scope, uint32_t node);
   void importNode(Scope& scope, uint32_t node);
   Items importOp(Scope& scope, uint32_t node);
-  void countWork();
 
   // frames.cpp
   Refs mergeWaitsFor(const Scope& scope, uint32_t merge);
@@ -75,12 +72,9 @@ class Evaluator {
   // custom_ops.cpp
   Items keepCustomOp(const Scope& scope, uint32_t node, const TfNode& view);
 
-  const Options& options_;
   ImportProgress progress_;
   std::map<std::string_view, Program> functions_;
-  int depth_ = 0;
-  int64_t work_ = 0;
-  bool isExhausted_ = false;
+  int64_t nodesBuilt_ = 0;
 };
 
 }  // namespace tomnn::tensorflow

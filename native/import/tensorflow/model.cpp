@@ -41,10 +41,7 @@ void forEachAt(Reader reader, uint32_t field, const std::function<void(Reader)>&
 
 class Parser {
  public:
-  explicit Parser(Model& model)
-      : model_(model),
-        window_(model.file->size(), [&](uint64_t offset, std::span<std::byte> out) { model.file->read(offset, out); }) {
-  }
+  explicit Parser(Model& model) : model_(model), window_(model.file->window()) {}
 
   void parse() {
     Reader first(window_);
@@ -126,7 +123,8 @@ class Parser {
       if (reader.field() != 5) continue;
       AttrValue attribute{.name = textAt(reader.message(), 1)};
       // They are all that tells the shapes of a custom op.
-      if (attribute.name == "_output_shapes" && findOp(node.op) == nullptr) readOutputShapes(reader.message(), node);
+      if (attribute.name == "_output_shapes" && opTable().find(node.op) == nullptr)
+        readOutputShapes(reader.message(), node);
       if (attribute.name.starts_with('_')) continue;
       forEachAt(reader.message(), 2, [&](Reader value) { readValue(value, attribute); });
       node.attributes.push_back(std::move(attribute));

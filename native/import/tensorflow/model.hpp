@@ -77,6 +77,8 @@ struct Model {
 Model parseModel(std::shared_ptr<const File> file);
 ShapeProto parseShape(protobuf::Reader reader);
 
+// Whether the file opens as a GraphDef or a SavedModel in the text format does.
+bool isTextModel(const File& file);
 // The same model in the binary format, if the file is in the text format; else the file itself.
 std::shared_ptr<const File> inBinaryFormat(std::shared_ptr<const File> file);
 

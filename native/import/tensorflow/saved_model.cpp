@@ -33,9 +33,7 @@ ModelPlace findSavedModel(FileSystem& files, const std::string& path) {
     if (files.open(inside) != nullptr) return {std::move(inside)};
   }
   const std::shared_ptr<const File> file = files.open(path);
-  std::string magic(4, '\0');
-  if (file == nullptr || file->size() < magic.size()) return {path};
-  file->read(0, std::as_writable_bytes(std::span(magic)));
+  const std::string magic = file != nullptr ? file->head(4) : "";
   if (magic == "\x89HDF") failKeras(path, "an HDF5 (Keras) file");
   std::unique_ptr<ZipArchive> archive = magic == "PK\x03\x04" ? openArchive(file) : nullptr;
   if (archive == nullptr) return {path};

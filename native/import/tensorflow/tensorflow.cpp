@@ -1,12 +1,12 @@
 // The main graph: its inputs and outputs, from a signature, from the options, or from the graph's own ends.
-#include "import/tensorflow/tensorflow.hpp"
-
 #include <algorithm>
 
 #include "import/common/boundary.hpp"
+#include "import/common/format.hpp"
 #include "import/common/stand_in.hpp"
 #include "import/tensorflow/ends.hpp"
 #include "import/tensorflow/evaluator.hpp"
+#include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
 #include "ops/inference.hpp"
 
@@ -100,8 +100,7 @@ class MainGraph {
       } else if (const auto inferred = cutTypes.find(name); inferred != cutTypes.end()) {
         type = inferred->second;
       } else if (!boundary_.setsShapeOf(spelling)) {
-        fail(Code::NeedsShape, cat("the type of the input '", name, "' is not known"),
-             cat("Give its shape with --inputShape ", name, ":1x?x?x3, and it is taken to be float32."));
+        failUntypedInput(name, "1x?x?x3");
       }
     } catch (Failure& failure) {
       failure.diagnostics.front().node = node.name;
@@ -115,20 +114,17 @@ class MainGraph {
   }
 
   // The last tensors that were computed before a fault.
-  std::vector<std::string> frontier() {
-    std::vector<std::string> names;
-    std::set<Ref> seen;
+  NamedValues frontier() {
+    NamedValues tensors;
     for (const uint32_t node : scope_->structure.reached()) {
       const Items* outputs = scope_->find(node);
       if (outputs == nullptr || outputs->empty() || outputs->front().fault == 0) continue;
       for (const Ref& input : body()[node].inputs) {
         const Item item = scope_->find(input.node) != nullptr ? evaluator_->itemOf(*scope_, input) : Item();
-        const bool isComputed =
-            item.tensor != nullptr && item.tensor->producer() != nullptr && !item.tensor->constant();
-        if (isComputed && !item.isComplex && seen.insert(input).second) names.push_back(body().nameOf(input));
+        tensors.emplace_back(body().nameOf(input), item.isComplex ? nullptr : item.tensor);
       }
     }
-    return names;
+    return tensors;
   }
 
   const Model& model_;
@@ -195,8 +191,6 @@ ImportedModel importWithout(NodeNames& invalid, const Model& model, ModelFiles& 
   return imported;
 }
 
-}  // namespace
-
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
   // One invalid branch hides those that read its results.
   constexpr int kMostImports = 64;
@@ -210,4 +204,15 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   }
 }
 
+Evidence recognize(const File& file, std::string_view /*head*/) {
+  if (isTextModel(file)) return Evidence::Signature;
+  return protobufFormatOf(file) == "TF" ? Evidence::Fields : Evidence::None;
+}
+
+}  // namespace
 }  // namespace tomnn::tensorflow
+
+namespace tomnn {
+extern const Format kTensorFlowFormat{"TF", "a TensorFlow model", tensorflow::recognize, tensorflow::importModel,
+                                      tensorflow::listOps};
+}

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "import/tensorflow/model.hpp"
-#include "import/tensorflow/tensorflow.hpp"
 #include "import/tensorflow/tensors.hpp"
 #include "support/limits.hpp"
 #include "support/protobuf_text.hpp"
@@ -188,15 +187,9 @@ std::string encode(const TextField& message, Form form) {
   return out;
 }
 
-std::string headOf(const File& file, uint64_t size) {
-  std::string text(static_cast<size_t>(std::min(file.size(), size)), '\0');
-  file.read(0, std::as_writable_bytes(std::span(text)));
-  return text;
-}
-
 // Skipped when the file is no model in the text format.
 Form outermostForm(const File& file) {
-  const std::string head = headOf(file, 64 << 10);
+  const std::string head = file.head(64 << 10);
   const std::string_view first = protobuf::firstTextField(head);
   for (const Field& field : kFields) {
     if ((field.message == SavedModel || field.message == Graph) && field.name == first) return field.message;
@@ -216,7 +209,7 @@ std::shared_ptr<const File> inBinaryFormat(std::shared_ptr<const File> file) {
   }
   // A SavedModel is known by the version that it opens with.
   const std::string binary =
-      (form == SavedModel ? "\x08\x01" : "") + encode(protobuf::parseText(headOf(*file, file->size())), form);
+      (form == SavedModel ? "\x08\x01" : "") + encode(protobuf::parseText(file->head(file->size())), form);
   const auto bytes = std::as_bytes(std::span(binary));
   MemoryFileSystem memory;
   memory.add(file->path(), {bytes.begin(), bytes.end()});

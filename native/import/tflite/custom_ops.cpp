@@ -24,9 +24,9 @@ Values SubgraphImporter::keepCustomOp(Scope& scope, const Operator& op) {
   if (op.options.hasUnknownField())
     fail(Code::UnsupportedAttribute, "the op has options that this converter cannot read, and so cannot keep");
   CustomOp custom("Tflite", op.code->name);
-  const std::string options = bytesAt(model.file, op.customOptions);
-  custom.setInfo(options);
-  addNumbers(custom, options);
+  const std::string info = bytesAt(model.file, op.customOptions);
+  custom.setInfo(info);
+  addNumbers(custom, info);
 
   const auto requireReal = [&](int64_t index) {
     const TensorInfo& tensor = scope.graph.tensors[index];
@@ -42,7 +42,7 @@ Values SubgraphImporter::keepCustomOp(Scope& scope, const Operator& op) {
     Type type = declaredType(scope.graph.tensors[requireReal(index)]);
     // The file does not tell a scalar from a tensor whose shape its converter did not know.
     if (type.hasRank() && type.rank() == 0) type.shape.reset();
-    types.emplace_back(believedType(std::move(type), build.graph(), options_));
+    types.emplace_back(believedType(std::move(type), build.graph(), options));
   }
   return custom.build(build, std::move(operands), types);
 }

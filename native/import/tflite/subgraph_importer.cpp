@@ -1,22 +1,17 @@
 #include "import/tflite/subgraph_importer.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <unordered_set>
 
 #include "import/common/custom_op.hpp"
-#include "import/common/expansion.hpp"
-#include "import/common/invalid_branch.hpp"
 #include "import/common/stand_in.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
-#include "support/limits.hpp"
 
 namespace tomnn::tflite {
 namespace {
-
-// Of operators and their subgraphs' tensors, counted each time that they are built.
-constexpr int64_t kMostBuilt = 4'000'000;
-constexpr size_t kProgressStep = 1024;
 
 int64_t workOf(const Subgraph& graph) {
   int64_t work = 1 + Bulk{graph.inputs.size() + graph.outputs.size()}.extraNodes();
@@ -29,11 +24,6 @@ int64_t workOf(const Subgraph& graph) {
 
 bool isStored(const TensorInfo& tensor) {
   return tensor.data.count > 0 || tensor.sparsity.isPresent() || std::ranges::count(tensor.dims, 0) > 0;
-}
-
-// These hold whatever the op's inputs are, so they are no artefact of a guess.
-bool isCertain(Code code) {
-  return code == Code::UnsupportedOp || code == Code::UnsupportedAttribute || code == Code::DamagedFile;
 }
 
 [[noreturn]] void failUnsupported(const OpCode& code) {
@@ -67,21 +57,20 @@ Value* asDeclared(Builder& build, Value* value, const TensorInfo& tensor, bool i
 
 }  // namespace
 
-std::vector<uint32_t> SubgraphImporter::schedule(const Subgraph& graph, const Ints& results,
-                                                 const std::vector<bool>& isGiven) {
-  using Names = std::vector<std::string_view>;
-  const auto namesOf = [&](const Ints& tensors) {
-    Names names;
-    for (const int64_t index : tensors) names.push_back(index < 0 ? std::string_view() : graph.tensors[index].name);
-    return names;
-  };
-  Names wanted = namesOf(results);
+Names namesOf(const Subgraph& graph, const Ints& tensors) {
+  Names names;
+  for (const int64_t index : tensors) names.push_back(index < 0 ? std::string_view() : graph.tensors[index].name);
+  return names;
+}
+
+std::vector<uint32_t> SubgraphImporter::schedule(const Subgraph& graph, Names wanted,
+                                                 const Dataflow::IsGiven& isInput) {
   Dataflow dataflow;
   std::deque<Names> lists;
   std::deque<std::string> effects;
   for (const Operator& op : graph.operators) {
-    const Names& reads = lists.emplace_back(namesOf(op.inputs));
-    Names& writes = lists.emplace_back(namesOf(op.outputs));
+    const Names& reads = lists.emplace_back(namesOf(graph, op.inputs));
+    Names& writes = lists.emplace_back(namesOf(graph, op.outputs));
     const auto isResource = [&](int64_t index) {
       return index >= 0 && graph.tensors[index].type == TensorType::Resource;
     };
@@ -91,60 +80,30 @@ std::vector<uint32_t> SubgraphImporter::schedule(const Subgraph& graph, const In
     }
     dataflow.addNode(writes[0], reads, writes);
   }
-  std::unordered_map<std::string_view, bool> given;
-  for (size_t i = 0; i < graph.tensors.size(); ++i) {
-    const TensorInfo& tensor = graph.tensors[i];
-    given[tensor.name] = isGiven[i] || ((isStored(tensor) || tensor.isVariable) && !dataflow.produces(tensor.name));
+  std::unordered_set<std::string_view> stored;
+  for (const TensorInfo& tensor : graph.tensors) {
+    if ((isStored(tensor) || tensor.isVariable) && !dataflow.produces(tensor.name)) stored.insert(tensor.name);
   }
-  return dataflow.schedule(wanted, [&](std::string_view name) { return given[name]; });
-}
-
-Items SubgraphImporter::run(Scope& scope, const std::vector<uint32_t>& order, const Ints& results,
-                            const ImportProgress& progress) {
-  for (size_t i = 0; i < order.size(); ++i) {
-    if (progress && i % kProgressStep == 0) progress(static_cast<int64_t>(i), std::ssize(order));
-    importOperator(scope, scope.graph.operators[order[i]]);
-  }
-  Items items;
-  for (const int64_t result : results) items.push_back(resolve(scope, result));
-  return items;
+  return dataflow.schedule(wanted, [&](std::string_view name) { return isInput(name) || stored.contains(name); });
 }
 
 Items SubgraphImporter::call(int64_t subgraph, const Items& arguments) {
   const Subgraph& graph = model.subgraph(subgraph);
-  built_ += workOf(graph);
-  if (depth_ >= limits::kNesting || built_ > kMostBuilt)
-    fail(Code::LimitExceeded, "the subgraphs call each other too deeply or too often");
+  const Descent descent(*this);
+  countWork(workOf(graph));
   require(arguments.size() == graph.inputs.size(), "subgraph ", subgraph, " takes ", graph.inputs.size(),
           " inputs, not ", arguments.size());
   Scope scope(graph);
-  std::vector<bool> isGiven(graph.tensors.size());
+  std::unordered_set<std::string_view> inputs;
   for (size_t i = 0; i < arguments.size(); ++i) {
     scope.items[graph.inputs[i]] = arguments[i];
-    isGiven[graph.inputs[i]] = true;
+    inputs.insert(graph.tensors[graph.inputs[i]].name);
   }
-  struct Descent {
-    SubgraphImporter& importer;
-    std::vector<uint32_t> origins;
-    ~Descent() {
-      --importer.depth_;
-      importer.build.origins = origins;
-    }
-  } const descent{*this, build.origins};
-  ++depth_;
-  return run(scope, schedule(graph, graph.outputs, isGiven), graph.outputs);
-}
-
-Items SubgraphImporter::callBranch(int64_t subgraph, const Items& arguments) {
-  const size_t firstBlocker = blockers.size();
-  const int64_t guessesBefore = guesses_;
-  Items results = call(subgraph, arguments);
-  try {
-    throwIfInvalid(blockers, firstBlocker);
-  } catch (const InvalidBranch&) {
-    guesses_ = guessesBefore;
-    throw;
-  }
+  const auto isInput = [&](std::string_view name) { return inputs.contains(name); };
+  for (const uint32_t op : schedule(graph, namesOf(graph, graph.outputs), isInput))
+    importOperator(scope, graph.operators[op]);
+  Items results;
+  for (const int64_t output : graph.outputs) results.push_back(resolve(scope, output));
   return results;
 }
 
@@ -161,52 +120,28 @@ const Item& SubgraphImporter::resolve(Scope& scope, int64_t index) {
   return item = {entryAt(build, value, std::ssize(tensor.dims), 0), entryAt(build, value, std::ssize(tensor.dims), 1)};
 }
 
-void SubgraphImporter::block(Diagnostic diagnostic) {
-  const auto isSame = [&](const Diagnostic& known) {
-    return known.node == diagnostic.node && known.message == diagnostic.message;
-  };
-  // Only a body is built more than once.
-  if (depth_ == 0 || std::ranges::none_of(blockers, isSame)) blockers.push_back(std::move(diagnostic));
-}
-
-void SubgraphImporter::importOperator(Scope& scope, const Operator& op) {
-  std::vector<SourceNode>& sources = build.graph().sources;
-  const auto [source, isNew] = sources_.emplace(&op, sources.size());
+Driver::Outcome SubgraphImporter::importOperator(Scope& scope, const Operator& op) {
+  const auto [source, isNew] = sources_.try_emplace(&op);
   if (isNew) {
     const ptrdiff_t position = &op - scope.graph.operators.data();
-    sources.push_back({op.outputs.empty() ? cat("operator ", position) : scope.graph.tensors[op.outputs[0]].name,
-                       cat(op.code->name, " (version ", op.code->version, ")")});
+    source->second =
+        addSource({op.outputs.empty() ? cat("operator ", position) : scope.graph.tensors[op.outputs[0]].name,
+                   cat(op.code->name, " (version ", op.code->version, ")")});
   }
-  build.origins = {source->second};
-  const int64_t guessesBefore = guesses_;
-  bool isGuessed =
-      std::ranges::any_of(op.inputs, [&](int64_t index) { return index >= 0 && scope.items[index].isGuessed; });
-  try {
-    buildOperator(scope, op);
-  } catch (Failure& failure) {
-    const Code code = failure.diagnostics.front().code;
-    build.graph().locate(failure.diagnostics, std::span(&source->second, 1));
-    const bool isExhausted = code == Code::LimitExceeded && (depth_ > 0 || isPastALimit(build.graph()));
-    if (code == Code::Internal || code == Code::ReadFailed || isExhausted) throw;
-    for (Diagnostic& diagnostic : failure.diagnostics) {
-      if (isCertain(diagnostic.code) || (!isGuessed && guesses_ == guessesBefore)) block(std::move(diagnostic));
+  const Outcome outcome = attempt(source->second, [&] {
+    for (const int64_t index : op.inputs) {
+      if (index >= 0 && scope.items[index].isGuessed) noteGuess();
     }
-    guessResults(scope, op);
-  }
-  isGuessed |= guesses_ != guessesBefore;
-  if (!isGuessed) return;
-  for (const int64_t index : op.inputs) {
-    if (depth_ > 0 || index < 0 || scope.items[index].isGuessed) continue;
-    const Value* value = scope.items[index].value;
-    if (value != nullptr && value->producer() != nullptr && value->constant() == nullptr)
-      frontier.push_back(scope.graph.tensors[index].name);
-  }
-  for (const int64_t index : op.outputs) scope.items[index].isGuessed = true;
+    buildOperator(scope, op);
+  });
+  if (outcome == Outcome::Refused) guessResults(scope, op);
+  for (const int64_t index : op.outputs) scope.items[index].isGuessed |= outcome != Outcome::Sound;
+  return outcome;
 }
 
 void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
   const OpRow* row = findOp(*op.code);
-  if (row == nullptr && options_.allowCustomOp) {
+  if (row == nullptr && options.allowCustomOp) {
     const Values results = keepCustomOp(scope, op);
     for (size_t i = 0; i < results.size(); ++i) {
       const TensorInfo& tensor = scope.graph.tensors[op.outputs[i]];
@@ -222,11 +157,11 @@ void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
   LiteNode node(*this, scope, op);
   const bool hasComplexInput = std::ranges::any_of(
       op.inputs, [&](int64_t index) { return index >= 0 && scope.graph.tensors[index].isComplex(); });
-  if (hasComplexInput && row->kind != OpKind::Moves && row->kind != OpKind::Complex)
+  if (hasComplexInput && row->traits != OpKind::Moves && row->traits != OpKind::Complex)
     fail(Code::UnsupportedType, "the op is not supported on complex numbers");
   const Items items = row->import(node, build);
   node.readImaginaryParts();
-  const Items imaginary = hasComplexInput && row->kind == OpKind::Moves ? row->import(node, build) : Items();
+  const Items imaginary = hasComplexInput && row->traits == OpKind::Moves ? row->import(node, build) : Items();
   require(items.size() >= op.outputs.size(), "the op has ", items.size(), " results, not ", op.outputs.size());
   for (size_t i = 0; i < op.outputs.size(); ++i) {
     const TensorInfo& tensor = scope.graph.tensors[op.outputs[i]];
@@ -235,7 +170,7 @@ void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
     if (item.value != nullptr) {
       require(tensor.isComplex() == (item.imaginary != nullptr), "the result cannot be of ", nameOf(tensor.type));
       const bool isRounded =
-          row->kind == OpKind::Passes || (row->kind == OpKind::Moves && keepsCodes(scope.graph, op, tensor));
+          row->traits == OpKind::Passes || (row->traits == OpKind::Moves && keepsCodes(scope.graph, op, tensor));
       item.value = asDeclared(build, item.value, tensor, isRounded);
       if (item.value->name.empty()) item.value->name = tensor.name;
     }
@@ -245,7 +180,6 @@ void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
 }
 
 void SubgraphImporter::guessResults(Scope& scope, const Operator& op) {
-  ++guesses_;
   Values reads;
   for (const int64_t index : op.inputs) reads.push_back(index >= 0 ? scope.items[index].value : nullptr);
   for (const int64_t index : op.outputs) {

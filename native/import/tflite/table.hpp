@@ -1,27 +1,10 @@
-// The ops that the TFLite importer reads: one row and one short function each.
+// The ops that the TFLite importer reads.
 #pragma once
 
+#include "import/common/op_table.hpp"
 #include "import/tflite/node.hpp"
 
 namespace tomnn::tflite {
-
-// A function that returns the operator's results.
-class Importer {
- public:
-  constexpr Importer(Value* (*function)(LiteNode&, Builder&)) : one_(function) {}
-  constexpr Importer(Values (*function)(LiteNode&, Builder&)) : many_(function) {}
-  constexpr Importer(Items (*function)(LiteNode&, Builder&)) : items_(function) {}
-  // For an op that takes all the inputs as they are.
-  constexpr Importer(const OpDef& op) : op_(&op) {}
-
-  Items operator()(LiteNode& node, Builder& build) const;
-
- private:
-  Value* (*one_)(LiteNode&, Builder&) = nullptr;
-  Values (*many_)(LiteNode&, Builder&) = nullptr;
-  Items (*items_)(LiteNode&, Builder&) = nullptr;
-  const OpDef* op_ = nullptr;
-};
 
 enum class OpKind : uint8_t {
   Computes,
@@ -36,15 +19,9 @@ enum class OpKind : uint8_t {
 };
 
 // Integer results are cast to the types that the file declares, and quantised ones are rounded to their scales.
-struct OpRow {
-  std::string_view name;
-  Importer import;
-  OpKind kind = OpKind::Computes;
-  // For the manual: what the op needs, or what is refused.
-  std::string_view note = {};
-};
-
-using OpRows = std::vector<OpRow>;
+using Table = OpTable<LiteNode, Items, OpKind>;
+using OpRow = Table::Row;
+using OpRows = Table::Rows;
 
 // One for each file of ops/.
 OpRows arithmeticOps();
@@ -60,5 +37,6 @@ OpRows reductionOps();
 
 // Null for an op that is not supported.
 const OpRow* findOp(const OpCode& code);
+std::vector<ListedOp> listOps();
 
 }  // namespace tomnn::tflite

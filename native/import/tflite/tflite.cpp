@@ -1,86 +1,58 @@
-// The main subgraph: its inputs and outputs, and the cuts that the options ask for.
-#include "import/tflite/tflite.hpp"
-
-#include <algorithm>
+// The main subgraph: its inputs and outputs.
 #include <set>
+#include <unordered_map>
 
-#include "import/common/boundary.hpp"
+#include "import/common/format.hpp"
+#include "import/common/source_graph.hpp"
 #include "import/tflite/subgraph_importer.hpp"
+#include "import/tflite/table.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {
 namespace {
 
-std::vector<std::string> namesOf(const Subgraph& graph, const Ints& tensors) {
-  std::vector<std::string> names;
-  for (const int64_t index : tensors) names.push_back(graph.tensors[index].name);
-  return names;
-}
-
-// The names have been checked.
-Ints tensorsNamed(const Subgraph& graph, const std::vector<std::string_view>& names) {
-  Ints tensors;
-  for (const std::string_view name : names)
-    tensors.push_back(std::ranges::find(graph.tensors, name, &TensorInfo::name) - graph.tensors.begin());
-  return tensors;
-}
-
-void requirePassable(const TensorInfo& tensor) {
-  if (tensor.isComplex()) fail(Code::UnsupportedType, "MNN has no complex inputs or outputs");
-  storedElement(tensor.type);
-}
-
-class MainGraph {
+class MainGraph final : public SourceGraph {
  public:
   MainGraph(Model& model, const Boundary& boundary, Graph& graph)
-      : importer_(model, boundary.options(), graph), scope_(*model.main), boundary_(boundary), graph_(graph) {}
-
-  std::vector<Diagnostic> build(const Ints& results, const std::vector<std::string>& names,
-                                const ImportProgress& progress) {
-    const Subgraph& main = scope_.graph;
-    Ints inputs = tensorsNamed(main, boundary_.cutInputs());
-    const size_t cuts = inputs.size();
-    inputs.insert(inputs.end(), main.inputs.begin(), main.inputs.end());
-    std::vector<bool> isGiven(main.tensors.size());
-    for (const int64_t index : inputs) isGiven[index] = true;
-    const std::vector<uint32_t> order = SubgraphImporter::schedule(main, results, isGiven);
-
-    std::set<int64_t> read(results.begin(), results.end());
-    for (const uint32_t op : order) read.insert(main.operators[op].inputs.begin(), main.operators[op].inputs.end());
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (i < cuts || !boundary_.cuts() || read.contains(inputs[i])) addInput(inputs[i]);
-    }
-    addOutputs(results, names, importer_.run(scope_, order, results, progress));
-    if (importer_.blockers.empty()) {
-      importer_.state.finish();
-    } else {
-      suggestCut(importer_.blockers, frontier(results));
-    }
-    return std::move(importer_.blockers);
+      : main_(*model.main),
+        importer_(model, boundary.options(), graph),
+        scope_(main_),
+        boundary_(boundary),
+        graph_(graph) {
+    for (const TensorInfo& tensor : main_.tensors) indexes_.emplace(tensor.name, &tensor - main_.tensors.data());
   }
 
- private:
-  bool isPassable(const TensorInfo& tensor) {
-    try {
-      requirePassable(tensor);
-      return true;
-    } catch (Failure& failure) {
-      failure.diagnostics.front().node = tensor.name;
-      importer_.block(std::move(failure.diagnostics.front()));
-      return false;
-    }
+  Driver& driver() override { return importer_; }
+  bool declaresAllTypes() const override { return true; }
+  Names outputs() const override { return namesOf(main_, main_.outputs); }
+  Names readsOf(uint32_t node) const override { return namesOf(main_, main_.operators[node].inputs); }
+  Driver::Outcome importNode(uint32_t node) override { return importer_.importOperator(scope_, main_.operators[node]); }
+
+  std::vector<Input> inputs() const override {
+    std::vector<Input> inputs;
+    for (const int64_t index : main_.inputs) inputs.push_back({main_.tensors[index].name});
+    return inputs;
   }
 
-  void addInput(int64_t index) {
-    const TensorInfo& tensor = scope_.graph.tensors[index];
-    Item& item = scope_.items[index];
-    if (item.isSet()) return;
+  std::vector<std::string> tensors() const override {
+    std::vector<std::string> names;
+    for (const TensorInfo& tensor : main_.tensors) names.push_back(tensor.name);
+    return names;
+  }
+
+  std::vector<uint32_t> schedule(const Names& results, const Dataflow::IsGiven& isInput) override {
+    return SubgraphImporter::schedule(main_, results, isInput);
+  }
+
+  void addInput(std::string_view name, const SourceGraph* /*upstream*/) override {
+    const TensorInfo& tensor = main_.tensors[indexes_.at(name)];
     if (tensor.isVariable) {
       importer_.state.requested.insert(tensor.name);
       return;
     }
+    Item& item = scope_.items[indexes_.at(name)];
     item.isGuessed = !isPassable(tensor);
-    const Type type = boundary_.inputType(tensor.name, item.isGuessed ? Type{} : declaredType(tensor));
+    const Type type = boundary_.inputType(name, item.isGuessed ? Type{} : declaredType(tensor));
     Value* argument = graph_.main().addArgument(type, tensor.name);
     argument->layout = Layout::NHWC;
     graph_.inputs.push_back({tensor.name, std::string(nameOf(tensor.type))});
@@ -88,56 +60,63 @@ class MainGraph {
     if (tensor.isComplex()) item.imaginary = argument;
   }
 
-  void addOutputs(const Ints& results, const std::vector<std::string>& names, const Items& items) {
+  void addOutputs(const Names& results) override {
     std::set<std::string_view> seen;
     for (size_t i = 0; i < results.size(); ++i) {
-      const TensorInfo& tensor = scope_.graph.tensors[results[i]];
-      if (!seen.insert(names[i]).second || !isPassable(tensor)) continue;
-      require(items[i].value != nullptr, "the output '", names[i], "' is a resource");
-      graph_.main().terminator().addOperand(items[i].value);
-      graph_.outputs.push_back({names[i], std::string(nameOf(tensor.type))});
+      const int64_t index = indexes_.at(results[i]);
+      const TensorInfo& tensor = main_.tensors[index];
+      // A signature may give one tensor several names.
+      const std::string& name = boundary_.cutOutputs().empty() ? importer_.model.outputNames[i] : tensor.name;
+      Value* value = importer_.resolve(scope_, index).value;
+      if (!seen.insert(name).second || !isPassable(tensor)) continue;
+      require(value != nullptr, "the output '", name, "' is a resource");
+      graph_.main().terminator().addOperand(value);
+      graph_.outputs.push_back({name, std::string(nameOf(tensor.type))});
     }
+    if (importer_.blockers().empty()) importer_.state.finish();
   }
 
-  std::vector<std::string> frontier(const Ints& results) const {
-    std::vector<std::string> names = importer_.frontier;
-    for (const int64_t index : results) {
-      if (!scope_.items[index].isGuessed && !scope_.graph.tensors[index].isComplex())
-        names.push_back(scope_.graph.tensors[index].name);
-    }
-    std::set<std::string> seen;
-    std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
-    return names;
+  const Value* soundValue(std::string_view name) const override {
+    if (name.empty()) return nullptr;
+    const Item& item = scope_.items[indexes_.at(name)];
+    return item.isGuessed || item.imaginary != nullptr ? nullptr : item.value;
   }
 
+ private:
+  bool isPassable(const TensorInfo& tensor) {
+    return importer_.attemptPort(tensor.name, [&] {
+      if (tensor.isComplex()) fail(Code::UnsupportedType, "MNN has no complex inputs or outputs");
+      storedElement(tensor.type);
+    });
+  }
+
+  const Subgraph& main_;
   SubgraphImporter importer_;
   Scope scope_;
   const Boundary& boundary_;
   Graph& graph_;
+  std::unordered_map<std::string_view, int64_t> indexes_;
 };
-
-}  // namespace
 
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
   const Boundary boundary(options);
   Model model(files.model(), options.signature);
-  const Subgraph& main = *model.main;
-  ImportedModel imported{.graph = std::make_unique<Graph>()};
+  ImportedModel imported = importSourceGraph(
+      boundary, progress, [&](Graph& graph) { return std::make_unique<MainGraph>(model, boundary, graph); });
   imported.graph->sourceFormat = "TFLITE";
   for (const Subgraph& graph : model.subgraphs) {
     for (const Operator& op : graph.operators) ++imported.sourceOps[op.code->name];
   }
-  boundary.checkNames(namesOf(main, main.inputs), [&] {
-    std::vector<std::string> names;
-    for (const TensorInfo& tensor : main.tensors) names.push_back(tensor.name);
-    return names;
-  });
-  const bool isCut = !boundary.cutOutputs().empty();
-  const Ints results = isCut ? tensorsNamed(main, boundary.cutOutputs()) : main.outputs;
-  require(!results.empty(), "the model has no output");
-  imported.blockers = MainGraph(model, boundary, *imported.graph)
-                          .build(results, isCut ? namesOf(main, results) : model.outputNames, progress);
   return imported;
 }
 
+Evidence recognize(const File& /*file*/, std::string_view head) {
+  return hasAt(head, 4, "TFL3") ? Evidence::Signature : Evidence::None;
+}
+
+}  // namespace
 }  // namespace tomnn::tflite
+
+namespace tomnn {
+extern const Format kLiteFormat{"TFLITE", "a TFLite model", tflite::recognize, tflite::importModel, tflite::listOps};
+}

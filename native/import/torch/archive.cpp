@@ -52,9 +52,7 @@ std::string Archive::read(const std::string& name) {
   constexpr uint64_t kLargest = uint64_t{64} << 20;
   const FileRange range = zip_.range(root_ + name);
   if (range.size > kLargest) fail(Code::LimitExceeded, cat("the archive's ", name, " is larger than 64 MiB"));
-  std::string bytes(static_cast<size_t>(range.size), '\0');
-  if (range.file != nullptr) range.file->read(range.offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
+  return range.file != nullptr ? range.file->text(range.offset, range.size) : "";
 }
 
 Object Archive::load(std::string_view part, Heap& heap) {

@@ -125,10 +125,7 @@ class MainGraph {
 
   void cutAt(const std::string& name, Object& tensor) {
     if (std::ranges::count(boundary_.cutInputs(), name) > 0) {
-      if (tensor.is(Kind::Blocked) && !boundary_.setsShapeOf(name)) {
-        fail(Code::NeedsShape, cat("the type of the input '", name, "' is not known"),
-             cat("Give its shape with --inputShape ", name, ":1x3x?x224, and it is taken to be float32."));
-      }
+      if (tensor.is(Kind::Blocked) && !boundary_.setsShapeOf(name)) failUntypedInput(name);
       Value* argument = addInput(name, boundary_.inputType(name, tensor.cell ? tensors_.read(tensor)->type : Type()));
       if (tensor.cell == nullptr || tensor.cell->parent != nullptr) tensor = tensors_.fresh(argument, false);
       tensors_.write(tensor, argument);

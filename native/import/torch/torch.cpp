@@ -1,11 +1,11 @@
 // An archive declares no input shapes, so this settles them: from the options, from the example that a trace keeps, or
 // by finding the only ranks for which the model's code runs.
-#include "import/torch/torch.hpp"
-
 #include <algorithm>
 #include <set>
 
+#include "import/common/format.hpp"
 #include "import/common/stand_in.hpp"
+#include "import/torch/aten/table.hpp"
 #include "import/torch/main_graph.hpp"
 #include "support/text.hpp"
 
@@ -118,8 +118,6 @@ void askForShapes(std::vector<Diagnostic>& blockers, const std::vector<Input>& i
   }
 }
 
-}  // namespace
-
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& /*progress*/) {
   const Boundary boundary(options);
   Archive archive(files.model());
@@ -143,4 +141,19 @@ ImportedModel importModel(ModelFiles& files, const Options& options, const Impor
   return model;
 }
 
+Evidence recognize(const File& /*file*/, std::string_view head) {
+  if (!head.starts_with("PK\x03\x04") || head.size() < 30) return Evidence::None;
+  // PyTorch pads every entry with a block named FB. An archive that was packed again is known by its first name.
+  const size_t nameSize = static_cast<uint8_t>(head[26]) + 256U * static_cast<uint8_t>(head[27]);
+  const std::string_view name = head.substr(30, nameSize);
+  const bool isTorch =
+      hasAt(head, 30 + nameSize, "FB") || name.find("/data") != std::string_view::npos || name.ends_with("/version");
+  return isTorch ? Evidence::Signature : Evidence::None;
+}
+
+}  // namespace
 }  // namespace tomnn::torch
+
+namespace tomnn {
+extern const Format kTorchFormat{"TORCH", "a TorchScript model", torch::recognize, torch::importModel, torch::listOps};
+}

@@ -7,11 +7,6 @@
 namespace tomnn::caffe {
 namespace {
 
-template <const OpDef& op>
-Values importUnary(Layer& layer, Builder& build) {
-  return {build.unary(op, layer.bottom())};
-}
-
 Values importRelu(Layer& layer, Builder& build) {
   const float slope = layer.params("relu_param").real("negative_slope", 0);
   if (slope == 0) return {build.unary(op::Relu, layer.bottom())};
@@ -140,11 +135,11 @@ Values importAxpy(Layer& layer, Builder& build) {
 
 }  // namespace
 
-LayerRows elementwiseLayers() {
+OpRows elementwiseLayers() {
   return {
-      {"AbsVal", importUnary<op::Abs>},
+      {"AbsVal", op::Abs},
       {"Axpy", importAxpy, "From SENet."},
-      {"BNLL", importUnary<op::Softplus>},
+      {"BNLL", op::Softplus},
       {"Bias", importBias},
       {"Clip", importClip},
       {"Dropout", importDropout, "With Faster R-CNN's `scale_train`."},
@@ -158,9 +153,9 @@ LayerRows elementwiseLayers() {
       {"ReLU", importRelu},
       {"ReLU6", importRelu6, "From the MobileNet forks."},
       {"Scale", importScale},
-      {"Sigmoid", importUnary<op::Sigmoid>},
+      {"Sigmoid", op::Sigmoid},
       {"Swish", importSwish},
-      {"TanH", importUnary<op::Tanh>},
+      {"TanH", op::Tanh},
       {"Threshold", importThreshold},
   };
 }

@@ -108,7 +108,7 @@ Values importEmbed(Layer& layer, Builder& build) {
 
 }  // namespace
 
-LayerRows linearLayers() {
+OpRows linearLayers() {
   return {
       {"Convolution", importConvolution, "The channels must be on axis 1."},
       {"ConvolutionDepthwise", importDepthwise, "From the MobileNet forks."},

@@ -165,7 +165,7 @@ std::optional<Ints> dummyShape(const Params& params, size_t top) {
   return shape;
 }
 
-LayerRows movementLayers() {
+OpRows movementLayers() {
   return {
       {"BatchReindex", importBatchReindex},
       {"Concat", importConcat},

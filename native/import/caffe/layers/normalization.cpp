@@ -111,7 +111,7 @@ Values importArgMax(Layer& layer, Builder& build) {
 
 }  // namespace
 
-LayerRows normalizationLayers() {
+OpRows normalizationLayers() {
   return {
       {"ArgMax", importArgMax},
       {"BatchNorm", importBatchNorm,

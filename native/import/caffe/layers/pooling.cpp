@@ -149,7 +149,7 @@ Values importUpsample(Layer& layer, Builder& build) {
 
 }  // namespace
 
-LayerRows poolingLayers() {
+OpRows poolingLayers() {
   return {
       {"Interp", importInterp, "From DeepLab: bilinear, with aligned corners."},
       {"Pooling", importPooling, "With the mask, and the forks' `ceil_mode`. STOCHASTIC is refused."},

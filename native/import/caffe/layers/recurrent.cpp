@@ -167,7 +167,7 @@ Values importContinuationIndicator(Layer& layer, Builder& build) {
 
 }  // namespace
 
-LayerRows recurrentLayers() {
+OpRows recurrentLayers() {
   constexpr std::string_view kNote =
       "Keeps no state between runs. More than 128 steps, or an open number, may need the Module API.";
   return {

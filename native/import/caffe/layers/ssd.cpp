@@ -163,7 +163,7 @@ Values importDetectionOutput(Layer& layer, Builder& build) {
 
 }  // namespace
 
-LayerRows detectionLayers() {
+OpRows detectionLayers() {
   return {
       {"DetectionOutput", importDetectionOutput, "From SSD. Needs the Module API. `eta` is refused."},
       {"PriorBox", importPriorBox, "From SSD."},

@@ -1,7 +1,7 @@
 // Activations, the softmax family and Dropout.
 #include "ops/builders/activations.hpp"
 
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/normalization.hpp"
 #include "ops/builders/shapes.hpp"
 
@@ -103,27 +103,27 @@ Values importDropout(OnnxNode& node, Builder& build) {
 
 OpRows activationOps() {
   return {
-      {kOnnx, "Relu", 1, importUnary<op::Relu>},
-      {kOnnx, "Sigmoid", 1, importUnary<op::Sigmoid>},
-      {kOnnx, "Tanh", 1, importUnary<op::Tanh>},
-      {kOnnx, "Softplus", 1, importUnary<op::Softplus>},
-      {kOnnx, "HardSwish", 14, importUnary<op::HardSwish>},
-      {kOnnx, "LeakyRelu", 1, importLeakyRelu},
-      {kOnnx, "PRelu", 1, importPRelu},
-      {kOnnx, "Elu", 1, importElu},
-      {kOnnx, "Selu", 1, importSelu},
-      {kOnnx, "Celu", 12, importCelu},
-      {kOnnx, "Gelu", 20, importGelu},
-      {kOnnx, "Swish", 24, importSwish},
-      {kOnnx, "HardSigmoid", 1, importHardSigmoid},
-      {kOnnx, "Softsign", 1, importSoftsign},
-      {kOnnx, "Mish", 18, importMish},
-      {kOnnx, "ThresholdedRelu", 1, importThresholdedRelu},
-      {kOnnx, "Shrink", 9, importShrink},
-      {kOnnx, "Softmax", 1, importAlongAxis<softmax>},
-      {kOnnx, "LogSoftmax", 1, importAlongAxis<compose::logSoftmax>},
-      {kOnnx, "Hardmax", 1, importAlongAxis<hardmax>},
-      {kOnnx, "Dropout", 1, importDropout, "Not in training mode."},
+      {"Relu", op::Relu},
+      {"Sigmoid", op::Sigmoid},
+      {"Tanh", op::Tanh},
+      {"Softplus", op::Softplus},
+      {"HardSwish", op::HardSwish, Since{14}},
+      {"LeakyRelu", importLeakyRelu},
+      {"PRelu", importPRelu},
+      {"Elu", importElu},
+      {"Selu", importSelu},
+      {"Celu", importCelu, Since{12}},
+      {"Gelu", importGelu, Since{20}},
+      {"Swish", importSwish, Since{24}},
+      {"HardSigmoid", importHardSigmoid},
+      {"Softsign", importSoftsign},
+      {"Mish", importMish, Since{18}},
+      {"ThresholdedRelu", importThresholdedRelu},
+      {"Shrink", importShrink, Since{9}},
+      {"Softmax", importAlongAxis<softmax>},
+      {"LogSoftmax", importAlongAxis<compose::logSoftmax>},
+      {"Hardmax", importAlongAxis<hardmax>},
+      {"Dropout", importDropout, "Not in training mode."},
   };
 }
 

@@ -1,8 +1,8 @@
 // Elementwise mathematics, comparisons and logic.
 #include <limits>
 
-#include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -22,7 +22,7 @@ Value* secondOperand(OnnxNode& node, Builder& build) {
 
 Value* computed(OnnxNode& node, Builder& build, const OpDef& op, const Values& operands) {
   const bool inDoubles = node.inputType(0) == DataType::Double;
-  return inDoubles ? node.state().importer.doubles().apply(op, operands) : build.apply(op, operands);
+  return inDoubles ? node.state().importer.doubles.apply(op, operands) : build.apply(op, operands);
 }
 
 template <const OpDef& op>
@@ -121,56 +121,56 @@ Value* importClip(OnnxNode& node, Builder& build) {
 
 OpRows arithmeticOps() {
   return {
-      {kOnnx, "Abs", 1, importUnary<op::Abs>},
-      {kOnnx, "Neg", 1, importUnary<op::Neg>},
-      {kOnnx, "Sign", 9, importUnary<op::Sign>},
-      {kOnnx, "Floor", 1, importRounding<op::Floor>},
-      {kOnnx, "Ceil", 1, importRounding<op::Ceil>},
-      {kOnnx, "Round", 11, importRounding<op::Round>},
-      {kOnnx, "Sqrt", 1, importUnary<op::Sqrt>},
-      {kOnnx, "Reciprocal", 1, importUnary<op::Reciprocal>},
-      {kOnnx, "Exp", 1, importUnary<op::Exp>},
-      {kOnnx, "Log", 1, importUnary<op::Log>},
-      {kOnnx, "Sin", 7, importUnary<op::Sin>},
-      {kOnnx, "Cos", 7, importUnary<op::Cos>},
-      {kOnnx, "Tan", 7, importUnary<op::Tan>},
-      {kOnnx, "Asin", 7, importUnary<op::Asin>},
-      {kOnnx, "Acos", 7, importUnary<op::Acos>},
-      {kOnnx, "Atan", 7, importUnary<op::Atan>},
-      {kOnnx, "Sinh", 9, importUnary<op::Sinh>},
-      {kOnnx, "Cosh", 9, importUnary<op::Cosh>},
-      {kOnnx, "Asinh", 9, importUnary<op::Asinh>},
-      {kOnnx, "Acosh", 9, importUnary<op::Acosh>},
-      {kOnnx, "Atanh", 9, importUnary<op::Atanh>},
-      {kOnnx, "Not", 1, importUnary<op::Not>},
-      {kOnnx, "Add", 1, importBinary<op::Add>},
-      {kOnnx, "Sub", 1, importBinary<op::Sub>},
-      {kOnnx, "Mul", 1, importBinary<op::Mul>},
-      {kOnnx, "Div", 1, importBinary<op::Div>},
-      {kOnnx, "Equal", 1, importBinary<op::Equal>},
-      {kOnnx, "Greater", 1, importBinary<op::Greater>},
-      {kOnnx, "GreaterOrEqual", 12, importBinary<op::GreaterOrEqual>},
-      {kOnnx, "And", 1, importBinary<op::And>},
-      {kOnnx, "Or", 1, importBinary<op::Or>},
-      {kOnnx, "Xor", 1, importBinary<op::Xor>},
-      {kOnnx, "Less", 1, importSwapped<op::Greater>},
-      {kOnnx, "LessOrEqual", 12, importSwapped<op::GreaterOrEqual>},
-      {kOnnx, "BitwiseAnd", 18, importBinary<op::BitAnd>},
-      {kOnnx, "BitwiseOr", 18, importBinary<op::BitOr>},
-      {kOnnx, "BitwiseXor", 18, importBinary<op::BitXor>},
-      {kOnnx, "BitwiseNot", 18, importBitwiseNot},
-      {kOnnx, "BitShift", 11, importBitShift},
-      {kOnnx, "Sum", 1, importVariadic<op::Add>},
-      {kOnnx, "Min", 1, importVariadic<op::Min>},
-      {kOnnx, "Max", 1, importVariadic<op::Max>},
-      {kOnnx, "Mean", 1, importMean},
-      {kOnnx, "Mod", 10, importMod},
-      {kOnnx, "Pow", 1, importPow},
-      {kOnnx, "Erf", 9, importErf},
-      {kOnnx, "IsNaN", 9, importIsNaN},
-      {kOnnx, "IsInf", 10, importIsInf},
-      {kOnnx, "Where", 9, importWhere},
-      {kOnnx, "Clip", 1, importClip},
+      {"Abs", op::Abs},
+      {"Neg", op::Neg},
+      {"Sign", op::Sign, Since{9}},
+      {"Floor", importRounding<op::Floor>},
+      {"Ceil", importRounding<op::Ceil>},
+      {"Round", importRounding<op::Round>, Since{11}},
+      {"Sqrt", op::Sqrt},
+      {"Reciprocal", op::Reciprocal},
+      {"Exp", op::Exp},
+      {"Log", op::Log},
+      {"Sin", op::Sin, Since{7}},
+      {"Cos", op::Cos, Since{7}},
+      {"Tan", op::Tan, Since{7}},
+      {"Asin", op::Asin, Since{7}},
+      {"Acos", op::Acos, Since{7}},
+      {"Atan", op::Atan, Since{7}},
+      {"Sinh", op::Sinh, Since{9}},
+      {"Cosh", op::Cosh, Since{9}},
+      {"Asinh", op::Asinh, Since{9}},
+      {"Acosh", op::Acosh, Since{9}},
+      {"Atanh", op::Atanh, Since{9}},
+      {"Not", op::Not},
+      {"Add", importBinary<op::Add>},
+      {"Sub", importBinary<op::Sub>},
+      {"Mul", importBinary<op::Mul>},
+      {"Div", importBinary<op::Div>},
+      {"Equal", importBinary<op::Equal>},
+      {"Greater", importBinary<op::Greater>},
+      {"GreaterOrEqual", importBinary<op::GreaterOrEqual>, Since{12}},
+      {"And", importBinary<op::And>},
+      {"Or", importBinary<op::Or>},
+      {"Xor", importBinary<op::Xor>},
+      {"Less", importSwapped<op::Greater>},
+      {"LessOrEqual", importSwapped<op::GreaterOrEqual>, Since{12}},
+      {"BitwiseAnd", importBinary<op::BitAnd>, Since{18}},
+      {"BitwiseOr", importBinary<op::BitOr>, Since{18}},
+      {"BitwiseXor", importBinary<op::BitXor>, Since{18}},
+      {"BitwiseNot", importBitwiseNot, Since{18}},
+      {"BitShift", importBitShift, Since{11}},
+      {"Sum", importVariadic<op::Add>},
+      {"Min", importVariadic<op::Min>},
+      {"Max", importVariadic<op::Max>},
+      {"Mean", importMean},
+      {"Mod", importMod, Since{10}},
+      {"Pow", importPow},
+      {"Erf", importErf, Since{9}},
+      {"IsNaN", importIsNaN, Since{9}},
+      {"IsInf", importIsInf, Since{10}},
+      {"Where", importWhere, Since{9}},
+      {"Clip", importClip},
   };
 }
 

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/constants/recipes.hpp"
 
 namespace tomnn::onnx {
@@ -26,7 +26,7 @@ Item castTo(OnnxNode& node, Builder& build, DataType to) {
   if (input.type == to) return input;
   Value* x = input.rounded(build);
   if (!isFloat(elementOf(to)) && bitsOf(to) < 8) return {wrapToBits(build, x, to), to};
-  x = input.type == DataType::Double ? node.state().importer.doubles().cast(x, elementOf(to))
+  x = input.type == DataType::Double ? node.state().importer.doubles.cast(x, elementOf(to))
                                      : build.cast(x, elementOf(to));
   if (isMinifloat(to)) return {roundToMinifloat(build, x, to, saturate), to};
   if (!isHalf(to) || bitsOf(input.type) <= 8) return {x, to};
@@ -103,10 +103,10 @@ Value* importBitCast(OnnxNode& node, Builder& build) {
 
 OpRows castOps() {
   return {
-      {kOnnx, "Cast", 6, importCast, "Not to or from strings, and not to float8e8m0."},
-      {kOnnx, "CastLike", 15, importCastLike, "As Cast."},
-      {kOnnx, "BitCast", 26, importBitCast, "Between integer types and float32. A NaN loses its payload."},
-      {kOnnx, "Identity", 1, importIdentity},
+      {"Cast", importCast, Since{6}, "Not to or from strings, and not to float8e8m0."},
+      {"CastLike", importCastLike, Since{15}, "As Cast."},
+      {"BitCast", importBitCast, Since{26}, "Between integer types and float32. A NaN loses its payload."},
+      {"Identity", importIdentity},
   };
 }
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "import/common/invalid_branch.hpp"
-#include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
+#include "import/onnx/table.hpp"
 #include "import/onnx/tensors.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/expansions/parts.hpp"
@@ -34,7 +34,7 @@ Values importIf(OnnxNode& node, Builder& build) {
   Crossing crossing;
   const auto branch = [&](std::string_view name) {
     return [&, name] {
-      return crossing.flatten(build, state.importer.importBranch([&] { return state.inlineGraph(name, {}); }));
+      return crossing.flatten(build, state.importer.attemptBranch([&] { return state.inlineGraph(name, {}); }));
     };
   };
   const Values results =
@@ -154,7 +154,7 @@ Values importLoop(OnnxNode& node, Builder& build) {
   // The body still tells the sizes of what it would stack, unless it does not fit its inputs.
   const auto validBody = [&](Value* iteration, const Items& carried) {
     Value* goOn = nullptr;
-    Items items = state.importer.importBranch([&] {
+    Items items = state.importer.attemptBranch([&] {
       Iteration next = body(iteration, carried);
       goOn = next.goOn;
       return next.items;
@@ -196,23 +196,6 @@ Items scan(OnnxNode& node, Builder& build, const Items& inputs, Value* length, c
                   });
 }
 
-Values importScan(OnnxNode& node, Builder& build) {
-  const size_t scanned = countScanned(node, node.inputCount());
-  const size_t states = node.inputCount() - scanned;
-  const Ints axes = scanList(node, "scan_input_axes", scanned);
-  Value* length = build.dim(node.input(states), axes[0]);
-  Items results =
-      scan(node, build, node.state().inputs, length, axes, scanList(node, "scan_input_directions", scanned));
-  const Ints outputAxes = scanList(node, "scan_output_axes", results.size() - states);
-  const Ints outputDirections = scanList(node, "scan_output_directions", outputAxes.size());
-  for (size_t i = 0; i < outputAxes.size(); ++i) {
-    Value*& stack = results[states + i].tensor;
-    if (outputDirections[i] != 0) stack = build.reverse(stack, 0);
-    if (outputAxes[i] != 0) stack = build.moveAxis(stack, 0, outputAxes[i]);
-  }
-  return node.state().give(results);
-}
-
 // In opset 8 every tensor has a batch axis in front, and each item of the batch may have a length of its own.
 Values importBatchedScan(OnnxNode& node, Builder& build) {
   const Items inputs = part(node.state().inputs, 1, node.inputCount());
@@ -230,6 +213,24 @@ Values importBatchedScan(OnnxNode& node, Builder& build) {
     return {nullptr, results};
   };
   return node.state().give(loopOver(node, build, build.dim(inputs.back().asTensor(), 0), nullptr, {}, scanOne));
+}
+
+Values importScan(OnnxNode& node, Builder& build) {
+  if (node.opset() < 9) return importBatchedScan(node, build);
+  const size_t scanned = countScanned(node, node.inputCount());
+  const size_t states = node.inputCount() - scanned;
+  const Ints axes = scanList(node, "scan_input_axes", scanned);
+  Value* length = build.dim(node.input(states), axes[0]);
+  Items results =
+      scan(node, build, node.state().inputs, length, axes, scanList(node, "scan_input_directions", scanned));
+  const Ints outputAxes = scanList(node, "scan_output_axes", results.size() - states);
+  const Ints outputDirections = scanList(node, "scan_output_directions", outputAxes.size());
+  for (size_t i = 0; i < outputAxes.size(); ++i) {
+    Value*& stack = results[states + i].tensor;
+    if (outputDirections[i] != 0) stack = build.reverse(stack, 0);
+    if (outputAxes[i] != 0) stack = build.moveAxis(stack, 0, outputAxes[i]);
+  }
+  return node.state().give(results);
 }
 
 Values importSequenceMap(OnnxNode& node, Builder& build) {
@@ -260,11 +261,10 @@ Values importSequenceMap(OnnxNode& node, Builder& build) {
 
 OpRows controlFlowOps() {
   return {
-      {kOnnx, "If", 1, importIf},
-      {kOnnx, "Loop", 1, importLoop},
-      {kOnnx, "Scan", 8, importBatchedScan},
-      {kOnnx, "Scan", 9, importScan},
-      {kOnnx, "SequenceMap", 17, importSequenceMap},
+      {"If", importIf},
+      {"Loop", importLoop},
+      {"Scan", importScan, Since{8}},
+      {"SequenceMap", importSequenceMap, Since{17}},
   };
 }
 

@@ -1,6 +1,6 @@
 // Ops that make a tensor from little or nothing: constants, ranges and random numbers.
-#include "import/onnx/basic/families.hpp"
 #include "import/onnx/graph_importer.hpp"
+#include "import/onnx/table.hpp"
 #include "import/onnx/tensors.hpp"
 #include "ops/builders/shapes.hpp"
 
@@ -13,7 +13,7 @@ using Kind = AttributeProto::Kind;
 Value* tensorAttribute(OnnxNode& node, Builder& build, std::string_view name, Kind kind) {
   const TensorProto& tensor = *node.state().attribute(name, kind).value->tensor;
   node.setOutputType(0, dataTypeNumbered(tensor.dataType));
-  return build.constant(decodeTensor(tensor, node.state().importer.files()));
+  return build.constant(decodeTensor(tensor, node.state().importer.files));
 }
 
 Value* importConstant(OnnxNode& node, Builder& build) {
@@ -101,16 +101,16 @@ Value* importMultinomial(OnnxNode& node, Builder& build) {
 OpRows generatorOps() {
   constexpr std::string_view kSeed = "The seed is not used.";
   return {
-      {kOnnx, "Constant", 1, importConstant, "Not strings."},
-      {kOnnx, "ConstantOfShape", 9, importConstantOfShape},
-      {kOnnx, "Range", 11, importRange},
-      {kOnnx, "EyeLike", 9, importEyeLike},
-      {kOnnx, "RandomUniform", 1, importRandom<uniform>, kSeed},
-      {kOnnx, "RandomNormal", 1, importRandom<normal>, kSeed},
-      {kOnnx, "RandomUniformLike", 1, importRandomLike<uniform>, kSeed},
-      {kOnnx, "RandomNormalLike", 1, importRandomLike<normal>, kSeed},
-      {kOnnx, "Bernoulli", 15, importBernoulli, kSeed},
-      {kOnnx, "Multinomial", 7, importMultinomial, kSeed},
+      {"Constant", importConstant, "Not strings."},
+      {"ConstantOfShape", importConstantOfShape, Since{9}},
+      {"Range", importRange, Since{11}},
+      {"EyeLike", importEyeLike, Since{9}},
+      {"RandomUniform", importRandom<uniform>, kSeed},
+      {"RandomNormal", importRandom<normal>, kSeed},
+      {"RandomUniformLike", importRandomLike<uniform>, kSeed},
+      {"RandomNormalLike", importRandomLike<normal>, kSeed},
+      {"Bernoulli", importBernoulli, Since{15}, kSeed},
+      {"Multinomial", importMultinomial, Since{7}, kSeed},
   };
 }
 

@@ -1,5 +1,5 @@
 // Ops that move elements by indexes.
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -84,16 +84,16 @@ Value* importReverseSequence(OnnxNode& node, Builder& build) {
 
 OpRows indexingOps() {
   return {
-      {kOnnx, "Gather", 1, importGather<op::Gather>},
-      {kOnnx, "GatherElements", 11, importGather<op::GatherElements>},
-      {kOnnx, "GatherND", 11, importGatherND},
-      {kOnnx, "Scatter", 9, importScatterElements},
-      {kOnnx, "ScatterElements", 11, importScatterElements},
-      {kOnnx, "ScatterND", 11, importScatterND},
-      {kOnnx, "NonZero", 9, importNonZero},
-      {kOnnx, "Compress", 9, importCompress},
-      {kOnnx, "OneHot", 9, importOneHot},
-      {kOnnx, "ReverseSequence", 10, importReverseSequence},
+      {"Gather", importGather<op::Gather>},
+      {"GatherElements", importGather<op::GatherElements>, Since{11}},
+      {"GatherND", importGatherND, Since{11}},
+      {"Scatter", importScatterElements, Since{9}},
+      {"ScatterElements", importScatterElements, Since{11}},
+      {"ScatterND", importScatterND, Since{11}},
+      {"NonZero", importNonZero, Since{9}},
+      {"Compress", importCompress, Since{9}},
+      {"OneHot", importOneHot, Since{9}},
+      {"ReverseSequence", importReverseSequence, Since{10}},
   };
 }
 

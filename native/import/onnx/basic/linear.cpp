@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
+#include "ops/builders/einsum.hpp"
 #include "ops/builders/normalization.hpp"
 #include "ops/builders/shapes.hpp"
 #include "support/checked.hpp"
@@ -143,6 +144,10 @@ bool sameLowerNeedsSize(const Value* x, const Window& window) {
   return false;
 }
 
+Value* importEinsum(OnnxNode& node, Builder& build) {
+  return compose::einsum(build, node.text("equation"), node.inputs());
+}
+
 }  // namespace
 
 Window readWindow(OnnxNode& node, Value* x, const Ints& kernel) {
@@ -192,10 +197,8 @@ Value* gemm(OnnxNode& node, Builder& build, Value* a, Value* b, Value* c) {
 
 OpRows linearOps() {
   return {
-      {kOnnx, "MatMul", 1, importMatMul},
-      {kOnnx, "Gemm", 1, importGemm},
-      {kOnnx, "Conv", 1, importConv},
-      {kOnnx, "ConvTranspose", 1, importConvTranspose},
+      {"Einsum", importEinsum, Since{12}},    {"MatMul", importMatMul}, {"Gemm", importGemm}, {"Conv", importConv},
+      {"ConvTranspose", importConvTranspose},
   };
 }
 

@@ -1,7 +1,7 @@
 // Ops that move elements by a fixed pattern.
 #include <algorithm>
 
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 #include "support/checked.hpp"
 
@@ -180,17 +180,17 @@ Value* importTrilu(OnnxNode& node, Builder& build) {
 
 OpRows movementOps() {
   return {
-      {kOnnx, "Transpose", 1, importTranspose},
-      {kOnnx, "Concat", 1, importConcat},
-      {kOnnx, "Expand", 8, importExpand},
-      {kOnnx, "Tile", 6, importTile},
-      {kOnnx, "Slice", 1, importSlice},
-      {kOnnx, "Split", 2, importSplit},
-      {kOnnx, "Pad", 1, importPad},
-      {kOnnx, "CenterCropPad", 18, importCenterCropPad},
-      {kOnnx, "DepthToSpace", 1, importDepthToSpace},
-      {kOnnx, "SpaceToDepth", 1, importSpaceToDepth},
-      {kOnnx, "Trilu", 14, importTrilu},
+      {"Transpose", importTranspose},
+      {"Concat", importConcat},
+      {"Expand", importExpand, Since{8}},
+      {"Tile", importTile, Since{6}},
+      {"Slice", importSlice},
+      {"Split", importSplit, Since{2}},
+      {"Pad", importPad},
+      {"CenterCropPad", importCenterCropPad, Since{18}},
+      {"DepthToSpace", importDepthToSpace},
+      {"SpaceToDepth", importSpaceToDepth},
+      {"Trilu", importTrilu, Since{14}},
   };
 }
 

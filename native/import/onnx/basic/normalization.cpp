@@ -1,7 +1,7 @@
 // Normalisations. All are computed in F32, whatever `stash_type` asks for.
 #include "ops/builders/normalization.hpp"
 
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -128,15 +128,15 @@ Value* importMeanVarianceNormalization(OnnxNode& node, Builder& build) {
 
 OpRows normalizationOps() {
   return {
-      {kOnnx, "BatchNormalization", 1, importBatchNormalization, "Training mode from opset 14 only."},
-      {kOnnx, "InstanceNormalization", 1, importInstanceNormalization},
-      {kOnnx, "GroupNormalization", 18, importGroupNormalization},
+      {"BatchNormalization", importBatchNormalization, "Training mode from opset 14 only."},
+      {"InstanceNormalization", importInstanceNormalization},
+      {"GroupNormalization", importGroupNormalization, Since{18}},
       // ONNX Runtime's optimiser wrote it before it was standard.
-      {kOnnx, "LayerNormalization", 1, importLayerNormalization},
-      {kOnnx, "RMSNormalization", 23, importRmsNormalization},
-      {kOnnx, "LRN", 1, importLrn},
-      {kOnnx, "LpNormalization", 1, importLpNormalization},
-      {kOnnx, "MeanVarianceNormalization", 9, importMeanVarianceNormalization},
+      {"LayerNormalization", importLayerNormalization},
+      {"RMSNormalization", importRmsNormalization, Since{23}},
+      {"LRN", importLrn},
+      {"LpNormalization", importLpNormalization},
+      {"MeanVarianceNormalization", importMeanVarianceNormalization, Since{9}},
   };
 }
 

@@ -1,7 +1,7 @@
 // Reductions, global pools, running totals and searches along an axis.
 #include <limits>
 
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/expansions/parts.hpp"
 
@@ -181,24 +181,24 @@ Value* importCumulative(OnnxNode& node, Builder& build) {
 
 OpRows reductionOps() {
   return {
-      {kOnnx, "ReduceSum", 1, importReduce<plain<op::ReduceSum>>},
-      {kOnnx, "ReduceMean", 1, importReduce<plain<op::ReduceMean>>},
-      {kOnnx, "ReduceProd", 1, importReduce<plain<op::ReduceProd>>},
-      {kOnnx, "ReduceMin", 1, importReduce<plain<op::ReduceMin>>},
-      {kOnnx, "ReduceMax", 1, importReduce<plain<op::ReduceMax>>},
-      {kOnnx, "ReduceL1", 1, importReduce<sumOfMagnitudes>},
-      {kOnnx, "ReduceSumSquare", 1, importReduce<sumOfSquares>},
-      {kOnnx, "ReduceL2", 1, importReduceAsFloats<length>},
-      {kOnnx, "ReduceLogSum", 1, importReduceAsFloats<logSum>},
-      {kOnnx, "ReduceLogSumExp", 1, importReduceAsFloats<logSumExp>},
-      {kOnnx, "GlobalAveragePool", 1, importGlobalPool<op::ReduceMean>},
-      {kOnnx, "GlobalMaxPool", 1, importGlobalPool<op::ReduceMax>},
-      {kOnnx, "GlobalLpPool", 1, importGlobalLpPool},
-      {kOnnx, "ArgMax", 1, importArg<op::ArgMax>},
-      {kOnnx, "ArgMin", 1, importArg<op::ArgMin>},
-      {kOnnx, "TopK", 1, importTopK},
-      {kOnnx, "CumSum", 11, importCumulative<runningSum, 0>},
-      {kOnnx, "CumProd", 26, importCumulative<runningProduct, 1>},
+      {"ReduceSum", importReduce<plain<op::ReduceSum>>},
+      {"ReduceMean", importReduce<plain<op::ReduceMean>>},
+      {"ReduceProd", importReduce<plain<op::ReduceProd>>},
+      {"ReduceMin", importReduce<plain<op::ReduceMin>>},
+      {"ReduceMax", importReduce<plain<op::ReduceMax>>},
+      {"ReduceL1", importReduce<sumOfMagnitudes>},
+      {"ReduceSumSquare", importReduce<sumOfSquares>},
+      {"ReduceL2", importReduceAsFloats<length>},
+      {"ReduceLogSum", importReduceAsFloats<logSum>},
+      {"ReduceLogSumExp", importReduceAsFloats<logSumExp>},
+      {"GlobalAveragePool", importGlobalPool<op::ReduceMean>},
+      {"GlobalMaxPool", importGlobalPool<op::ReduceMax>},
+      {"GlobalLpPool", importGlobalLpPool},
+      {"ArgMax", importArg<op::ArgMax>},
+      {"ArgMin", importArg<op::ArgMin>},
+      {"TopK", importTopK},
+      {"CumSum", importCumulative<runningSum, 0>, Since{11}},
+      {"CumProd", importCumulative<runningProduct, 1>, Since{26}},
   };
 }
 

@@ -1,7 +1,7 @@
 // Ops that read a shape, or change it and leave the elements in their order.
 #include <algorithm>
 
-#include "import/onnx/basic/families.hpp"
+#include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -70,12 +70,12 @@ Value* importUnsqueeze(OnnxNode& node, Builder& build) {
 
 OpRows reshapeOps() {
   return {
-      {kOnnx, "Shape", 1, importShape},
-      {kOnnx, "Size", 1, importSize},
-      {kOnnx, "Reshape", 1, importReshape},
-      {kOnnx, "Flatten", 1, importFlatten},
-      {kOnnx, "Squeeze", 1, importSqueeze, "Without axes, an open dimension makes the result's rank unknown."},
-      {kOnnx, "Unsqueeze", 1, importUnsqueeze},
+      {"Shape", importShape},
+      {"Size", importSize},
+      {"Reshape", importReshape},
+      {"Flatten", importFlatten},
+      {"Squeeze", importSqueeze, "Without axes, an open dimension makes the result's rank unknown."},
+      {"Unsqueeze", importUnsqueeze},
   };
 }
 

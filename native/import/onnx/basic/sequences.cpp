@@ -1,8 +1,8 @@
 // Sequences and optionals. They exist only inside a model, since MNN's inputs and outputs are tensors.
 #include <algorithm>
 
-#include "import/onnx/basic/families.hpp"
 #include "import/onnx/node_state.hpp"
+#include "import/onnx/table.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -89,17 +89,17 @@ Values importOptionalGetElement(OnnxNode& node, Builder& /*build*/) {
 
 OpRows sequenceOps() {
   return {
-      {kOnnx, "SequenceEmpty", 11, importSequenceEmpty},
-      {kOnnx, "SequenceConstruct", 11, importSequenceConstruct},
-      {kOnnx, "SequenceInsert", 11, importSequenceInsert},
-      {kOnnx, "SequenceErase", 11, importSequenceErase},
-      {kOnnx, "SequenceAt", 11, importSequenceAt},
-      {kOnnx, "SequenceLength", 11, importSequenceLength},
-      {kOnnx, "ConcatFromSequence", 11, importConcatFromSequence},
-      {kOnnx, "SplitToSequence", 11, importSplitToSequence},
-      {kOnnx, "Optional", 15, importOptional},
-      {kOnnx, "OptionalHasElement", 15, importOptionalHasElement},
-      {kOnnx, "OptionalGetElement", 15, importOptionalGetElement},
+      {"SequenceEmpty", importSequenceEmpty, Since{11}},
+      {"SequenceConstruct", importSequenceConstruct, Since{11}},
+      {"SequenceInsert", importSequenceInsert, Since{11}},
+      {"SequenceErase", importSequenceErase, Since{11}},
+      {"SequenceAt", importSequenceAt, Since{11}},
+      {"SequenceLength", importSequenceLength, Since{11}},
+      {"ConcatFromSequence", importConcatFromSequence, Since{11}},
+      {"SplitToSequence", importSplitToSequence, Since{11}},
+      {"Optional", importOptional, Since{15}},
+      {"OptionalHasElement", importOptionalHasElement, Since{15}},
+      {"OptionalGetElement", importOptionalGetElement, Since{15}},
   };
 }
 

@@ -119,13 +119,13 @@ Items importListScatter(TfNode& node, Builder& build) {
 OpRows arrayOps() {
   constexpr std::string_view kNoLengths = "Without the output `lengths`.";
   return {
-      {"TensorArrayV3", importTensorArray, "Its elements have one rank.", "handle flow"},
+      {"TensorArrayV3", importTensorArray, outputs("handle flow"), "Its elements have one rank."},
       {"TensorArrayReadV3", importArrayRead},
       {"TensorArrayWriteV3", importArrayWrite},
       {"TensorArraySizeV3", importArraySize},
       {"TensorArrayGatherV3", importArrayGather},
       {"TensorArrayScatterV3", importArrayScatter},
-      {"TensorArrayConcatV3", importArrayConcat, kNoLengths, "value lengths"},
+      {"TensorArrayConcatV3", importArrayConcat, outputs("value lengths"), kNoLengths},
       {"TensorListReserve EmptyTensorList", importListReserve, "Its elements have one rank."},
       {"TensorListFromTensor", importListFromTensor},
       {"TensorListGetItem", importListGetItem},
@@ -134,9 +134,9 @@ OpRows arrayOps() {
       {"TensorListLength", importListLength},
       {"TensorListResize", importListResize},
       {"TensorListStack", importListStack},
-      {"TensorListConcatV2", importListConcat, kNoLengths, "tensor lengths"},
+      {"TensorListConcatV2", importListConcat, outputs("tensor lengths"), kNoLengths},
       {"TensorListPushBack", importListPushBack},
-      {"TensorListPopBack", importListPopBack, {}, "output_handle tensor"},
+      {"TensorListPopBack", importListPopBack, outputs("output_handle tensor")},
       {"TensorListScatterV2 TensorListScatterIntoExistingList", importListScatter},
   };
 }

@@ -168,7 +168,7 @@ OpRows convolutionOps() {
       {"SpaceToBatch SpaceToBatchND", importSpaceToBatch, "With a constant block."},
       {"BatchToSpace BatchToSpaceND", importBatchToSpace, "Around a convolution, the pair becomes its dilation."},
       {"MaxPool MaxPoolV2 MaxPool3D AvgPool AvgPool3D", importPool, "Over spatial axes."},
-      {"MaxPoolWithArgmax", importMaxPoolWithArgmax, {}, "output argmax"},
+      {"MaxPoolWithArgmax", importMaxPoolWithArgmax, outputs("output argmax")},
       {"ExtractImagePatches", importExtractImagePatches},
   };
 }

@@ -80,10 +80,10 @@ Items importWhile(TfNode& node, Builder& build) {
 
 OpRows functionOps() {
   return {
-      {"PartitionedCall StatefulPartitionedCall", importCall, {}, {}, true},
-      {"If StatelessIf", importIf, {}, {}, true},
-      {"Case StatelessCase", importCase, {}, {}, true},
-      {"While StatelessWhile", importWhile, {}, {}, true},
+      {"PartitionedCall StatefulPartitionedCall", importCall, kPassesFaults},
+      {"If StatelessIf", importIf, kPassesFaults},
+      {"Case StatelessCase", importCase, kPassesFaults},
+      {"While StatelessWhile", importWhile, kPassesFaults},
   };
 }
 

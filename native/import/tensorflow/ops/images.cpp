@@ -141,16 +141,12 @@ OpRows imageOps() {
       {"ResizeBilinear ResizeBicubic ResizeNearestNeighbor", importResize},
       {"DepthToSpace SpaceToDepth", importDepthAndSpace},
       {"CropAndResize", importCropAndResize, "With a constant size."},
-      {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4",
-       importNonMaxSuppression,
-       {},
-       "selected_indices valid_outputs"},
-      {"NonMaxSuppressionV5", importNonMaxSuppression, "Without soft suppression.",
-       "selected_indices selected_scores valid_outputs"},
-      {"CombinedNonMaxSuppression",
-       importCombinedSuppression,
-       {},
-       "nmsed_boxes nmsed_scores nmsed_classes valid_detections"},
+      {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4", importNonMaxSuppression,
+       outputs("selected_indices valid_outputs")},
+      {"NonMaxSuppressionV5", importNonMaxSuppression, outputs("selected_indices selected_scores valid_outputs"),
+       "Without soft suppression."},
+      {"CombinedNonMaxSuppression", importCombinedSuppression,
+       outputs("nmsed_boxes nmsed_scores nmsed_classes valid_detections")},
   };
 }
 

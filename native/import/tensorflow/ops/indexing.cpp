@@ -236,8 +236,8 @@ OpRows indexingOps() {
       {"ReverseSequence", importReverseSequence},
       {"MatrixBandPart", importMatrixBandPart},
       {"InvertPermutation", importInvertPermutation},
-      {"ListDiff", importListDiff, {}, "out idx"},
-      {"Unique UniqueWithCounts", importUnique, {}, "y idx count"},
+      {"ListDiff", importListDiff, outputs("out idx")},
+      {"Unique UniqueWithCounts", importUnique, outputs("y idx count")},
       {"UnsortedSegmentSum", importUnsortedSegmentSum},
       {"UnsortedSegmentMax UnsortedSegmentMin", importUnsortedSegmentExtreme, "Of floats."},
       {"SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN SparseSegmentSumWithNumSegments "

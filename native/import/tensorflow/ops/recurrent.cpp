@@ -68,9 +68,9 @@ Items importGruCell(TfNode& node, Builder& build) {
 OpRows recurrentOps() {
   constexpr std::string_view kLstmOutputs = "i cs f o ci co h";
   return {
-      {"LSTMBlockCell", importLstmCell, {}, kLstmOutputs},
-      {"BlockLSTM BlockLSTMV2", importBlockLstm, {}, kLstmOutputs},
-      {"GRUBlockCell", importGruCell, {}, "r u c h"},
+      {"LSTMBlockCell", importLstmCell, outputs(kLstmOutputs)},
+      {"BlockLSTM BlockLSTMV2", importBlockLstm, outputs(kLstmOutputs)},
+      {"GRUBlockCell", importGruCell, outputs("r u c h")},
   };
 }
 

@@ -82,7 +82,7 @@ OpRows reductionOps() {
       {"ArgMin", importArg<op::ArgMin>, kAxes},
       {"ArgMax", importArg<op::ArgMax>, kAxes},
       {"Cumsum", importCumsum, kAxes},
-      {"TopK TopKV2", importTopK, {}, "values indices"},
+      {"TopK TopKV2", importTopK, outputs("values indices")},
   };
 }
 

@@ -87,7 +87,7 @@ Value* importComplexAbs(LiteNode& node, Builder& build) {
 
 OpRows castOps() {
   return {
-      {"BITCAST", importBitcast, OpKind::Computes, "Between integers of one size, up to 32 bits."},
+      {"BITCAST", importBitcast, "Between integers of one size, up to 32 bits."},
       {"CAST", importCast, OpKind::Complex},
       {"COMPLEX_ABS", importComplexAbs, OpKind::Complex},
       {"DENSIFY", importDensify, OpKind::Passes},
@@ -96,7 +96,7 @@ OpRows castOps() {
       {"IMAG", importImag, OpKind::Complex},
       {"QUANTIZE", importRescale},
       {"REAL", importReal, OpKind::Complex},
-      {"RFFT2D", importRfft2d, OpKind::Computes, "Its result can be moved and taken apart, but not be an output."},
+      {"RFFT2D", importRfft2d, "Its result can be moved and taken apart, but not be an output."},
   };
 }
 

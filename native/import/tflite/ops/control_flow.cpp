@@ -24,8 +24,8 @@ Values importIf(LiteNode& node, Builder& build) {
   arguments.erase(arguments.begin());
   const auto branch = [&](const char* subgraph) {
     Values results;
-    for (const Item& item : node.importer().callBranch(node.options("If").integer(subgraph), arguments))
-      results.push_back(plainValue(item));
+    const auto call = [&] { return node.importer().call(node.options("If").integer(subgraph), arguments); };
+    for (const Item& item : node.importer().attemptBranch(call)) results.push_back(plainValue(item));
     return results;
   };
   return buildValidBranches(
@@ -83,7 +83,7 @@ Items importVarHandle(LiteNode& node, Builder& /*build*/) {
   const FlatTable options = node.options("VarHandle");
   const std::string container = options.text("container");
   const std::string name = cat(container, container.empty() ? "" : "/", options.text("shared_name"));
-  return {{.variable = &node.importer().state.named(name.empty() ? "variable" : name)}};
+  return {Item(node.importer().state.named(name.empty() ? "variable" : name))};
 }
 
 Variable& variableOf(LiteNode& node) {

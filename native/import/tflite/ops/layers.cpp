@@ -181,7 +181,7 @@ OpRows layerOps() {
       {"CONV_3D_TRANSPOSE", importTransposeConv3d},
       {"DEPTHWISE_CONV_2D", importDepthwiseConv},
       {"DEPTH_TO_SPACE", importDepthToSpace, OpKind::Moves},
-      {"FULLY_CONNECTED", importFullyConnected, OpKind::Computes, "Not with shuffled weights."},
+      {"FULLY_CONNECTED", importFullyConnected, "Not with shuffled weights."},
       {"L2_POOL_2D", importL2Pool},
       {"MAX_POOL_2D", importMaxPool},
       {"RESIZE_BILINEAR", importResizeBilinear},

@@ -320,12 +320,12 @@ Value* importSvdf(LiteNode& node, Builder& build) {
 OpRows recurrentOps() {
   using enum OpKind;
   return {
-      {"BIDIRECTIONAL_SEQUENCE_LSTM", importBidirectionalLstm, Computes, "Without an auxiliary input."},
-      {"BIDIRECTIONAL_SEQUENCE_RNN", importBidirectionalRnn, Computes, "Without an auxiliary input."},
-      {"LSTM", importLstm, Computes, "The full kernel."},
+      {"BIDIRECTIONAL_SEQUENCE_LSTM", importBidirectionalLstm, "Without an auxiliary input."},
+      {"BIDIRECTIONAL_SEQUENCE_RNN", importBidirectionalRnn, "Without an auxiliary input."},
+      {"LSTM", importLstm, "The full kernel."},
       {"RNN", importRnn},
       {"SVDF", importSvdf},
-      {"UNIDIRECTIONAL_SEQUENCE_LSTM", importSequenceLstm, Computes, "Not with diagonal recurrent weights."},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM", importSequenceLstm, "Not with diagonal recurrent weights."},
       {"UNIDIRECTIONAL_SEQUENCE_RNN", importSequenceRnn},
   };
 }

@@ -73,23 +73,22 @@ Value* importLocalResponseNormalization(LiteNode& node, Builder& build) {
 }  // namespace
 
 OpRows reductionOps() {
-  using enum OpKind;
   constexpr std::string_view kAxis = "With constant axes.";
   return {
-      {"ARG_MAX", importArgExtreme<op::ArgMax>, Computes, kAxis},
-      {"ARG_MIN", importArgExtreme<op::ArgMin>, Computes, kAxis},
-      {"CUMSUM", importCumsum, Computes, kAxis},
+      {"ARG_MAX", importArgExtreme<op::ArgMax>, kAxis},
+      {"ARG_MIN", importArgExtreme<op::ArgMin>, kAxis},
+      {"CUMSUM", importCumsum, kAxis},
       {"L2_NORMALIZATION", importL2Normalization},
       {"LOCAL_RESPONSE_NORMALIZATION", importLocalResponseNormalization},
       {"LOG_SOFTMAX", importLogSoftmax},
-      {"MEAN", importReduce<op::ReduceMean>, Computes, kAxis},
-      {"REDUCE_ALL", importReduce<op::ReduceMin>, Computes, kAxis},
-      {"REDUCE_ANY", importReduce<op::ReduceMax>, Computes, kAxis},
-      {"REDUCE_MAX", importReduce<op::ReduceMax>, Computes, kAxis},
-      {"REDUCE_MIN", importReduce<op::ReduceMin>, Computes, kAxis},
-      {"REDUCE_PROD", importReduce<op::ReduceProd>, Computes, kAxis},
+      {"MEAN", importReduce<op::ReduceMean>, kAxis},
+      {"REDUCE_ALL", importReduce<op::ReduceMin>, kAxis},
+      {"REDUCE_ANY", importReduce<op::ReduceMax>, kAxis},
+      {"REDUCE_MAX", importReduce<op::ReduceMax>, kAxis},
+      {"REDUCE_MIN", importReduce<op::ReduceMin>, kAxis},
+      {"REDUCE_PROD", importReduce<op::ReduceProd>, kAxis},
       {"SOFTMAX", importSoftmax},
-      {"SUM", importReduce<op::ReduceSum>, Computes, kAxis},
+      {"SUM", importReduce<op::ReduceSum>, kAxis},
       {"TOPK_V2", importTopK},
   };
 }

@@ -40,6 +40,8 @@ class AtenCall {
   Value* tensor(size_t index) { return tensors.read(at(index)); }
   Value* optionalTensor(size_t index) { return has(index) ? tensor(index) : nullptr; }
   Value* floats(size_t index) { return tensors.build.cast(tensor(index), Element::F32); }
+  // For a row that names a neutral op or a builder.
+  Value* input(size_t index) { return floats(index); }
   Value* indexes(size_t index) { return demand(tensor(index), Element::I64); }
   Value* mask(size_t index) { return demand(tensor(index), Element::Bool); }
   // Casts integers; floats throw WrongElement.

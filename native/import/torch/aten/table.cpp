@@ -1,35 +1,15 @@
 #include "import/torch/aten/table.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include "import/common/custom_op.hpp"
-#include "import/torch/torch.hpp"
 
 namespace tomnn::torch {
 namespace {
 
-const std::map<std::string_view, OpRow>& allRows() {
-  static const auto kRows = [] {
-    std::map<std::string_view, OpRow> rows;
-    for (const auto family :
-         {languageOps, containerOps, arithmeticOps, activationOps, creationOps, viewOps, movementOps, indexingOps,
-          reductionOps, linearOps, normalizationOps, poolingOps, resizeOps, recurrentOps, attentionOps, spectralOps}) {
-      for (const OpRow& row : family()) {
-        for (size_t start = 0, end = 0; start < row.names.size(); start = end + 1) {
-          end = std::min(row.names.find(' ', start), row.names.size());
-          rows.emplace(row.names.substr(start, end - start), row);
-        }
-      }
-    }
-    return rows;
-  }();
-  return kRows;
-}
-
-const OpRow* findRow(std::string_view name) {
-  const auto found = allRows().find(name);
-  return found == allRows().end() ? nullptr : &found->second;
+const Table& opTable() {
+  static const Table kTable{languageOps, containerOps, arithmeticOps, activationOps, creationOps,      viewOps,
+                            movementOps, indexingOps,  reductionOps,  linearOps,     normalizationOps, poolingOps,
+                            resizeOps,   recurrentOps, attentionOps,  spectralOps};
+  return kTable;
 }
 
 // The op that an in-place one is a form of; empty for any other.
@@ -61,16 +41,16 @@ Object dispatch(std::string_view name, AtenCall& call) {
     if (const Object result = apply(name, call); !result.is(Kind::Unset)) return result;
   }
   Builder& build = call.tensors.build;
-  const OpRow* row = findRow(name);
+  const OpRow* row = opTable().find(name);
   Object target = call.keyword("out");
   if (row == nullptr) {
-    row = findRow(pureForm(name));
+    row = opTable().find(pureForm(name));
     target = call.peek(0);
   }
-  if (row == nullptr || (row->import.object != nullptr && !target.is(Kind::None))) failUnsupported(name);
-  if (row->import.object != nullptr) return row->import.object(call, build);
+  if (row == nullptr || (row->import.many && !target.is(Kind::None))) failUnsupported(name);
+  if (row->import.many) return row->import.many(call, build);
 
-  Value* value = row->import.tensor(call, build);
+  Value* value = row->import.one(call, build);
   if (!target.is(Kind::None)) {
     call.tensors.write(target, build.cast(value, call.tensors.read(target)->type.element));
     return target;
@@ -92,10 +72,6 @@ void blockOperands(std::string_view qualifiedName, AtenCall& call) {
   call.tensors.block(call.keyword("out"));
 }
 
-std::vector<ListedOp> listOps() {
-  std::vector<ListedOp> ops;
-  for (const auto& [name, row] : allRows()) ops.push_back({cat(name), cat(row.note)});
-  return ops;
-}
+std::vector<ListedOp> listOps() { return opTable().list(); }
 
 }  // namespace tomnn::torch

@@ -1,32 +1,19 @@
-// The ops that the TorchScript importer reads: one row and one short function each.
+// The ops that the TorchScript importer reads.
 #pragma once
 
 #include <string_view>
-#include <vector>
 
+#include "import/common/op_table.hpp"
 #include "import/torch/aten/call.hpp"
 #include "ops/builders/shapes.hpp"
-#include "ops/inference.hpp"
 
 namespace tomnn::torch {
 
-// A function that returns a new tensor, or anything else.
-struct Importer {
-  constexpr Importer(Value* (*function)(AtenCall&, Builder&)) : tensor(function) {}
-  constexpr Importer(Object (*function)(AtenCall&, Builder&)) : object(function) {}
-
-  Value* (*tensor)(AtenCall&, Builder&) = nullptr;
-  Object (*object)(AtenCall&, Builder&) = nullptr;
-};
-
-// A row that returns a new tensor also serves the op's in-place form, and its `out` argument.
-struct OpRow {
-  std::string_view names;  // Separated by spaces, and without "aten::".
-  Importer import;
-  std::string_view note = {};  // For the manual.
-};
-
-using OpRows = std::vector<OpRow>;
+// Names are without "aten::". A function that returns a Value gives a new tensor, and also serves the op's in-place
+// form and its `out` argument.
+using Table = OpTable<AtenCall, Object>;
+using OpRow = Table::Row;
+using OpRows = Table::Rows;
 
 OpRows languageOps();
 OpRows containerOps();
@@ -55,6 +42,7 @@ Object applyToDoubles(std::string_view name, AtenCall& call);
 // The same for the few ops that take a complex tensor.
 Object applyToComplex(std::string_view name, AtenCall& call);
 
+std::vector<ListedOp> listOps();
 Object applyAten(std::string_view qualifiedName, AtenCall& call);
 // Marks what a refused op would have changed.
 void blockOperands(std::string_view qualifiedName, AtenCall& call);

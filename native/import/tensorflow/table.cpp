@@ -1,37 +1,16 @@
 #include <algorithm>
-#include <map>
 
 #include "import/common/custom_op.hpp"
 #include "import/tensorflow/body.hpp"
 #include "import/tensorflow/table.hpp"
-#include "import/tensorflow/tensorflow.hpp"
 
 namespace tomnn::tensorflow {
-namespace {
 
-const std::map<std::string_view, OpRow>& allRows() {
-  static const auto kRows = [] {
-    std::map<std::string_view, OpRow> rows;
-    for (const auto family : {arithmeticOps, arrayOps, convolutionOps, functionOps, imageOps, indexingOps, layerOps,
-                              movementOps, quantizationOps, recurrentOps, reductionOps, signalOps, sourceOps}) {
-      for (const OpRow& row : family()) {
-        for (size_t start = 0; start < row.names.size();) {
-          const size_t end = std::min(row.names.find(' ', start), row.names.size());
-          rows.emplace(row.names.substr(start, end - start), row);
-          start = end + 1;
-        }
-      }
-    }
-    return rows;
-  }();
-  return kRows;
-}
-
-}  // namespace
-
-const OpRow* findOp(std::string_view name) {
-  const auto found = allRows().find(name);
-  return found != allRows().end() ? &found->second : nullptr;
+const Table& opTable() {
+  static const Table kTable{arithmeticOps, arrayOps,  convolutionOps, functionOps,     imageOps,
+                            indexingOps,   layerOps,  movementOps,    quantizationOps, recurrentOps,
+                            reductionOps,  signalOps, sourceOps};
+  return kTable;
 }
 
 void refuseOp(const NodeDef& node) {
@@ -51,10 +30,6 @@ void refuseOp(const NodeDef& node) {
        node.op.starts_with("Xla") ? "Export the model without native XLA serialisation." : kCustomOpHint);
 }
 
-std::vector<ListedOp> listOps() {
-  std::vector<ListedOp> ops;
-  for (const auto& [name, row] : allRows()) ops.push_back({cat(name), cat(row.note)});
-  return ops;
-}
+std::vector<ListedOp> listOps() { return opTable().list(); }
 
 }  // namespace tomnn::tensorflow

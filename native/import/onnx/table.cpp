@@ -1,26 +1,18 @@
-#include "import/onnx/registry.hpp"
+#include "import/onnx/table.hpp"
 
 #include <algorithm>
 #include <array>
-#include <tuple>
-
-#include "import/onnx/basic/families.hpp"
-#include "import/onnx/onnx.hpp"
 
 namespace tomnn::onnx {
 namespace {
 
-auto keyOf(const OpRow& row) { return std::tuple(row.domain, row.name, int64_t{row.firstOpset}); }
-
-const OpRows& allRows() {
-  static const OpRows kRows = [] {
-    OpRows rows = joinRows({arithmeticOps(), activationOps(), castOps(), generatorOps(), reshapeOps(), movementOps(),
-                            indexingOps(), reductionOps(), linearOps(), normalizationOps(), controlFlowOps(),
-                            sequenceOps(), windowOps(), fusedOps()});
-    std::ranges::sort(rows, {}, keyOf);
-    return rows;
-  }();
-  return kRows;
+const Table& opTable() {
+  static const Table kTable{
+      arithmeticOps, activationOps,   castOps,          generatorOps,    reshapeOps,         movementOps, indexingOps,
+      reductionOps,  linearOps,       normalizationOps, controlFlowOps,  sequenceOps,        poolingOps,  resizeOps,
+      samplingOps,   recurrentOps,    detectionOps,     attentionOps,    linearAttentionOps, signalOps,   lossOps,
+      quantizedOps,  ortAttentionOps, ortLayerOps,      ortQuantizedOps, ortBlockOps};
+  return kTable;
 }
 
 constexpr int64_t kNewestOpset = 29;
@@ -54,13 +46,10 @@ Value* refuseRevision(OnnxNode& node, Builder& /*build*/) {
 }  // namespace
 
 const OpRow* findOp(std::string_view domain, std::string_view name, int64_t opset) {
-  static const OpRow kUnreadRevision{kOnnx, {}, 0, refuseRevision};
-  const OpRows& rows = allRows();
-  const auto after = std::ranges::upper_bound(rows, std::tuple(domain, name, opset), {}, keyOf);
-  if (after == rows.begin()) return nullptr;
-  const OpRow& row = *(after - 1);
-  if (row.domain != domain || row.name != name) return nullptr;
-  return domain == kOnnx && opset >= firstUnreadOpset(name) ? &kUnreadRevision : &row;
+  static const OpRow kUnreadRevision{{}, refuseRevision};
+  const OpRow* row = opTable().find(domain.empty() ? cat(name) : cat(domain, ".", name));
+  if (row == nullptr || opset < row->traits.opset) return nullptr;
+  return domain.empty() && opset >= firstUnreadOpset(name) ? &kUnreadRevision : row;
 }
 
 std::string whyUnsupported(std::string_view domain, std::string_view name) {
@@ -76,18 +65,15 @@ std::string whyUnsupported(std::string_view domain, std::string_view name) {
 
 std::vector<ListedOp> listOps() {
   std::vector<ListedOp> ops;
-  const OpRows& rows = allRows();
-  for (auto row = rows.begin(); row != rows.end();) {
-    const OpRow& first = *row;
-    std::vector<std::string> notes;
-    for (; row != rows.end() && row->domain == first.domain && row->name == first.name; ++row) {
-      if (!row->note.empty() && (notes.empty() || notes.back() != row->note)) notes.emplace_back(row->note);
-    }
-    if (first.domain == kOnnx && firstUnreadOpset(first.name) <= kNewestOpset)
-      notes.push_back(cat("Up to opset ", firstUnreadOpset(first.name) - 1, "."));
-    ops.push_back(
-        {cat(first.name), join(notes, " "), cat(first.domain.empty() ? "ai.onnx" : first.domain), first.firstOpset});
+  for (const auto& [name, row] : opTable().byName()) {
+    const size_t dot = name.rfind('.');
+    const std::string_view domain = dot == std::string_view::npos ? "ai.onnx" : name.substr(0, dot);
+    std::string note(row.note);
+    if (firstUnreadOpset(name) <= kNewestOpset)
+      note += cat(note.empty() ? "" : " ", "Up to opset ", firstUnreadOpset(name) - 1, ".");
+    ops.push_back({cat(name.substr(dot + 1)), note, cat(domain), row.traits.opset});
   }
+  std::ranges::stable_sort(ops, {}, &ListedOp::domain);
   return ops;
 }
 
