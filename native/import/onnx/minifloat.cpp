@@ -5,12 +5,12 @@
 #include <limits>
 
 #include "import/onnx/node.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/hash.hpp"
 
 namespace tomnn::onnx {
 namespace {
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
 struct FloatFormat {
@@ -22,11 +22,11 @@ struct FloatFormat {
 
 FloatFormat formatOf(DataType type) {
   switch (type) {
-    case DataType::Float16: return {10, 15, 65504, kInfinity};
-    case DataType::Bfloat16: return {7, 127, 0x1.fep127F, kInfinity};
+    case DataType::Float16: return {10, 15, 65504, kFloatInfinity};
+    case DataType::Bfloat16: return {7, 127, 0x1.fep127F, kFloatInfinity};
     case DataType::Float8E4M3FN: return {3, 7, 448, kNan};
     case DataType::Float8E4M3FNUZ: return {3, 8, 240, kNan};
-    case DataType::Float8E5M2: return {2, 15, 57344, kInfinity};
+    case DataType::Float8E5M2: return {2, 15, 57344, kFloatInfinity};
     case DataType::Float8E5M2FNUZ: return {2, 16, 57344, kNan};
     case DataType::Float4E2M1: return {1, 1, 6, 6};
     default: fail(Code::UnsupportedType, cat("rounding to ", nameOf(type), " is not supported"));
@@ -106,7 +106,9 @@ ConstantPtr decodeMinifloats(const ConstantPtr& codes, DataType type) {
   return std::make_shared<Minifloats>(codes, type);
 }
 
-Value* roundToHalf(Builder& build, Value* x, DataType type) { return roundTo(build, x, formatOf(type), kInfinity); }
+Value* roundToHalf(Builder& build, Value* x, DataType type) {
+  return roundTo(build, x, formatOf(type), kFloatInfinity);
+}
 
 Value* roundToMinifloat(Builder& build, Value* x, DataType type, bool saturate) {
   const FloatFormat format = formatOf(type);

@@ -2,6 +2,7 @@
 #include "import/onnx/fused_ops.hpp"
 #include "ops/builders/activations.hpp"
 #include "ops/builders/normalization.hpp"
+#include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -14,9 +15,7 @@ Value* importBiasGelu(OnnxNode& node, Builder& build) {
 }
 
 Value* importQuickGelu(OnnxNode& node, Builder& build) {
-  Value* x = node.input(0);
-  const float alpha = node.real("alpha", 1.702F);
-  return alpha == 1 ? build.unary(op::Silu, x) : build.mul(x, build.unary(op::Sigmoid, build.mul(x, alpha)));
+  return swish(build, node.input(0), node.real("alpha", 1.702F));
 }
 
 Value* importBiasSplitGelu(OnnxNode& node, Builder& build) {
@@ -34,8 +33,7 @@ Value* importBiasAdd(OnnxNode& node, Builder& build) {
 }
 
 Value* inverseRms(Builder& build, Value* x, int64_t firstAxis, float epsilon) {
-  Ints axes;
-  for (int64_t axis = firstAxis; axis < x->type.rank(); ++axis) axes.push_back(axis);
+  const Ints axes = axisRange(firstAxis, x->type.rank());
   return build.unary(op::Rsqrt, build.add(build.reduce(op::ReduceMean, build.mul(x, x), axes, true), epsilon));
 }
 

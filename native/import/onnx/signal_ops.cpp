@@ -4,6 +4,7 @@
 
 #include "import/onnx/fused_ops.hpp"
 #include "ops/builders/fourier.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::onnx {
@@ -64,7 +65,7 @@ Value* withOutputType(OnnxNode& node, Builder& build, Value* x) {
 Value* cosineWindow(OnnxNode& node, Builder& build, double a0, double a1, double a2) {
   Value* size = sizeInput(node, build, 0);
   Value* period = build.cast(node.flag("periodic", true) ? size : build.sub(size, 1), Element::F32);
-  Value* angles = build.mul(build.cast(build.iota(size), Element::F32), build.div(2 * std::numbers::pi, period));
+  Value* angles = build.mul(realIota(build, size), build.div(2 * std::numbers::pi, period));
   Value* window = build.sub(a0, build.mul(build.unary(op::Cos, angles), a1));
   if (a2 != 0) window = build.add(window, build.mul(build.unary(op::Cos, build.mul(angles, 2)), a2));
   return withOutputType(node, build, window);
@@ -103,7 +104,7 @@ Value* melEdges(OnnxNode& node, Builder& build) {
   const auto real = [&](size_t index) { return asScalar(build, node.input(index), Element::F32); };
   Value* count = build.add(sizeInput(node, build, 0), 2);
   Value* low = build.add(real(3), kMelBreak);
-  Value* fractions = build.div(build.cast(build.iota(count), Element::F32), build.cast(count, Element::F32));
+  Value* fractions = build.div(realIota(build, count), build.cast(count, Element::F32));
   Value* growth = build.binary(op::Pow, build.div(build.add(real(4), kMelBreak), low), fractions);
   Value* hertz = build.sub(build.mul(low, growth), kMelBreak);
   return build.unary(op::Floor, build.div(build.mul(hertz, build.add(real(1), 1)), real(2)));
@@ -115,7 +116,7 @@ Value* importMelWeightMatrix(OnnxNode& node, Builder& build) {
   Value* peak = build.slice(edges, 0, 1, -1);
   Value* end = build.slice(edges, 0, 2, kEnd);
   Value* count = build.add(build.div(sizeInput(node, build, 1), 2), 1);
-  Value* bins = build.unsqueeze(build.cast(build.iota(count), Element::F32), {1});
+  Value* bins = build.unsqueeze(realIota(build, count), {1});
   // A side without width falls from 1 to 0 in one bin.
   Value* rising = build.div(build.sub(bins, peak), build.max(build.sub(peak, start), 1));
   Value* falling = build.div(build.sub(peak, bins), build.max(build.sub(end, peak), 1));

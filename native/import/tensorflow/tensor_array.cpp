@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/builders/indexing.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
@@ -118,8 +119,7 @@ Value* TensorArray::concatenated(Builder& build) const {
   Value* joined = build.reshape(all, {compose::countOf(build, all, 0, 2), build.shapeOf(all, 2, rank)});
   if (sizes_ == nullptr) return joined;
   Value* isReal = build.less(build.iota(build.dim(all, 1)), build.slice(sizes_, 1, 0, 1));
-  Value* places = build.apply(op::NonZero, {build.reshapeKeeping(isReal, {-1})});
-  return build.gather(joined, build.squeeze(places, {1}), 0);
+  return build.gather(joined, compose::placesOf(build, build.reshapeKeeping(isReal, {-1})), 0);
 }
 
 TensorArray TensorArray::picked(Builder& build, Value* positions) const {

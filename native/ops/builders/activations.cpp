@@ -7,6 +7,19 @@ Value* elu(Builder& build, Value* x, float alpha) {
   return build.select(build.greater(x, 0), x, alpha == 1 ? below : build.mul(below, alpha));
 }
 
+Value* selu(Builder& build, Value* x) { return build.mul(elu(build, x, 1.6732632F), 1.0507010F); }
+
+Value* celu(Builder& build, Value* x, float alpha) {
+  Value* below = build.mul(build.sub(build.unary(op::Exp, build.div(x, alpha)), 1), alpha);
+  return build.select(build.greater(x, 0), x, below);
+}
+
+Value* swish(Builder& build, Value* x, float alpha) {
+  return alpha == 1 ? build.unary(op::Silu, x) : build.mul(x, build.unary(op::Sigmoid, build.mul(x, alpha)));
+}
+
+Value* relu6(Builder& build, Value* x) { return build.clamp(x, 0, 6); }
+
 Value* hardSigmoid(Builder& build, Value* x, float alpha, float beta) {
   return build.clamp(build.add(build.mul(x, alpha), beta), 0, 1);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/builders/movement.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 #include "support/checked.hpp"
@@ -162,9 +163,7 @@ Value* TensorList::stacked(Builder& build, int64_t axis) const {
   if (isPacked() && !itemType_) return placeholder(build);
   if (isPacked()) return build.moveAxis(build.reshape(data_, {length(build), shapeAt(build, 0)}), 0, axis);
   require(!items_.empty(), "an empty list cannot be stacked");
-  Values slices;
-  for (Value* item : items_) slices.push_back(build.unsqueeze(item, {axis}));
-  return build.concat(slices, axis);
+  return stack(build, items_, axis);
 }
 
 Value* TensorList::concatenated(Builder& build, int64_t axis) const {

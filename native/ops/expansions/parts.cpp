@@ -1,5 +1,7 @@
 #include "ops/expansions/parts.hpp"
 
+#include <algorithm>
+
 #include "ops/inference.hpp"
 
 namespace tomnn {
@@ -42,6 +44,35 @@ Value* cubicWeight(Builder& build, Value* distance, float a) {
   Value* toEnd = build.sub(d, 2);
   Value* outer = build.mul(build.mul(build.sub(d, 1), a), build.mul(toEnd, toEnd));
   return build.select(build.greater(d, 1), outer, inner);
+}
+
+Values scanSteps(Builder& build, Value* sequence, int64_t unrollLimit, bool backwards, Values states,
+                 const ScanStep& step) {
+  const Dim length = sequence->type.dim(0);
+  if (length.isStatic() && length.value() > 0 && length.value() <= unrollLimit) {
+    Values outputs(length.value());
+    for (int64_t i = 0; i < length.value(); ++i) {
+      const int64_t time = backwards ? length.value() - 1 - i : i;
+      outputs[time] = build.unsqueeze(step(time, states), {0});
+    }
+    states.insert(states.begin(), build.concat(outputs, 0));
+    return states;
+  }
+  Value* count = build.dim(sequence, 0);
+  Value* last = backwards ? build.sub(count, 1) : nullptr;
+  Values results = build.loop(count, nullptr, states, [&](Value* iteration, Values carried) {
+    Value* output = step(backwards ? build.sub(last, iteration) : iteration, carried);
+    carried.insert(carried.begin(), nullptr);
+    carried.push_back(output);
+    return carried;
+  });
+  std::rotate(results.begin(), results.end() - 1, results.end());
+  if (backwards) results[0] = build.reverse(results[0], 0);
+  return results;
+}
+
+Value* entryAtTime(Builder& build, Value* sequence, Operand time) {
+  return time.value != nullptr ? build.gather(sequence, time, 0) : entryAt(build, sequence, 0, time.integer);
 }
 
 Values repeatSteps(Builder& build, Value* count, int64_t unrollLimit, Values carried, const Builder::LoopBody& step) {

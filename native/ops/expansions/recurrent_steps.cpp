@@ -62,29 +62,10 @@ class Direction {
     Values states;
     for (Value* first : recurrence_.states) states.push_back(own(first));
     const bool backwards = index_ == 1 || recurrence_.direction == "reverse";
-    const Dim& length = recurrence_.x->type.dim(0);
-    if (length.isStatic() && length.value() > 0 && length.value() <= kUnrolledSteps) {
-      Values outputs(length.value());
-      for (int64_t i = 0; i < length.value(); ++i) {
-        const int64_t time = backwards ? length.value() - 1 - i : i;
-        Value* input = entryAt(build_, projected_, 0, time);
-        outputs[time] = build_.unsqueeze(advance(build_.scalar(Element::I64, time), input, states), {0});
-      }
-      states.insert(states.begin(), build_.concat(outputs, 0));
-      return states;
-    }
-    Value* count = build_.dim(recurrence_.x, 0);
-    Value* last = build_.sub(count, 1);
-    Values results = build_.loop(count, nullptr, states, [&](Value* iteration, Values carried) {
-      Value* time = backwards ? build_.sub(last, iteration) : iteration;
-      Value* output = advance(time, build_.gather(projected_, time, 0), carried);
-      carried.insert(carried.begin(), nullptr);
-      carried.push_back(output);
-      return carried;
+    return scanSteps(build_, recurrence_.x, kUnrolledSteps, backwards, states, [&](Operand time, Values& carried) {
+      Value* input = entryAtTime(build_, projected_, time);
+      return advance(build_.scalar(Element::I64, time), input, carried);
     });
-    std::rotate(results.begin(), results.end() - 1, results.end());
-    if (backwards) results[0] = build_.reverse(results[0], 0);
-    return results;
   }
 
  private:

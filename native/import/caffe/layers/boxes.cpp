@@ -1,5 +1,6 @@
 #include "import/caffe/layers/boxes.hpp"
 
+#include "ops/builders/indexing.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 
@@ -56,7 +57,7 @@ Value* survivors(Builder& build, const Ranking& ranking, float threshold, float 
 }
 
 Value* rowsWhere(Builder& build, Value* table, Value* mask) {
-  return build.gather(table, build.squeeze(build.unary(op::NonZero, build.reshape(mask, {-1})), {1}), 0);
+  return build.gather(table, compose::placesOf(build, build.reshape(mask, {-1})), 0);
 }
 
 }  // namespace tomnn::caffe

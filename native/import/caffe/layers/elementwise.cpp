@@ -13,8 +13,6 @@ Values importRelu(Layer& layer, Builder& build) {
   return {build.apply(op::LeakyRelu, {layer.bottom()}, {{attr::alpha, slope}})};
 }
 
-Values importRelu6(Layer& layer, Builder& build) { return {build.clamp(layer.bottom(), 0, 6)}; }
-
 Values importClip(Layer& layer, Builder& build) {
   const Params params = layer.params("clip_param");
   return {build.clamp(layer.bottom(), params.real("min"), params.real("max"))};
@@ -35,8 +33,6 @@ Values importSwish(Layer& layer, Builder& build) {
   Value* x = layer.bottom();
   return {build.mul(x, build.unary(op::Sigmoid, affine(build, x, layer.params("swish_param").real("beta", 1), 0)))};
 }
-
-Values importMish(Layer& layer, Builder& build) { return {compose::mish(build, layer.bottom())}; }
 
 Values importThreshold(Layer& layer, Builder& build) {
   const float threshold = layer.params("threshold_param").real("threshold", 0);
@@ -147,11 +143,11 @@ OpRows elementwiseLayers() {
       {"Eltwise", importEltwise},
       {"Exp", importExp},
       {"Log", importLog},
-      {"Mish", importMish, "From the YOLO forks."},
+      {"Mish", compose::mish, "From the YOLO forks."},
       {"PReLU", importPrelu},
       {"Power", importPower},
       {"ReLU", importRelu},
-      {"ReLU6", importRelu6, "From the MobileNet forks."},
+      {"ReLU6", compose::relu6, "From the MobileNet forks."},
       {"Scale", importScale},
       {"Sigmoid", op::Sigmoid},
       {"Swish", importSwish},

@@ -8,6 +8,7 @@
 #include "ops/builders/shapes.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::caffe {
 namespace {
@@ -68,33 +69,16 @@ Values runSteps(Builder& build, const Sequence& sequence, Cell cell) {
   if (sequence.staticTerm != nullptr) inputs = build.add(inputs, sequence.staticTerm);
   Value* markers = build.unsqueeze(sequence.markers, {2});
   Value* weight = build.transpose(sequence.stateWeight, {1, 0});
-  const auto step = [&](Operand time, Values states) {
+  const auto step = [&](Operand time, Values& states) {
     Value* marker = build.gather(markers, time, 0);
     for (Value*& state : states) state = build.mul(state, marker);
-    return cell(build, build.add(build.gather(inputs, time, 0), build.matMul(states[0], weight)), states,
-                sequence.hidden);
+    states =
+        cell(build, build.add(build.gather(inputs, time, 0), build.matMul(states[0], weight)), states, sequence.hidden);
+    return states[0];
   };
-  const Dim& length = sequence.x->type.dim(0);
-  Values results = sequence.states;
-  if (length.isStatic() && length.value() > 0 && length.value() <= kMostUnrolledSteps) {
-    Values outputs;
-    for (int64_t time = 0; time < length.value(); ++time) {
-      results = step(time, results);
-      outputs.push_back(build.unsqueeze(results[0], {0}));
-    }
-    results.push_back(build.concat(outputs, 0));
-  } else {
-    results = build.loop(build.dim(sequence.x, 0), nullptr, results, [&](Value* time, const Values& states) {
-      Values next = step(time, states);
-      next.push_back(next.front());
-      next.insert(next.begin(), nullptr);
-      return next;
-    });
-  }
-  Values tops{results.back()};
-  for (size_t i = 0; sequence.exposesStates && i + 1 < results.size(); ++i) {
-    tops.push_back(build.unsqueeze(results[i], {0}));
-  }
+  Values tops = scanSteps(build, sequence.x, kMostUnrolledSteps, false, sequence.states, step);
+  if (!sequence.exposesStates) return {tops[0]};
+  for (size_t i = 1; i < tops.size(); ++i) tops[i] = build.unsqueeze(tops[i], {0});
   return tops;
 }
 

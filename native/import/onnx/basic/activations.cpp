@@ -27,12 +27,7 @@ Value* importSelu(OnnxNode& node, Builder& build) {
                    node.real("gamma", 1.05070102F));
 }
 
-Value* importCelu(OnnxNode& node, Builder& build) {
-  Value* x = node.input(0);
-  const float alpha = node.real("alpha", 1);
-  Value* below = build.mul(build.sub(build.unary(op::Exp, build.div(x, alpha)), 1), alpha);
-  return build.select(build.greater(x, 0), x, below);
-}
+Value* importCelu(OnnxNode& node, Builder& build) { return compose::celu(build, node.input(0), node.real("alpha", 1)); }
 
 Value* importGelu(OnnxNode& node, Builder& build) {
   const std::string approximate = node.text("approximate", "none");
@@ -41,17 +36,12 @@ Value* importGelu(OnnxNode& node, Builder& build) {
 }
 
 Value* importSwish(OnnxNode& node, Builder& build) {
-  Value* x = node.input(0);
-  const float alpha = node.real("alpha", 1);
-  return alpha == 1 ? build.unary(op::Silu, x) : build.mul(x, build.unary(op::Sigmoid, build.mul(x, alpha)));
+  return compose::swish(build, node.input(0), node.real("alpha", 1));
 }
 
 Value* importHardSigmoid(OnnxNode& node, Builder& build) {
   return compose::hardSigmoid(build, node.input(0), node.real("alpha", 0.2F), node.real("beta", 0.5F));
 }
-
-Value* importSoftsign(OnnxNode& node, Builder& build) { return compose::softsign(build, node.input(0)); }
-Value* importMish(OnnxNode& node, Builder& build) { return compose::mish(build, node.input(0)); }
 
 Value* importThresholdedRelu(OnnxNode& node, Builder& build) {
   return build.select(build.greater(node.input(0), node.real("alpha", 1)), node.input(0), 0);
@@ -116,8 +106,8 @@ OpRows activationOps() {
       {"Gelu", importGelu, Since{20}},
       {"Swish", importSwish, Since{24}},
       {"HardSigmoid", importHardSigmoid},
-      {"Softsign", importSoftsign},
-      {"Mish", importMish, Since{18}},
+      {"Softsign", compose::softsign},
+      {"Mish", compose::mish, Since{18}},
       {"ThresholdedRelu", importThresholdedRelu},
       {"Shrink", importShrink, Since{9}},
       {"Softmax", importAlongAxis<softmax>},

@@ -1,9 +1,10 @@
 // Elementwise mathematics, comparisons and logic.
-#include <limits>
 
+#include "ops/builders/arithmetic.hpp"
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -92,26 +93,20 @@ Value* importBitShift(OnnxNode& node, Builder& build) {
 
 Value* importBitwiseNot(OnnxNode& node, Builder& build) { return build.binary(op::BitXor, node.input(0), -1); }
 
-Value* importIsNaN(OnnxNode& node, Builder& build) { return build.notEqual(node.input(0), node.input(0)); }
-
 Value* importIsInf(OnnxNode& node, Builder& build) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  constexpr float kNever = std::numeric_limits<float>::infinity();
   Value* x = node.state().input(0).rounded(build);
-  Value* above = build.greater(x, node.flag("detect_positive", true) ? kLargest : kNever);
-  return build.binary(op::Or, above, build.less(x, node.flag("detect_negative", true) ? -kLargest : -kNever));
+  Value* above = build.greater(x, node.flag("detect_positive", true) ? kLargestFloat : kFloatInfinity);
+  return build.binary(op::Or, above,
+                      build.less(x, node.flag("detect_negative", true) ? -kLargestFloat : -kFloatInfinity));
 }
 
-Value* importWhere(OnnxNode& node, Builder& build) { return build.select(node.input(0), node.input(1), node.input(2)); }
-
 Value* importClip(OnnxNode& node, Builder& build) {
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
   Value* x = node.input(0);
-  if (node.opset() < 11) return build.clamp(x, node.real("min", -kInfinity), node.real("max", kInfinity));
+  if (node.opset() < 11) return build.clamp(x, node.real("min", -kFloatInfinity), node.real("max", kFloatInfinity));
   const auto isNumber = [&](size_t index) { return !node.hasInput(index) || node.isConstant(index); };
   if (isFloat(x->type.element) && isNumber(1) && isNumber(2)) {
-    return build.clamp(x, node.hasInput(1) ? node.floatInput(1) : -kInfinity,
-                       node.hasInput(2) ? node.floatInput(2) : kInfinity);
+    return build.clamp(x, node.hasInput(1) ? node.floatInput(1) : -kFloatInfinity,
+                       node.hasInput(2) ? node.floatInput(2) : kFloatInfinity);
   }
   if (node.hasInput(1)) x = build.max(x, compose::toScalar(build, node.input(1)));
   return node.hasInput(2) ? build.min(x, compose::toScalar(build, node.input(2))) : x;
@@ -167,9 +162,9 @@ OpRows arithmeticOps() {
       {"Mod", importMod, Since{10}},
       {"Pow", importPow},
       {"Erf", importErf, Since{9}},
-      {"IsNaN", importIsNaN, Since{9}},
+      {"IsNaN", compose::isNan, Since{9}},
       {"IsInf", importIsInf, Since{10}},
-      {"Where", importWhere, Since{9}},
+      {"Where", op::Select, Since{9}},
       {"Clip", importClip},
   };
 }

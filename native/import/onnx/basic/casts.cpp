@@ -5,6 +5,7 @@
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/table.hpp"
 #include "ops/constants/recipes.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::onnx {
 namespace {
@@ -45,11 +46,10 @@ Values importCastLike(OnnxNode& node, Builder& build) {
 Values importIdentity(OnnxNode& node, Builder& /*build*/) { return node.state().give({node.state().input(0)}); }
 
 constexpr int64_t kMantissaRange = 1 << 23;
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 // The power of two that each of the 256 exponent fields stands for.
 Value* powersOfTwo(Builder& build) {
-  Floats powers(256, kInfinity);
+  Floats powers(256, kFloatInfinity);
   for (int field = 0; field < 255; ++field) powers[field] = std::ldexp(1.0F, std::max(field, 1) - 127);
   return build.floats({256}, powers);
 }

@@ -2,6 +2,8 @@
 #include "import/onnx/graph_importer.hpp"
 #include "import/onnx/table.hpp"
 #include "import/onnx/tensors.hpp"
+#include "ops/builders/indexing.hpp"
+#include "ops/builders/movement.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -36,9 +38,7 @@ Value* importConstantOfShape(OnnxNode& node, Builder& build) {
 
 Value* importRange(OnnxNode& node, Builder& build) {
   node.ignore("stash_type");
-  Values bounds;
-  for (size_t i = 0; i < 3; ++i) bounds.push_back(compose::toScalar(build, node.input(i)));
-  return build.apply(op::Range, bounds);
+  return compose::range(build, node.input(0), node.input(1), node.input(2));
 }
 
 Value* castToDtype(OnnxNode& node, Builder& build, Value* x, DataType fallback) {
@@ -50,8 +50,7 @@ Value* castToDtype(OnnxNode& node, Builder& build, Value* x, DataType fallback) 
 Value* importEyeLike(OnnxNode& node, Builder& build) {
   Value* x = node.input(0);
   require(x->type.rank() == 2, "a matrix is needed, not ", describe(x->type));
-  Value* rows = build.unsqueeze(build.iota(build.dim(x, 0)), {1});
-  Value* diagonals = build.sub(build.iota(build.dim(x, 1)), rows);
+  Value* diagonals = compose::diagonalOffsets(build, x);
   return castToDtype(node, build, build.equal(diagonals, node.integer("k", 0)), node.inputType(0));
 }
 

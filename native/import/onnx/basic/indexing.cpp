@@ -1,4 +1,5 @@
 // Ops that move elements by indexes.
+#include "ops/builders/indexing.hpp"
 #include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
 
@@ -51,7 +52,7 @@ Value* importNonZero(OnnxNode& node, Builder& build) {
 
 Value* importCompress(OnnxNode& node, Builder& build) {
   Value* x = node.has("axis") ? node.input(0) : build.reshapeKeeping(node.input(0), {-1});
-  return build.gather(x, build.squeeze(build.unary(op::NonZero, node.input(1)), {1}), node.integer("axis", 0));
+  return build.gather(x, compose::placesOf(build, node.input(1)), node.integer("axis", 0));
 }
 
 Value* importOneHot(OnnxNode& node, Builder& build) {

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "import/onnx/table.hpp"
+#include "ops/builders/indexing.hpp"
+#include "ops/builders/movement.hpp"
 #include "ops/builders/shapes.hpp"
 #include "support/checked.hpp"
 
@@ -19,11 +21,6 @@ Value* importTranspose(OnnxNode& node, Builder& build) {
 
 Value* importConcat(OnnxNode& node, Builder& build) {
   return build.concat(node.inputs(), node.opset() < 4 ? node.integer("axis", 1) : node.integer("axis"));
-}
-
-Value* importExpand(OnnxNode& node, Builder& build) { return build.expand(node.input(0), {node.input(1)}); }
-Value* importTile(OnnxNode& node, Builder& build) {
-  return build.apply(op::Tile, {node.input(0), build.list({node.input(1)})});
 }
 
 // Exporters write the ends of the 64-bit range for "all the way".
@@ -137,43 +134,19 @@ Value* importCenterCropPad(OnnxNode& node, Builder& build) {
   return build.pad(x, pads);
 }
 
-int64_t blockSize(OnnxNode& node) {
-  const int64_t block = node.integer("blocksize");
-  require(block > 0 && block <= kEnd && node.input(0)->type.rank() == 4, "blocks of ", block, " do not fit ",
-          describe(node.input(0)->type));
-  return block;
-}
-
 Value* importDepthToSpace(OnnxNode& node, Builder& build) {
-  const int64_t block = blockSize(node);
   const std::string mode = node.text("mode", "DCR");
   if (mode != "DCR" && mode != "CRD") node.refuse("mode");
-  Value* x = node.input(0);
-  Value* batch = build.dim(x, 0);
-  Value* depth = build.div(build.dim(x, 1), block * block);
-  Value* area = build.shapeOf(x, 2, 4);
-  Value* blocks = mode == "DCR"
-                      ? build.transpose(build.reshape(x, {batch, block, block, depth, area}), {0, 3, 4, 1, 5, 2})
-                      : build.transpose(build.reshape(x, {batch, depth, block, block, area}), {0, 1, 4, 2, 5, 3});
-  return build.reshape(blocks, {batch, depth, build.mul(area, block)});
+  return compose::depthToSpace(build, node.input(0), node.integer("blocksize"), mode == "DCR");
 }
 
 Value* importSpaceToDepth(OnnxNode& node, Builder& build) {
-  const int64_t block = blockSize(node);
-  Value* x = node.input(0);
-  Value* height = build.div(build.dim(x, 2), block);
-  Value* width = build.div(build.dim(x, 3), block);
-  Value* blocks = build.reshape(x, {build.shapeOf(x, 0, 2), height, block, width, block});
-  return build.reshape(build.transpose(blocks, {0, 3, 5, 1, 2, 4}),
-                       {build.dim(x, 0), build.mul(build.dim(x, 1), block * block), height, width});
+  return compose::spaceToDepth(build, node.input(0), node.integer("blocksize"), true);
 }
 
 Value* importTrilu(OnnxNode& node, Builder& build) {
-  Value* x = node.input(0);
-  Value* diagonals = build.sub(build.iota(build.dim(x, -1)), build.unsqueeze(build.iota(build.dim(x, -2)), {1}));
-  const Operand k = node.hasInput(1) ? Operand(compose::toScalar(build, node.input(1))) : 0;
-  return build.select(node.flag("upper", true) ? build.greaterOrEqual(diagonals, k) : build.lessOrEqual(diagonals, k),
-                      x, 0);
+  const Operand offset = node.hasInput(1) ? Operand(compose::toScalar(build, node.input(1))) : 0;
+  return compose::triangle(build, node.input(0), offset, node.flag("upper", true));
 }
 
 }  // namespace
@@ -182,8 +155,8 @@ OpRows movementOps() {
   return {
       {"Transpose", importTranspose},
       {"Concat", importConcat},
-      {"Expand", importExpand, Since{8}},
-      {"Tile", importTile, Since{6}},
+      {"Expand", compose::broadcastTo, Since{8}},
+      {"Tile", compose::tile, Since{6}},
       {"Slice", importSlice},
       {"Split", importSplit, Since{2}},
       {"Pad", importPad},

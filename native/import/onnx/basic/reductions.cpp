@@ -1,5 +1,4 @@
 // Reductions, global pools, running totals and searches along an axis.
-#include <limits>
 
 #include "import/onnx/table.hpp"
 #include "ops/builders/shapes.hpp"
@@ -88,10 +87,9 @@ Value* logSum(const Reducer& reduce, Value* x) { return reduce.build.unary(op::L
 
 // The largest element is taken out first, so that no exponential overflows.
 Value* logSumExp(const Reducer& reduce, Value* x) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
   Builder& build = reduce.build;
   Value* peak = reduce.keeping(op::ReduceMax, x);
-  Value* shift = build.max(build.min(peak, kLargest), -kLargest);
+  Value* shift = build.max(build.min(peak, kLargestFloat), -kLargestFloat);
   Value* total = reduce.keeping(op::ReduceSum, build.unary(op::Exp, build.sub(x, shift)));
   return reduce.finish(build.add(build.unary(op::Log, total), peak));
 }

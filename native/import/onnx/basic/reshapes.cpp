@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/onnx/table.hpp"
+#include "ops/builders/movement.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -41,20 +42,9 @@ Value* importFlatten(OnnxNode& node, Builder& build) {
   return build.reshape(x, {compose::countOf(build, x, 0, axis), compose::countOf(build, x, axis, rank)});
 }
 
-Value* squeezeAll(Builder& build, Value* x) {
-  if (!x->type.isStatic()) {
-    Value* shape = build.shapeOf(x);
-    Value* kept = build.squeeze(build.unary(op::NonZero, build.notEqual(shape, 1)), {1});
-    return build.reshape(x, {build.gather(shape, kept, 0)});
-  }
-  Ints axes = compose::axisRange(0, x->type.rank());
-  std::erase_if(axes, [&](int64_t axis) { return x->type.dim(axis) != Dim(1); });
-  return build.squeeze(x, axes);
-}
-
 Value* importSqueeze(OnnxNode& node, Builder& build) {
   Value* axes = attributeOrInput(node, build, "axes", 1);
-  if (axes == nullptr || axes->type.count() == 0) return squeezeAll(build, node.input(0));
+  if (axes == nullptr || axes->type.count() == 0) return compose::squeezeAll(build, node.input(0));
   const std::optional<Ints> known = compose::knownInts(axes);
   return known ? build.squeeze(node.input(0), *known) : compose::squeezeAt(build, node.input(0), axes);
 }

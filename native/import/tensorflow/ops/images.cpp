@@ -4,6 +4,7 @@
 #include "import/tensorflow/table.hpp"
 #include "ops/builders/strided_slice.hpp"
 #include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
@@ -39,7 +40,7 @@ Samples sampleBoxes(Builder& build, Value* image, Value* boxes, int64_t axis, in
   Value* at = build.mul(build.mul(build.add(from, to), 0.5F), last);
   if (count != 1) {
     Value* step = build.div(build.mul(build.sub(to, from), last), count - 1);
-    at = build.add(build.mul(from, last), build.mul(build.cast(build.iota(count), Element::F32), step));
+    at = build.add(build.mul(from, last), build.mul(realIota(build, count), step));
   }
   Value* isInside = build.binary(op::And, build.greaterOrEqual(at, 0), build.lessOrEqual(at, last));
   at = build.select(isInside, at, 0);

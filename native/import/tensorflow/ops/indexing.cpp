@@ -1,7 +1,9 @@
 // Gathers, scatters and masks.
+#include "ops/builders/indexing.hpp"
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
 #include "ops/builders/unique.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {
@@ -11,41 +13,16 @@ using compose::axisRange;
 
 Value* indexInput(TfNode& node, Builder& build, size_t index) { return build.cast(node.input(index), Element::I64); }
 
-// The first `batch` axes of x and of the indexes go together.
-Value* gatherInBatches(Builder& build, Value* x, Value* indexes, int64_t axis, int64_t batch) {
-  if (batch == 0) return build.gather(x, indexes, axis);
-  const int64_t rank = x->type.rank();
-  const int64_t indexRank = indexes->type.rank();
-  axis = checkedAxis(axis, rank);
-  batch += batch < 0 ? indexRank : 0;
-  require(batch >= 0 && batch <= axis && batch <= indexRank, "batch_dims does not fit the inputs");
-  x = build.moveAxis(x, axis, batch);
-  Value* starts = build.mul(build.iota(compose::countOf(build, x, 0, batch)), build.dim(x, batch));
-  starts = build.unsqueeze(build.reshape(starts, {build.shapeOf(x, 0, batch)}), axisRange(batch, indexRank));
-  Value* rows = build.reshape(x, {compose::countOf(build, x, 0, batch + 1), build.shapeOf(x, batch + 1, rank)});
-  Value* result = build.gather(rows, build.add(starts, build.cast(indexes, Element::I64)), 0);
-  for (int64_t i = 0; i < axis - batch; ++i) result = build.moveAxis(result, indexRank + i, batch + i);
-  return result;
-}
-
 Value* importGather(TfNode& node, Builder& build) {
   const int64_t batch = node.integer("batch_dims", 0);
   const int64_t first = batch < 0 ? batch + node.input(1)->type.rank() : batch;
-  return gatherInBatches(build, node.input(0), node.input(1), node.op() == "GatherV2" ? node.intInput(2) : first,
-                         batch);
-}
-
-Value* importGatherNd(TfNode& node, Builder& build) {
-  return build.apply(op::GatherND, {node.input(0), indexInput(node, build, 1)}, {{attr::nonNegative, true}});
-}
-
-Value* scatter(Builder& build, Value* x, Value* indexes, Value* updates, const char* reduction) {
-  return build.scatterND(x, indexes, updates, reduction);
+  return compose::gatherInBatches(build, node.input(0), node.input(1),
+                                  node.op() == "GatherV2" ? node.intInput(2) : first, batch);
 }
 
 Value* importScatterNd(TfNode& node, Builder& build) {
   Value* zeros = build.fill({node.input(2, 1)}, node.input(1)->type.element, 0);
-  return scatter(build, zeros, indexInput(node, build, 0), node.input(1), "add");
+  return build.scatterND(zeros, indexInput(node, build, 0), node.input(1), "add");
 }
 
 Value* importTensorScatter(TfNode& node, Builder& build) {
@@ -55,42 +32,26 @@ Value* importTensorScatter(TfNode& node, Builder& build) {
                           : name.ends_with("Max")  ? "max"
                                                    : "add";
   Value* updates = name.ends_with("Sub") ? build.unary(op::Neg, node.input(2)) : node.input(2);
-  return scatter(build, node.input(0), indexInput(node, build, 1), updates, reduction);
+  return build.scatterND(node.input(0), indexInput(node, build, 1), updates, reduction);
 }
 
 Value* importSparseToDense(TfNode& node, Builder& build) {
-  Value* indexes = indexInput(node, build, 0);
-  if (indexes->type.rank() < 2) indexes = build.reshape(indexes, {-1, 1});
-  Value* dense = build.expand(node.input(3, 0), {node.input(1, 1)});
-  return scatter(build, dense, indexes, build.expand(node.input(2), {build.dim(indexes, 0)}), "none");
+  return compose::sparseToDense(build, node.input(0), node.input(1, 1), node.input(2), node.input(3, 0));
 }
 
-Value* importWhere(TfNode& node, Builder& build) { return build.apply(op::NonZero, {node.input(0)}); }
-
 Value* importOneHot(TfNode& node, Builder& build) {
-  Value* indexes = indexInput(node, build, 0);
-  const int64_t rank = indexes->type.rank() + 1;
-  const int64_t axis = checkedAxis(node.integer("axis", -1), rank);
-  Value* classes = build.unsqueeze(build.iota(node.input(1, 0)), axisRange(1, rank - axis));
-  return build.select(build.equal(build.unsqueeze(indexes, {axis}), classes), node.input(2, 0), node.input(3, 0));
+  Value* isOn = compose::oneHot(build, node.input(0), node.input(1, 0), node.integer("axis", -1));
+  return build.select(isOn, node.input(2, 0), node.input(3, 0));
 }
 
 Value* importReverseSequence(TfNode& node, Builder& build) {
-  const int64_t rank = node.input(0)->type.rank();
-  const int64_t batch = checkedAxis(node.integer("batch_dim", 0), rank);
-  const int64_t time = checkedAxis(node.integer("seq_dim"), rank);
-  require(batch != time, "batch_dim and seq_dim are the same");
-  Value* x = build.moveAxis(node.input(0), batch, 0);
-  const int64_t axis = time < batch ? time + 1 : time;
-  Value* lengths = build.unsqueeze(build.list({node.input(1, 1)}), {1});
-  Value* steps = build.iota(build.dim(x, axis));
-  Value* sources = build.select(build.less(steps, lengths), build.sub(build.sub(lengths, 1), steps), steps);
-  return build.moveAxis(gatherInBatches(build, x, sources, axis, 1), 0, batch);
+  return compose::reverseSequences(build, node.input(0), node.input(1, 1), node.integer("batch_dim", 0),
+                                   node.integer("seq_dim"));
 }
 
 Value* importMatrixBandPart(TfNode& node, Builder& build) {
   Value* x = node.input(0);
-  Value* above = build.sub(build.iota(build.dim(x, -1)), build.unsqueeze(build.iota(build.dim(x, -2)), {1}));
+  Value* above = compose::diagonalOffsets(build, x);
   const auto within = [&](Value* distance, Value* limit) {
     return build.binary(op::Or, build.less(limit, 0), build.lessOrEqual(distance, limit));
   };
@@ -102,14 +63,14 @@ Value* importMatrixBandPart(TfNode& node, Builder& build) {
 Value* importInvertPermutation(TfNode& node, Builder& build) {
   Value* x = node.input(0, 1);
   Value* places = build.cast(build.iota(build.dim(x, 0)), x->type.element);
-  return scatter(build, x, build.unsqueeze(indexInput(node, build, 0), {1}), places, "none");
+  return build.scatterND(x, build.unsqueeze(indexInput(node, build, 0), {1}), places);
 }
 
 Items importListDiff(TfNode& node, Builder& build) {
   Value* x = node.input(0, 1);
   Value* matches = build.cast(build.equal(build.unsqueeze(x, {1}), node.input(1, 1)), Element::I32);
   Value* isKept = build.equal(build.reduce(op::ReduceSum, matches, {1}, false), 0);
-  Value* places = build.squeeze(build.apply(op::NonZero, {isKept}), {1});
+  Value* places = compose::placesOf(build, isKept);
   return {build.gather(x, places, 0), build.cast(places, node.element("out_idx", kInt32))};
 }
 
@@ -127,7 +88,7 @@ Items importDynamicPartition(TfNode& node, Builder& build) {
   Items parts;
   for (int64_t i = 0; i < count; ++i) {
     Value* places = build.apply(op::NonZero, {build.equal(node.input(1), i)});
-    parts.emplace_back(build.apply(op::GatherND, {node.input(0), places}, {{attr::nonNegative, true}}));
+    parts.emplace_back(compose::gatherND(build, node.input(0), places));
   }
   return parts;
 }
@@ -146,26 +107,21 @@ Value* importDynamicStitch(TfNode& node, Builder& build) {
     Value* places = build.list({indexes[i]});
     Value* rows =
         build.reshape(node.input(count + i), {build.dim(places, 0), build.shapeOf(result, 1, result->type.rank())});
-    result = scatter(build, result, build.unsqueeze(places, {1}), rows, "none");
+    result = build.scatterND(result, build.unsqueeze(places, {1}), rows);
   }
   return result;
-}
-
-Value* countAlongLast(Builder& build, Value* holds) {
-  return build.reduce(op::ReduceSum, build.cast(holds, Element::I32), {-1}, false);
 }
 
 Value* importBound(TfNode& node, Builder& build) {
   Value* sorted = build.unsqueeze(node.input(0, 2), {1});
   Value* x = build.unsqueeze(node.input(1, 2), {2});
   Value* isBefore = node.op() == "LowerBound" ? build.less(sorted, x) : build.lessOrEqual(sorted, x);
-  return build.cast(countAlongLast(build, isBefore), node.element("out_type", kInt32));
+  Value* counts = build.reduce(op::ReduceSum, build.cast(isBefore, Element::I32), {-1}, false);
+  return build.cast(counts, node.element("out_type", kInt32));
 }
 
 Value* importBucketize(TfNode& node, Builder& build) {
-  const Floats boundaries = node.floats("boundaries");
-  Value* x = build.unsqueeze(build.cast(node.input(0), Element::F32), {-1});
-  return countAlongLast(build, build.greaterOrEqual(x, build.floats({std::ssize(boundaries)}, boundaries)));
+  return compose::bucketize(build, node.input(0), node.floats("boundaries"));
 }
 
 // tf.eye and tf.linalg.diag, on the main diagonal of square matrices.
@@ -180,31 +136,15 @@ Value* importMatrixDiag(TfNode& node, Builder& build) {
                       isPlain ? Operand(0) : node.input(4, 0));
 }
 
-// Rows whose segment is negative go to a spare one.
-Value* reduceSegments(Builder& build, Value* x, Value* segments, Value* count, const char* reduction, Operand empty) {
-  const int64_t leading = segments->type.rank();
-  Value* rest = build.shapeOf(x, leading, x->type.rank());
-  segments = build.cast(segments, Element::I64);
-  count = build.cast(count, Element::I64);
-  Value* places = build.unsqueeze(build.select(build.less(segments, 0), count, segments), {leading});
-  Value* all = scatter(build, build.fill({build.add(count, 1), rest}, x->type.element, empty), places, x, reduction);
-  return build.slice(all, 0, 0, count);
-}
-
 Value* sumSegments(Builder& build, Value* x, Value* segments, Value* count) {
-  return reduceSegments(build, x, segments, count, "add", 0);
+  return compose::reduceSegments(build, x, segments, count, "add", 0);
 }
 
 Value* importUnsortedSegmentExtreme(TfNode& node, Builder& build) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
   if (!isFloat(node.input(0)->type.element)) fail(Code::UnsupportedType, "only floats are supported");
   const bool isMax = node.op().ends_with("Max");
-  return reduceSegments(build, node.input(0), node.input(1), node.input(2, 0), isMax ? "max" : "min",
-                        isMax ? -kLargest : kLargest);
-}
-
-Value* importUnsortedSegmentSum(TfNode& node, Builder& build) {
-  return sumSegments(build, node.input(0), node.input(1), node.input(2, 0));
+  return compose::reduceSegments(build, node.input(0), node.input(1), node.input(2, 0), isMax ? "max" : "min",
+                                 isMax ? -kLargestFloat : kLargestFloat);
 }
 
 Value* importSegments(TfNode& node, Builder& build) {
@@ -212,9 +152,7 @@ Value* importSegments(TfNode& node, Builder& build) {
   const bool isSparse = node.op().starts_with("Sparse");
   Value* x = isSparse ? build.gather(node.input(0), node.input(1, 1), 0) : node.input(0);
   Value* segments = build.cast(node.input(isSparse ? 2 : 1, 1), Element::I64);
-  Value* count = node.op().ends_with("WithNumSegments")
-                     ? node.input(3, 0)
-                     : build.add(build.reduce(op::ReduceMax, build.list({-1, segments}), {0}, false), 1);
+  Value* count = node.op().ends_with("WithNumSegments") ? node.input(3, 0) : nullptr;
   Value* sums = sumSegments(build, x, segments, count);
   if (node.op().find("Sum") != std::string_view::npos) return sums;
   Value* sizes = sumSegments(build, build.fill({build.dim(x, 0)}, x->type.element, 1), segments, count);
@@ -227,18 +165,18 @@ Value* importSegments(TfNode& node, Builder& build) {
 OpRows indexingOps() {
   return {
       {"Gather GatherV2 ResourceGather", importGather},
-      {"GatherNd ResourceGatherNd", importGatherNd},
+      {"GatherNd ResourceGatherNd", compose::gatherND},
       {"ScatterNd", importScatterNd},
       {"TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMin TensorScatterMax", importTensorScatter},
       {"SparseToDense", importSparseToDense},
-      {"Where", importWhere},
+      {"Where", op::NonZero},
       {"OneHot", importOneHot},
       {"ReverseSequence", importReverseSequence},
       {"MatrixBandPart", importMatrixBandPart},
       {"InvertPermutation", importInvertPermutation},
       {"ListDiff", importListDiff, outputs("out idx")},
       {"Unique UniqueWithCounts", importUnique, outputs("y idx count")},
-      {"UnsortedSegmentSum", importUnsortedSegmentSum},
+      {"UnsortedSegmentSum", sumSegments},
       {"UnsortedSegmentMax UnsortedSegmentMin", importUnsortedSegmentExtreme, "Of floats."},
       {"SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN SparseSegmentSumWithNumSegments "
        "SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments",

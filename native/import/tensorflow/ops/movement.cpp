@@ -1,4 +1,5 @@
 // Ops that reshape, join, cut and pad.
+#include "ops/builders/movement.hpp"
 #include "import/tensorflow/table.hpp"
 #include "ops/builders/channels_last.hpp"
 #include "ops/builders/strided_slice.hpp"
@@ -21,18 +22,8 @@ Value* importReshape(TfNode& node, Builder& build) { return build.reshape(node.i
 Value* importExpandDims(TfNode& node, Builder& build) { return build.unsqueeze(node.input(0), {node.intInput(1)}); }
 
 Value* importSqueeze(TfNode& node, Builder& build) {
-  Value* x = node.input(0);
-  Ints axes = node.ints("squeeze_dims");
-  if (!axes.empty()) return build.squeeze(x, axes);
-  if (!x->type.isStatic()) {
-    Value* shape = build.shapeOf(x);
-    Value* kept = build.squeeze(build.apply(op::NonZero, {build.notEqual(shape, 1)}), {1});
-    return build.reshape(x, {build.gather(shape, kept, 0)});
-  }
-  for (int64_t axis = 0; axis < x->type.rank(); ++axis) {
-    if (x->type.dim(axis) == 1) axes.push_back(axis);
-  }
-  return build.squeeze(x, axes);
+  const Ints axes = node.ints("squeeze_dims");
+  return axes.empty() ? compose::squeezeAll(build, node.input(0)) : build.squeeze(node.input(0), axes);
 }
 
 Value* importTranspose(TfNode& node, Builder& build) {
@@ -52,47 +43,19 @@ Value* importConcatV2(TfNode& node, Builder& build) {
 }
 
 Value* importPack(TfNode& node, Builder& build) {
-  const int64_t axis = node.integer("axis", 0);
-  Values parts = node.inputs(0, node.inputCount());
-  for (Value*& part : parts) part = build.unsqueeze(part, {axis});
-  return build.concat(parts, axis);
+  return compose::stack(build, node.inputs(0, node.inputCount()), node.integer("axis", 0));
 }
 
-Items importUnpack(TfNode& node, Builder& build) {
-  const int64_t axis = node.integer("axis", 0);
-  Items parts;
-  for (int64_t i = 0, count = partCount(node, "num"); i < count; ++i) {
-    parts.emplace_back(build.squeeze(build.slice(node.input(0), axis, i, i + 1), {axis}));
-  }
-  return parts;
+Values importUnpack(TfNode& node, Builder& build) {
+  return compose::unstack(build, node.input(0), node.integer("axis", 0), partCount(node, "num"));
 }
 
-Items importSplit(TfNode& node, Builder& build) {
-  const int64_t axis = node.intInput(0);
-  const int64_t count = partCount(node, "num_split");
-  Value* x = node.input(1);
-  Value* size = build.div(build.dim(x, axis), count);
-  Items parts;
-  for (int64_t i = 0; i < count; ++i)
-    parts.emplace_back(build.slice(x, axis, build.mul(size, i), build.mul(size, i + 1)));
-  return parts;
+Values importSplit(TfNode& node, Builder& build) {
+  return compose::splitEvenly(build, node.input(1), node.intInput(0), partCount(node, "num_split"));
 }
 
-Items importSplitV(TfNode& node, Builder& build) {
-  const int64_t axis = node.intInput(2);
-  Value* x = node.input(0);
-  Value* given = build.list({node.input(1)});
-  // One size may be -1, for the rest.
-  Value* rest = build.sub(build.dim(x, axis), build.reduce(op::ReduceSum, build.max(given, 0), {0}, false));
-  Value* start = build.scalar(Element::I64, 0);
-  Items parts;
-  for (int64_t i = 0, count = partCount(node, "num_split"); i < count; ++i) {
-    Value* size = compose::entryOf(build, given, i);
-    const std::optional<Ints> known = compose::knownInts(size);
-    Value* end = build.add(start, known && known->at(0) >= 0 ? size : build.select(build.less(size, 0), rest, size));
-    parts.emplace_back(build.slice(x, axis, std::exchange(start, end), end));
-  }
-  return parts;
+Values importSplitV(TfNode& node, Builder& build) {
+  return compose::splitBySizes(build, node.input(0), node.intInput(2), node.input(1), partCount(node, "num_split"));
 }
 
 Value* importSlice(TfNode& node, Builder& build) {
@@ -106,11 +69,7 @@ Value* importStridedSlice(TfNode& node, Builder& build) {
   return compose::stridedSlice(build, node.input(0), node.input(1, 1), node.input(2, 1), node.intsInput(3), masks);
 }
 
-Value* importReverse(TfNode& node, Builder& build) {
-  Value* x = node.input(0);
-  for (const int64_t axis : node.intsInput(1)) x = build.reverse(x, axis);
-  return x;
-}
+Value* importReverse(TfNode& node, Builder& build) { return compose::reverse(build, node.input(0), node.intsInput(1)); }
 
 Value* importRoll(TfNode& node, Builder& build) {
   Value* x = node.input(0);
@@ -123,12 +82,6 @@ Value* importRoll(TfNode& node, Builder& build) {
   }
   return x;
 }
-
-Value* importTile(TfNode& node, Builder& build) {
-  return build.apply(op::Tile, {node.input(0), build.list({node.input(1)})});
-}
-
-Value* importBroadcastTo(TfNode& node, Builder& build) { return build.expand(node.input(0), {node.input(1)}); }
 
 Value* importBroadcastArgs(TfNode& node, Builder& build) {
   Values shapes{node.input(0, 1), node.input(1, 1)};
@@ -168,8 +121,8 @@ OpRows movementOps() {
       {"StridedSlice", importStridedSlice, "With constant strides."},
       {"ReverseV2", importReverse, kAxis},
       {"Roll", importRoll, kAxis},
-      {"Tile", importTile},
-      {"BroadcastTo", importBroadcastTo},
+      {"Tile", compose::tile},
+      {"BroadcastTo", compose::broadcastTo},
       {"BroadcastArgs", importBroadcastArgs},
       {"Pad PadV2", importPad},
       {"MirrorPad", importMirrorPad},

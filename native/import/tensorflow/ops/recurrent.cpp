@@ -29,9 +29,8 @@ Values lstmStep(TfNode& node, Builder& build, Value* x, Value* cell, Value* hidd
   return {input, cell, forget, output, candidate, squashed, build.mul(squashed, output)};
 }
 
-Items importLstmCell(TfNode& node, Builder& build) {
-  const Values results = lstmStep(node, build, node.input(0, 2), node.input(1, 2), node.input(2, 2), 3);
-  return {results.begin(), results.end()};
+Values importLstmCell(TfNode& node, Builder& build) {
+  return lstmStep(node, build, node.input(0, 2), node.input(1, 2), node.input(2, 2), 3);
 }
 
 Items importBlockLstm(TfNode& node, Builder& build) {

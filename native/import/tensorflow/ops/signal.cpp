@@ -4,6 +4,7 @@
 #include <numbers>
 #include "import/tensorflow/table.hpp"
 #include "ops/builders/fourier.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/bounds.hpp"
 
 namespace tomnn::tensorflow {
@@ -85,9 +86,9 @@ Value* melFilters(TfNode& node, Builder& build, Value* bins, int64_t bands) {
   Value* spacing = build.div(build.sub(mel(node.real("upper_frequency_limit", 4000)), low), bands + 1);
   Value* binWidth = build.div(build.cast(compose::toScalar(build, node.input(1)), Element::F32),
                               build.cast(build.mul(build.sub(bins, 1), 2), Element::F32));
-  Value* bin = build.unsqueeze(build.cast(build.iota(bins), Element::F32), {1});
+  Value* bin = build.unsqueeze(realIota(build, bins), {1});
   Value* position = build.div(build.sub(mel(build.mul(bin, binWidth)), low), spacing);
-  Value* centres = build.add(build.cast(build.iota(bands), Element::F32), 1);
+  Value* centres = build.add(realIota(build, bands), 1);
   Value* triangles = build.unary(op::Relu, build.sub(1, build.unary(op::Abs, build.sub(position, centres))));
   Value* firstBin = build.unary(op::Floor, build.add(build.div(lowest, binWidth), 1.5F));
   return build.mul(triangles, build.cast(build.greaterOrEqual(bin, firstBin), Element::F32));

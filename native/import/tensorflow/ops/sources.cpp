@@ -2,6 +2,7 @@
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
@@ -68,7 +69,7 @@ Value* importLinSpace(TfNode& node, Builder& build) {
   Value* count = node.input(2, 0);
   Value* step = build.div(build.sub(node.input(1, 0), node.input(0, 0)),
                           build.cast(build.max(build.sub(count, 1), 1), Element::F32));
-  return build.add(node.input(0), build.mul(build.cast(build.iota(count), Element::F32), step));
+  return build.add(node.input(0), build.mul(realIota(build, count), step));
 }
 
 Value* importRandom(TfNode& node, Builder& build) {

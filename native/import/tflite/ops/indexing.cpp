@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "import/tflite/table.hpp"
+#include "ops/builders/indexing.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/builders/strided_slice.hpp"
 #include "ops/builders/unique.hpp"
@@ -15,70 +16,28 @@ using compose::toScalar;
 
 Value* indexesAt(LiteNode& node, Builder& build, size_t input) { return build.cast(node.input(input), Element::I64); }
 
-Value* scatter(Builder& build, Value* x, Value* indexes, Value* updates, const char* reduction) {
-  return build.scatterND(x, indexes, updates, reduction);
-}
-
-// The batch axes are merged with the gathered one, and each batch entry's indexes are moved to its part of that.
 Value* importGather(LiteNode& node, Builder& build) {
-  Value* x = node.input(0);
-  Value* indexes = node.input(1);
-  int64_t axis = node.options("Gather").integer("axis");
-  int64_t batch = node.options("Gather").integer("batch_dims");
-  if (batch < 0) batch += indexes->type.rank();
-  if (batch == 0) return build.gather(x, indexes, axis);
-  const int64_t rank = x->type.rank();
-  const int64_t indexRank = indexes->type.rank();
-  axis = checkedAxis(axis, rank);
-  require(batch > 0 && batch <= axis && batch <= indexRank, "there cannot be ", batch, " batch axes");
-  Value* starts = build.mul(build.iota(compose::countOf(build, x, 0, batch)), build.dim(x, axis));
-  starts = placeAt(build, build.reshape(starts, {build.shapeOf(x, 0, batch)}), 0, indexRank);
-  x = build.moveAxis(x, axis, batch);
-  Value* rows = build.reshape(x, {-1, build.shapeOf(x, batch + 1, rank)});
-  Value* taken = build.gather(rows, build.add(indexesAt(node, build, 1), starts), 0);
-  for (int64_t i = 0; i < axis - batch; ++i) taken = build.moveAxis(taken, indexRank + i, batch + i);
-  return taken;
+  const FlatTable options = node.options("Gather");
+  return compose::gatherInBatches(build, node.input(0), node.input(1), options.integer("axis"),
+                                  options.integer("batch_dims"));
 }
 
 Value* importEmbeddingLookup(LiteNode& node, Builder& build) { return build.gather(node.input(1), node.input(0), 0); }
-
-Value* importGatherNd(LiteNode& node, Builder& build) {
-  return build.apply(op::GatherND, {node.input(0), indexesAt(node, build, 1)}, {{attr::nonNegative, true}});
-}
 
 Value* importScatterNd(LiteNode& node, Builder& build) {
   Value* updates = node.input(1);
   const bool isMask = updates->type.element == Element::Bool;
   if (isMask) updates = build.cast(updates, Element::I32);
-  return scatter(build, build.fill({node.input(2)}, updates->type.element, 0), indexesAt(node, build, 0), updates,
-                 "add");
-}
-
-Value* importSparseToDense(LiteNode& node, Builder& build) {
-  Value* indexes = indexesAt(node, build, 0);
-  if (indexes->type.rank() < 2) indexes = build.reshape(indexes, {-1, 1});
-  Value* background = build.expand(toScalar(build, node.input(3)), {node.input(1)});
-  return scatter(build, background, indexes, build.expand(node.input(2), {build.dim(indexes, 0)}), "none");
-}
-
-// Entries with a negative segment go to one more, which is dropped.
-Value* reduceSegments(LiteNode& node, Builder& build, Value* count, const char* reduction, Operand empty) {
-  Value* x = node.input(0);
-  Value* segments = indexesAt(node, build, 1);
-  Value* entry = build.shapeOf(x, segments->type.rank(), x->type.rank());
-  segments = build.reshape(build.select(build.less(segments, 0), count, segments), {-1, 1});
-  Value* reduced = scatter(build, build.fill({build.add(count, 1), entry}, x->type.element, empty), segments,
-                           build.reshape(x, {build.dim(segments, 0), entry}), reduction);
-  return build.slice(reduced, 0, 0, count);
+  return build.scatterND(build.fill({node.input(2)}, updates->type.element, 0), indexesAt(node, build, 0), updates,
+                         "add");
 }
 
 Value* reduceUnsorted(LiteNode& node, Builder& build, const char* reduction, Operand empty) {
-  return reduceSegments(node, build, toScalar(build, indexesAt(node, build, 2)), reduction, empty);
+  return compose::reduceSegments(build, node.input(0), node.input(1), node.input(2), reduction, empty);
 }
 
 Value* importSegmentSum(LiteNode& node, Builder& build) {
-  Value* count = build.add(build.reduce(op::ReduceMax, build.list({-1, node.input(1)}), {0}, false), 1);
-  return reduceSegments(node, build, count, "add", 0);
+  return compose::reduceSegments(build, node.input(0), node.input(1), nullptr, "add", 0);
 }
 
 Value* importUnsortedSum(LiteNode& node, Builder& build) { return reduceUnsorted(node, build, "add", 0); }
@@ -117,20 +76,14 @@ Value* importDynamicUpdateSlice(LiteNode& node, Builder& build) {
 }
 
 Value* importOneHot(LiteNode& node, Builder& build) {
-  const int64_t rank = node.input(0)->type.rank() + 1;
-  const int64_t axis = checkedAxis(node.options("OneHot").integer("axis"), rank);
-  Value* classes = placeAt(build, build.iota(toScalar(build, node.input(1))), axis, rank);
-  return build.select(build.equal(build.unsqueeze(indexesAt(node, build, 0), {axis}), classes),
-                      toScalar(build, node.input(2)), toScalar(build, node.input(3)));
-}
-
-Value* isDiagonal(Builder& build, Value* rows, Value* columns) {
-  return build.equal(build.unsqueeze(build.iota(rows), {1}), build.iota(columns));
+  Value* isOn =
+      compose::oneHot(build, node.input(0), toScalar(build, node.input(1)), node.options("OneHot").integer("axis"));
+  return build.select(isOn, toScalar(build, node.input(2)), toScalar(build, node.input(3)));
 }
 
 Value* importMatrixDiag(LiteNode& node, Builder& build) {
   Value* size = build.dim(node.input(0), -1);
-  return build.select(isDiagonal(build, size, size), build.unsqueeze(node.input(0), {-1}), 0);
+  return build.select(compose::mainDiagonal(build, size, size), build.unsqueeze(node.input(0), {-1}), 0);
 }
 
 Value* importMatrixSetDiag(LiteNode& node, Builder& build) {
@@ -138,19 +91,14 @@ Value* importMatrixSetDiag(LiteNode& node, Builder& build) {
   Value* rows = build.dim(x, -2);
   Value* nearest = build.min(build.iota(rows), build.sub(build.dim(node.input(1), -1), 1));
   Value* diagonal = build.unsqueeze(build.gather(node.input(1), nearest, -1), {-1});
-  return build.select(isDiagonal(build, rows, build.dim(x, -1)), diagonal, x);
+  return build.select(compose::mainDiagonal(build, rows, build.dim(x, -1)), diagonal, x);
 }
 
 Value* importReverseSequence(LiteNode& node, Builder& build) {
-  Value* x = node.input(0);
-  const int64_t rank = x->type.rank();
-  const int64_t time = checkedAxis(node.options("ReverseSequence").integer("seq_dim"), rank);
-  const int64_t batch = checkedAxis(node.options("ReverseSequence").integer("batch_dim"), rank);
+  const FlatTable options = node.options("ReverseSequence");
   require(node.input(1)->type.rank() == 1, "the lengths must be a vector");
-  Value* steps = placeAt(build, build.iota(build.dim(x, time)), time, rank);
-  Value* mirrored = build.sub(build.sub(placeAt(build, indexesAt(node, build, 1), batch, rank), 1), steps);
-  Value* sources = build.expand(build.select(build.less(mirrored, 0), steps, mirrored), {build.shapeOf(x)});
-  return build.apply(op::GatherElements, {x, sources}, {{attr::axis, time}, {attr::nonNegative, true}});
+  return compose::reverseSequences(build, node.input(0), node.input(1), options.integer("batch_dim"),
+                                   options.integer("seq_dim"));
 }
 
 Value* importWhere(LiteNode& node, Builder& build) {
@@ -170,14 +118,14 @@ OpRows indexingOps() {
       {"DYNAMIC_UPDATE_SLICE", importDynamicUpdateSlice, Moves},
       {"EMBEDDING_LOOKUP", importEmbeddingLookup, Moves},
       {"GATHER", importGather, Moves},
-      {"GATHER_ND", importGatherNd, Moves},
+      {"GATHER_ND", compose::gatherND, Moves},
       {"MATRIX_DIAG", importMatrixDiag, Moves},
       {"MATRIX_SET_DIAG", importMatrixSetDiag, Moves},
       {"ONE_HOT", importOneHot, Moves},
       {"REVERSE_SEQUENCE", importReverseSequence, Moves},
       {"SCATTER_ND", importScatterNd},
       {"SEGMENT_SUM", importSegmentSum},
-      {"SPARSE_TO_DENSE", importSparseToDense, Moves},
+      {"SPARSE_TO_DENSE", compose::sparseToDense, Moves},
       {"UNIQUE", importUnique},
       {"UNSORTED_SEGMENT_MAX", importUnsortedMax},
       {"UNSORTED_SEGMENT_MIN", importUnsortedMin},

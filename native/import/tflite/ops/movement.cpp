@@ -1,15 +1,14 @@
 // Shapes, and ops that rearrange elements.
+#include "ops/builders/movement.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/builders/channels_last.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/builders/strided_slice.hpp"
-#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::tflite {
 namespace {
 
-using compose::entryOf;
 using compose::toScalar;
 
 Value* importShape(LiteNode& node, Builder& build) { return build.shapeOf(node.input(0)); }
@@ -52,57 +51,20 @@ Value* importConcatenation(LiteNode& node, Builder& build) {
 }
 
 Value* importPack(LiteNode& node, Builder& build) {
-  const int64_t axis = node.options("Pack").integer("axis");
-  Values parts = node.inputs();
-  for (Value*& part : parts) part = build.unsqueeze(part, {axis});
-  return build.concat(parts, axis);
+  return compose::stack(build, node.inputs(), node.options("Pack").integer("axis"));
 }
 
 Values importUnpack(LiteNode& node, Builder& build) {
-  Value* x = node.input(0);
-  const int64_t axis = checkedAxis(node.options("Unpack").integer("axis"), x->type.rank());
-  const auto count = static_cast<int64_t>(node.outputCount());
-  require(!conflict(x->type.dim(axis), count), describe(x->type), " does not have ", count, " entries on axis ", axis);
-  Values parts;
-  for (int64_t i = 0; i < count; ++i) parts.push_back(entryAt(build, x, axis, i));
-  return parts;
-}
-
-Values splitBySizes(Builder& build, Value* x, int64_t axis, const Values& sizes) {
-  Values parts;
-  Value* start = build.scalar(Element::I64, 0);
-  for (Value* size : sizes) {
-    Value* end = build.add(start, size);
-    parts.push_back(build.slice(x, axis, std::exchange(start, end), end));
-  }
-  return parts;
+  return compose::unstack(build, node.input(0), node.options("Unpack").integer("axis"), node.outputCount());
 }
 
 Values importSplit(LiteNode& node, Builder& build) {
-  const int64_t axis = node.constantInt(0, "the axis");
-  require(node.outputCount() > 0, "there must be at least one part");
-  Value* size = build.div(build.dim(node.input(1), axis), node.outputCount());
-  return splitBySizes(build, node.input(1), axis, Values(node.outputCount(), size));
+  return compose::splitEvenly(build, node.input(1), node.constantInt(0, "the axis"), node.outputCount());
 }
 
-// One size may be -1, and takes the rest.
 Values importSplitV(LiteNode& node, Builder& build) {
-  const int64_t axis = node.constantInt(2, "the axis");
-  Value* given = build.list({node.input(1)});
-  const auto count = static_cast<int64_t>(node.outputCount());
-  require(given->type.count() == count, "there must be a size for each of the ", count, " parts");
-  Value* rest = build.sub(build.dim(node.input(0), axis), build.reduce(op::ReduceSum, build.max(given, 0), {0}, false));
-  Values sizes;
-  for (int64_t i = 0; i < count; ++i) {
-    Value* size = entryOf(build, given, i);
-    const bool isGiven = compose::knownInts(size).value_or(Ints{-1})[0] >= 0;
-    sizes.push_back(isGiven ? size : build.select(build.less(size, 0), rest, size));
-  }
-  return splitBySizes(build, node.input(0), axis, sizes);
-}
-
-Value* importSlice(LiteNode& node, Builder& build) {
-  return compose::sliceBySize(build, node.input(0), node.input(1), node.input(2));
+  return compose::splitBySizes(build, node.input(0), node.constantInt(2, "the axis"), node.input(1),
+                               node.outputCount());
 }
 
 Value* importStridedSlice(LiteNode& node, Builder& build) {
@@ -125,16 +87,9 @@ Value* importMirrorPad(LiteNode& node, Builder& build) {
 }
 
 Value* importReverse(LiteNode& node, Builder& build) {
-  Value* x = node.input(0);
-  for (const int64_t axis : node.constantInts(1, "the axes")) x = build.reverse(x, axis);
-  return x;
+  return compose::reverse(build, node.input(0), node.constantInts(1, "the axes"));
 }
 
-Value* importTile(LiteNode& node, Builder& build) {
-  return build.apply(op::Tile, {node.input(0), build.list({node.input(1)})});
-}
-
-Value* importBroadcastTo(LiteNode& node, Builder& build) { return build.expand(node.input(0), {node.input(1)}); }
 Value* importFill(LiteNode& node, Builder& build) {
   return build.expand(toScalar(build, node.input(1)), {node.input(0)});
 }
@@ -152,12 +107,6 @@ Value* importBroadcastArgs(LiteNode& node, Builder& build) {
   return build.select(build.equal(a, 1), lengthened(node.input(1)), a);
 }
 
-Value* importRange(LiteNode& node, Builder& build) {
-  Values bounds;
-  for (size_t i = 0; i < 3; ++i) bounds.push_back(toScalar(build, node.input(i)));
-  return build.apply(op::Range, bounds);
-}
-
 }  // namespace
 
 OpRows movementOps() {
@@ -165,7 +114,7 @@ OpRows movementOps() {
   constexpr std::string_view kAxis = "With constant axes.";
   return {
       {"BROADCAST_ARGS", importBroadcastArgs},
-      {"BROADCAST_TO", importBroadcastTo, Moves},
+      {"BROADCAST_TO", compose::broadcastTo, Moves},
       {"CONCATENATION", importConcatenation, Moves},
       {"EXPAND_DIMS", importExpandDims, Moves, kAxis},
       {"FILL", importFill, Moves},
@@ -173,17 +122,17 @@ OpRows movementOps() {
       {"PACK", importPack, Moves},
       {"PAD", importPad, Moves},
       {"PADV2", importPad, Moves},
-      {"RANGE", importRange},
+      {"RANGE", compose::range},
       {"RANK", importRank, Complex},
       {"RESHAPE", importReshape, Moves},
       {"REVERSE_V2", importReverse, Moves, kAxis},
       {"SHAPE", importShape, Complex},
-      {"SLICE", importSlice, Moves},
+      {"SLICE", compose::sliceBySize, Moves},
       {"SPLIT", importSplit, Moves, kAxis},
       {"SPLIT_V", importSplitV, Moves, kAxis},
       {"SQUEEZE", importSqueeze, Moves},
       {"STRIDED_SLICE", importStridedSlice, Moves, "With constant strides."},
-      {"TILE", importTile, Moves},
+      {"TILE", compose::tile, Moves},
       {"TRANSPOSE", importTranspose, Moves, kAxis},
       {"UNPACK", importUnpack, Moves},
       {"ZEROS_LIKE", importZerosLike, Moves},

@@ -53,29 +53,6 @@ class LayerState {
   Variable* variable_ = nullptr;
 };
 
-// Gives the next states, the first of which is also the step's output.
-using Step = std::function<Values(Value* input, const Values& states)>;
-
-// Returns the last states, and then the outputs.
-Values scan(Builder& build, Value* inputs, Values states, const Step& step) {
-  const Dim length = inputs->type.dim(0);
-  if (!length.isStatic() || length == 0 || length.value() > kMostUnrolledSteps) {
-    return build.loop(build.dim(inputs, 0), nullptr, states, [&](Value* time, const Values& carried) {
-      Values results = step(build.gather(inputs, time, 0), carried);
-      results.push_back(results[0]);
-      results.insert(results.begin(), nullptr);
-      return results;
-    });
-  }
-  Values outputs;
-  for (int64_t time = 0; time < length.value(); ++time) {
-    states = step(entryAt(build, inputs, 0, time), states);
-    outputs.push_back(build.unsqueeze(states[0], {0}));
-  }
-  states.push_back(build.concat(outputs, 0));
-  return states;
-}
-
 Value* timesTransposed(Builder& build, Value* x, Value* weights) {
   return build.matMul(x, build.transpose(weights, {1, 0}));
 }
@@ -119,12 +96,15 @@ class Lstm {
       recurrent_ = build_.transpose(stacked(kRecurrentWeights, usedGates()), {1, 0});
       for (size_t part = kPeepholes; part < kParts; ++part) parts_[part] = has(part) ? tensor(part) : nullptr;
       for (const size_t gate : usedGates()) norms_[gate] = isNormalized() ? node_.input(*at_.norms + gate) : nullptr;
-      results = scan(build_, projected, {h_.first, c_.first},
-                     [&](Value* input, const Values& states) { return step(input, states[0], states[1]); });
+      results = scanSteps(build_, projected, kMostUnrolledSteps, false, {h_.first, c_.first},
+                          [&](Operand time, Values& states) {
+                            states = step(entryAtTime(build_, projected, time), states[0], states[1]);
+                            return states[0];
+                          });
     }
-    h_.keep(results[0]);
-    c_.keep(results[1]);
-    return results[2];
+    h_.keep(results[1]);
+    c_.keep(results[2]);
+    return results[0];
   }
 
  private:
@@ -179,7 +159,8 @@ class Lstm {
                           .states = {oneWay(h_.first), oneWay(c_.first)},
                           .hidden = cells_.value()};
     const Values results = build_.create(op::Lstm, cell.operands(), cell.attributes());
-    return {build_.squeeze(results[1], {0}), build_.squeeze(results[2], {0}), build_.squeeze(results[0], {1})};
+    const Values states{build_.squeeze(results[1], {0}), build_.squeeze(results[2], {0})};
+    return {build_.squeeze(results[0], {1}), states[0], states[1]};
   }
 
   Values step(Value* input, Value* h, Value* c) const {
@@ -235,11 +216,13 @@ Value* rnn(LiteNode& node, Builder& build, const FlatTable& options, const Direc
   Value* recurrent = build.transpose(node.weights(at.weights + 1), {1, 0});
   const LayerState h(node, build, at.states, x, recurrent->type.dim(0));
   Value* projected = build.add(timesTransposed(build, x, node.weights(at.weights)), node.input(at.weights + 2));
-  const Values results = scan(build, projected, {h.first}, [&](Value* input, const Values& states) {
-    return Values{activate(build, build.add(input, build.matMul(states[0], recurrent)), options)};
-  });
-  h.keep(results[0]);
-  return results[1];
+  const Values results =
+      scanSteps(build, projected, kMostUnrolledSteps, false, {h.first}, [&](Operand time, Values& states) {
+        Value* input = entryAtTime(build, projected, time);
+        return states[0] = activate(build, build.add(input, build.matMul(states[0], recurrent)), options);
+      });
+  h.keep(results[1]);
+  return results[0];
 }
 
 Value* oneStep(LiteNode& node, Builder& build, Layer layer, const FlatTable& options, const Direction& at) {

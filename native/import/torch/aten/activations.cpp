@@ -6,10 +6,7 @@
 namespace tomnn::torch {
 namespace {
 
-template <const OpDef& op>
-Value* importPlain(AtenCall& call, Builder& build) {
-  return build.unary(op, &op == &op::Relu ? call.tensor(0) : call.floats(0));
-}
+Value* importRelu(AtenCall& call, Builder& build) { return build.unary(op::Relu, call.tensor(0)); }
 
 Value* importRelu6(AtenCall& call, Builder& build) { return build.clamp(call.tensor(0), 0, 6); }
 
@@ -38,22 +35,11 @@ Value* importElu(AtenCall& call, Builder& build) {
   return compose::elu(build, call.floats(0), call.real(1, 1));
 }
 
-Value* importSelu(AtenCall& call, Builder& build) {
-  return build.mul(compose::elu(build, call.floats(0), 1.6732632F), 1.050701F);
-}
-
-Value* importCelu(AtenCall& call, Builder& build) {
-  Value* x = call.floats(0);
-  const float alpha = call.real(1, 1);
-  return build.select(build.greater(x, 0), x,
-                      build.mul(build.sub(build.unary(op::Exp, build.div(x, alpha)), 1), alpha));
-}
+Value* importCelu(AtenCall& call, Builder& build) { return compose::celu(build, call.floats(0), call.real(1, 1)); }
 
 Value* importGelu(AtenCall& call, Builder& build) {
   return build.unary(call.keyword("approximate").text == "tanh" ? op::GeluTanh : op::Gelu, call.floats(0));
 }
-
-Value* importMish(AtenCall& call, Builder& build) { return compose::mish(build, call.floats(0)); }
 
 Value* importSoftplus(AtenCall& call, Builder& build) {
   Value* x = call.floats(0);
@@ -111,20 +97,20 @@ Object importDropout(AtenCall& call, Builder& /*build*/) {
 
 OpRows activationOps() {
   return {
-      {"relu", importPlain<op::Relu>},
-      {"sigmoid", importPlain<op::Sigmoid>},
-      {"silu", importPlain<op::Silu>},
-      {"hardswish", importPlain<op::HardSwish>},
+      {"relu", importRelu},
+      {"sigmoid", op::Sigmoid},
+      {"silu", op::Silu},
+      {"hardswish", op::HardSwish},
       {"relu6", importRelu6},
       {"hardtanh", importHardTanh},
       {"hardsigmoid", importHardSigmoid},
       {"leaky_relu", importLeakyRelu},
       {"prelu", importPRelu},
       {"elu", importElu},
-      {"selu", importSelu},
+      {"selu", compose::selu},
       {"celu", importCelu},
       {"gelu", importGelu},
-      {"mish", importMish},
+      {"mish", compose::mish},
       {"softplus", importSoftplus},
       {"log_sigmoid", importLogSigmoid},
       {"threshold", importThreshold},

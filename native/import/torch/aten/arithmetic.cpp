@@ -3,17 +3,14 @@
 #include <numbers>
 
 #include "import/torch/aten/table.hpp"
+#include "ops/builders/arithmetic.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
 namespace {
 
 bool isBool(const Value* x) { return x->type.element == Element::Bool; }
 Value* asNumber(Builder& build, Value* x) { return isBool(x) ? build.cast(x, Element::I32) : x; }
-
-template <const OpDef& op>
-Value* importMath(AtenCall& call, Builder& build) {
-  return build.unary(op, call.floats(0));
-}
 
 template <const OpDef& op>
 Value* importUnary(AtenCall& call, Builder& build) {
@@ -34,42 +31,21 @@ Value* truncate(Builder& build, Value* x) {
 Value* importTrunc(AtenCall& call, Builder& build) { return truncate(build, call.tensor(0)); }
 Value* importFrac(AtenCall& call, Builder& build) { return build.sub(call.tensor(0), importTrunc(call, build)); }
 Value* importSquare(AtenCall& call, Builder& build) { return build.mul(call.tensor(0), call.tensor(0)); }
-Value* importErfc(AtenCall& call, Builder& build) { return build.sub(1, importMath<op::Erf>(call, build)); }
 Value* importLog2(AtenCall& call, Builder& build) {
-  return build.mul(importMath<op::Log>(call, build), std::numbers::log2e);
+  return build.mul(build.unary(op::Log, call.floats(0)), std::numbers::log2e);
 }
 Value* importLog10(AtenCall& call, Builder& build) {
-  return build.mul(importMath<op::Log>(call, build), std::numbers::log10e);
+  return build.mul(build.unary(op::Log, call.floats(0)), std::numbers::log10e);
 }
 Value* importExp2(AtenCall& call, Builder& build) {
   return build.unary(op::Exp, build.mul(call.floats(0), std::numbers::ln2));
 }
 
-// Near 0, where adding 1 loses the digits, two terms of the series take over.
-template <bool isLog>
-Value* importNearOne(AtenCall& call, Builder& build) {
-  Value* x = call.floats(0);
-  Value* far = isLog ? build.unary(op::Log, build.add(x, 1)) : build.sub(build.unary(op::Exp, x), 1);
-  Value* near = build.mul(x, build.add(build.mul(x, isLog ? -0.5 : 0.5), 1));
-  return build.select(build.less(build.unary(op::Abs, x), 0.005), near, far);
-}
-
-Value* importIsNan(AtenCall& call, Builder& build) { return build.notEqual(call.floats(0), call.floats(0)); }
-
-template <bool finite>
-Value* importIsFinite(AtenCall& call, Builder& build) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
-  Value* x = call.floats(0);
-  Value* isInfinite = build.binary(op::Or, build.greater(x, kLargest), build.less(x, -kLargest));
-  return finite ? build.unary(op::Not, build.binary(op::Or, isInfinite, importIsNan(call, build))) : isInfinite;
-}
-
 Value* importNanToNum(AtenCall& call, Builder& build) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
   Value* x = call.tensor(0);
-  Value* y = build.select(build.greater(x, kLargest), call.real(2, kLargest), x);
-  y = build.select(build.less(x, -kLargest), call.real(3, -kLargest), y);
-  return build.select(importIsNan(call, build), call.real(1, 0), y);
+  Value* y = build.select(build.greater(x, kLargestFloat), call.real(2, kLargestFloat), x);
+  y = build.select(build.less(x, -kLargestFloat), call.real(3, -kLargestFloat), y);
+  return build.select(compose::isNan(build, call.floats(0)), call.real(1, 0), y);
 }
 
 Value* scaled(AtenCall& call, Builder& build, Value* x, const Object& factor) {
@@ -99,7 +75,7 @@ Value* importBinary(AtenCall& call, Builder& build) {
 
 Value* importFloorDivide(AtenCall& call, Builder& build) {
   const Values x = promotedOperands(call, {0, 1});
-  return floorDivide(build, x[0], x[1]);
+  return compose::floorDivide(build, x[0], x[1]);
 }
 
 Value* importTrueDivide(AtenCall& call, Builder& build) { return build.div(call.floats(0), call.floats(1)); }
@@ -129,8 +105,6 @@ Value* importPow(AtenCall& call, Builder& build) {
   for (int64_t i = 1; i < known[0]; ++i) power = build.mul(power, x[0]);
   return power;
 }
-
-Value* importAtan2(AtenCall& call, Builder& build) { return build.binary(op::Atan2, call.floats(0), call.floats(1)); }
 
 template <const OpDef& op, size_t first = 0>
 Value* importComparison(AtenCall& call, Builder& build) {
@@ -194,14 +168,6 @@ Value* importSign(AtenCall& call, Builder& build) { return build.unary(op::Sign,
 
 }  // namespace
 
-Value* floorDivide(Builder& build, Value* a, Value* b) {
-  if (isFloat(a->type.element)) return build.unary(op::Floor, build.div(a, b));
-  const auto isSize = [](const Value* x) {
-    return x->type.contents && std::ranges::none_of(*x->type.contents, &Dim::mayBeNegative);
-  };
-  return build.div(isSize(a) && isSize(b) ? a : build.sub(a, build.binary(op::FloorMod, a, b)), b);
-}
-
 OpRows arithmeticOps() {
   return {
       {"abs", importUnary<op::Abs>},
@@ -213,33 +179,33 @@ OpRows arithmeticOps() {
       {"trunc", importTrunc},
       {"frac", importFrac},
       {"square", importSquare},
-      {"sqrt", importMath<op::Sqrt>},
-      {"rsqrt", importMath<op::Rsqrt>},
-      {"reciprocal", importMath<op::Reciprocal>},
-      {"exp", importMath<op::Exp>},
+      {"sqrt", op::Sqrt},
+      {"rsqrt", op::Rsqrt},
+      {"reciprocal", op::Reciprocal},
+      {"exp", op::Exp},
       {"exp2", importExp2},
-      {"expm1", importNearOne<false>},
-      {"log", importMath<op::Log>},
+      {"expm1", compose::expm1},
+      {"log", op::Log},
       {"log2", importLog2},
       {"log10", importLog10},
-      {"log1p", importNearOne<true>},
-      {"sin", importMath<op::Sin>},
-      {"cos", importMath<op::Cos>},
-      {"tan", importMath<op::Tan>},
-      {"asin", importMath<op::Asin>},
-      {"acos", importMath<op::Acos>},
-      {"atan", importMath<op::Atan>},
-      {"sinh", importMath<op::Sinh>},
-      {"cosh", importMath<op::Cosh>},
-      {"tanh", importMath<op::Tanh>},
-      {"asinh", importMath<op::Asinh>},
-      {"acosh", importMath<op::Acosh>},
-      {"atanh", importMath<op::Atanh>},
-      {"erf", importMath<op::Erf>},
-      {"erfc", importErfc},
-      {"isnan", importIsNan},
-      {"isinf", importIsFinite<false>},
-      {"isfinite", importIsFinite<true>},
+      {"log1p", compose::log1p},
+      {"sin", op::Sin},
+      {"cos", op::Cos},
+      {"tan", op::Tan},
+      {"asin", op::Asin},
+      {"acos", op::Acos},
+      {"atan", op::Atan},
+      {"sinh", op::Sinh},
+      {"cosh", op::Cosh},
+      {"tanh", op::Tanh},
+      {"asinh", op::Asinh},
+      {"acosh", op::Acosh},
+      {"atanh", op::Atanh},
+      {"erf", op::Erf},
+      {"erfc", compose::erfc},
+      {"isnan", compose::isNan},
+      {"isinf", compose::isInf},
+      {"isfinite", compose::isFinite},
       {"nan_to_num", importNanToNum},
       {"add", importAdd},
       {"sub", importSub<0>},
@@ -251,7 +217,7 @@ OpRows arithmeticOps() {
       {"remainder", importBinary<op::FloorMod, op::FloorMod>},
       {"fmod", importBinary<op::Mod, op::Mod>},
       {"pow", importPow},
-      {"atan2", importAtan2},
+      {"atan2", op::Atan2},
       {"minimum clamp_max", importBinary<op::Min, op::And>},
       {"maximum clamp_min", importBinary<op::Max, op::Or>},
       {"clamp clip", importClamp},

@@ -1,5 +1,7 @@
 // Ops that make tensors, copy them or change their type.
 #include "import/torch/aten/table.hpp"
+#include "ops/builders/indexing.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/limits.hpp"
 
 namespace tomnn::torch {
@@ -58,13 +60,13 @@ Value* importLinspace(AtenCall& call, Builder& build) {
   Value* count = build.scalar(Element::I64, call.operand(2, 100));
   Value* gaps = build.cast(build.max(build.sub(count, 1), 1), Element::F32);
   Value* step = build.div(build.sub(call.floats(1), call.floats(0)), gaps);
-  Value* points = build.add(build.mul(build.cast(build.iota(count), Element::F32), step), call.floats(0));
+  Value* points = build.add(build.mul(realIota(build, count), step), call.floats(0));
   return build.cast(points, call.dtype(Element::F32));
 }
 
 Value* importEye(AtenCall& call, Builder& build) {
-  Value* rows = build.unsqueeze(build.iota(call.operand(0)), {1});
-  return build.cast(build.equal(rows, build.iota(call.operand(call.has(1) ? 1 : 0))), call.dtype(Element::F32));
+  return build.cast(compose::mainDiagonal(build, call.operand(0), call.operand(call.has(1) ? 1 : 0)),
+                    call.dtype(Element::F32));
 }
 
 Value* fromNested(AtenCall& call, Builder& build, const Object& data, int depth) {

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "import/torch/aten/table.hpp"
+#include "ops/builders/indexing.hpp"
+#include "ops/builders/movement.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -81,11 +83,7 @@ Value* importRepeatInterleave(AtenCall& call, Builder& build) {
                        {build.shapeOf(x, 0, axis), size, build.shapeOf(x, axis + 1, rank)});
 }
 
-Value* importFlip(AtenCall& call, Builder& build) {
-  Value* x = call.tensor(0);
-  for (const int64_t axis : call.ints(1)) x = build.reverse(x, axis);
-  return x;
-}
+Value* importFlip(AtenCall& call, Builder& build) { return compose::reverse(build, call.tensor(0), call.ints(1)); }
 
 Value* importRoll(AtenCall& call, Builder& build) {
   const Operands shifts = call.sizes(1);
@@ -114,35 +112,15 @@ Value* importDiff(AtenCall& call, Builder& build) {
 
 template <bool upper>
 Value* importTriangle(AtenCall& call, Builder& build) {
-  Value* x = call.tensor(0);
-  Value* diagonals = build.sub(build.iota(build.dim(x, -1)), build.unsqueeze(build.iota(build.dim(x, -2)), {1}));
-  const Operand k = call.operand(1);
-  return build.select(upper ? build.greaterOrEqual(diagonals, k) : build.lessOrEqual(diagonals, k), x, 0);
-}
-
-int64_t factorOf(AtenCall& call) {
-  const int64_t factor = call.integer(1);
-  require(factor > 0 && call.tensor(0)->type.rank() == 4, "a positive factor and a batch of images are needed");
-  return factor;
+  return compose::triangle(build, call.tensor(0), call.operand(1), upper);
 }
 
 Value* importPixelShuffle(AtenCall& call, Builder& build) {
-  Value* x = call.tensor(0);
-  const int64_t factor = factorOf(call);
-  Value* depth = build.div(build.dim(x, 1), factor * factor);
-  Value* blocks = build.reshape(x, {build.dim(x, 0), depth, factor, factor, build.shapeOf(x, 2, 4)});
-  return build.reshape(build.transpose(blocks, {0, 1, 4, 2, 5, 3}),
-                       {build.dim(x, 0), depth, build.mul(build.shapeOf(x, 2, 4), factor)});
+  return compose::depthToSpace(build, call.tensor(0), call.integer(1), false);
 }
 
 Value* importPixelUnshuffle(AtenCall& call, Builder& build) {
-  Value* x = call.tensor(0);
-  const int64_t factor = factorOf(call);
-  Value* rows = build.div(build.dim(x, 2), factor);
-  Value* columns = build.div(build.dim(x, 3), factor);
-  Value* blocks =
-      build.transpose(build.reshape(x, {build.shapeOf(x, 0, 2), rows, factor, columns, factor}), {0, 1, 3, 5, 2, 4});
-  return build.reshape(blocks, {build.dim(x, 0), build.mul(build.dim(x, 1), factor * factor), rows, columns});
+  return compose::spaceToDepth(build, call.tensor(0), call.integer(1), false);
 }
 
 Value* importChannelShuffle(AtenCall& call, Builder& build) {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "import/torch/aten/table.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -66,10 +67,9 @@ Value* importCumSum(AtenCall& call, Builder& build) {
 }
 
 Value* importLogSumExp(AtenCall& call, Builder& build) {
-  constexpr float kLargest = std::numeric_limits<float>::max();
   Value* x = call.floats(0);
   const Ints axes = axesAt(call, 1);
-  Value* peak = build.clamp(build.reduce(op::ReduceMax, x, axes, true), -kLargest, kLargest);
+  Value* peak = build.clamp(build.reduce(op::ReduceMax, x, axes, true), -kLargestFloat, kLargestFloat);
   Value* sum = build.reduce(op::ReduceSum, build.unary(op::Exp, build.sub(x, peak)), axes, true);
   Value* y = build.add(build.unary(op::Log, sum), peak);
   return call.flag(2) ? y : build.squeeze(y, axes);

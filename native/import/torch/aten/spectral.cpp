@@ -3,6 +3,7 @@
 
 #include "import/torch/aten/table.hpp"
 #include "ops/builders/fourier.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -34,8 +35,7 @@ Value* importWindow(AtenCall& call, Builder& build) {
   call.keyword("dtype");
   const int64_t period = call.flag(1, true) ? length : length - 1;
   if (length <= 1) return build.fill({length}, Element::F32, 1);
-  Value* angles =
-      build.mul(build.cast(build.iota(length), Element::F32), 2 * std::numbers::pi / static_cast<double>(period));
+  Value* angles = build.mul(realIota(build, length), 2 * std::numbers::pi / static_cast<double>(period));
   return build.sub(isHann ? 0.5 : 0.54, build.mul(build.unary(op::Cos, angles), isHann ? 0.5 : 0.46));
 }
 

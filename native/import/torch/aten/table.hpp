@@ -48,7 +48,6 @@ Object applyAten(std::string_view qualifiedName, AtenCall& call);
 void blockOperands(std::string_view qualifiedName, AtenCall& call);
 
 // Shared by several families.
-Value* floorDivide(Builder& build, Value* a, Value* b);
 Value* linear(Builder& build, Value* x, Value* weight, Value* bias);
 Value* vectorNorm(Builder& build, Value* x, float p, const Ints& axes, bool keepDims);
 // x with the elements from `start` along an axis replaced by `part`.
