@@ -1,7 +1,6 @@
 #include "ops/evaluation.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "ops/inference.hpp"
 #include "support/checked.hpp"

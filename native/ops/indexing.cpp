@@ -6,7 +6,6 @@
 #include "ops/evaluation.hpp"
 #include "ops/inference.hpp"
 #include "ops/ops.hpp"
-#include "support/checked.hpp"
 
 namespace tomnn::op {
 namespace {

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "kernels/matrix.hpp"
 #include "ops/constants/recipes.hpp"

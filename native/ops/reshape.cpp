@@ -1,5 +1,4 @@
 // Ops that read or change a shape and leave the elements as they are.
-#include <algorithm>
 
 #include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"

@@ -1,6 +1,5 @@
 #include "support/protobuf_text.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <utility>

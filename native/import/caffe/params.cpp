@@ -1,8 +1,5 @@
 #include "import/caffe/params.hpp"
 
-#include <algorithm>
-#include <limits>
-
 #include "ops/inference.hpp"
 
 namespace tomnn::caffe {

@@ -1,7 +1,5 @@
 #include "import/onnx/custom_ops.hpp"
 
-#include <algorithm>
-
 #include "import/common/custom_op.hpp"
 #include "import/onnx/tensors.hpp"
 

@@ -1,5 +1,4 @@
 // The main graph: its inputs and outputs, from a signature, from the options, or from the graph's own ends.
-#include <algorithm>
 
 #include "import/common/boundary.hpp"
 #include "import/common/format.hpp"

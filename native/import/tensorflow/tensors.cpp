@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "ops/builders/doubles.hpp"
 #include "ops/constants/recipes.hpp"

@@ -1,5 +1,4 @@
 // Turns the text format into the binary one, so that one parser reads both.
-#include <algorithm>
 #include <array>
 
 #include "import/tensorflow/model.hpp"

@@ -2,7 +2,6 @@
 
 #include <flatbuffers/reflection_generated.h>
 
-#include <algorithm>
 #include <bit>
 
 #include "support/diagnostic.hpp"

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "import/common/invalid_branch.hpp"
 #include "import/torch/regions.hpp"

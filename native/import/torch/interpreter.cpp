@@ -1,7 +1,5 @@
 #include "import/torch/interpreter.hpp"
 
-#include <algorithm>
-
 #include "import/common/stand_in.hpp"
 #include "import/torch/aten/table.hpp"
 #include "import/torch/custom_ops.hpp"

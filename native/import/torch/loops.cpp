@@ -3,7 +3,6 @@
 #include <set>
 
 #include "import/torch/regions.hpp"
-#include "ops/inference.hpp"
 
 namespace tomnn::torch {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <optional>
 
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"

@@ -5,7 +5,6 @@
 #include "ops/builders/movement.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
-#include "support/checked.hpp"
 
 namespace tomnn::compose {
 namespace {

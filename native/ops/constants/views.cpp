@@ -1,6 +1,5 @@
 // Recipes that move elements and compute nothing.
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/matrix.hpp"
 #include "ops/constants/recipe.hpp"

@@ -1,5 +1,4 @@
 // Convolutions, and the other layers that multiply by a matrix.
-#include <algorithm>
 
 #include "import/caffe/table.hpp"
 #include "ops/builders/shapes.hpp"

@@ -3,7 +3,6 @@
 
 #include "import/caffe/table.hpp"
 #include "ops/builders/shapes.hpp"
-#include "support/limits.hpp"
 
 namespace tomnn::caffe {
 namespace {

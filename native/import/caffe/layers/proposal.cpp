@@ -1,5 +1,4 @@
 // Faster R-CNN's region proposals. Boxes are in pixels, and include their second corner.
-#include <algorithm>
 #include <cmath>
 
 #include "import/caffe/layers/boxes.hpp"

@@ -2,8 +2,6 @@
 // perhaps an input that is the same at all times, and with `expose_hidden` the first states.
 #include "ops/expansions/recurrent.hpp"
 
-#include <algorithm>
-
 #include "import/caffe/table.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/constants/recipes.hpp"

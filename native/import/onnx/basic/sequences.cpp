@@ -1,5 +1,4 @@
 // Sequences and optionals. They exist only inside a model, since MNN's inputs and outputs are tensors.
-#include <algorithm>
 
 #include "import/onnx/node_state.hpp"
 #include "import/onnx/table.hpp"

@@ -4,7 +4,6 @@
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
 #include "ops/builders/pooling.hpp"
-#include "ops/builders/strided_slice.hpp"
 #include "ops/expansions/ops.hpp"
 
 namespace tomnn::tensorflow {

@@ -2,7 +2,6 @@
 #include <limits>
 #include "import/tensorflow/ops/image_layout.hpp"
 #include "import/tensorflow/table.hpp"
-#include "ops/builders/strided_slice.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 

@@ -3,7 +3,6 @@
 #include "import/tflite/table.hpp"
 #include "ops/builders/activations.hpp"
 #include "ops/builders/indexing.hpp"
-#include "ops/inference.hpp"
 
 namespace tomnn::tflite {
 namespace {

@@ -1,10 +1,8 @@
 // Convolutions, matrix products, pools and other ops on channels-last images.
 #include "import/tflite/table.hpp"
 #include "ops/builders/channels_last.hpp"
-#include "ops/builders/pooling.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/expansions/ops.hpp"
-#include "ops/inference.hpp"
 
 namespace tomnn::tflite {
 namespace {

@@ -4,7 +4,6 @@
 #include "ops/builders/channels_last.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/builders/strided_slice.hpp"
-#include "ops/inference.hpp"
 
 namespace tomnn::tflite {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
-#include "support/limits.hpp"
 
 namespace tomnn::torch {
 namespace {
