@@ -2,7 +2,7 @@
 // Each comment gives (operands){attributes}. An axis attribute may be negative only while the rank is unknown.
 #pragma once
 
-#include "ir/op.hpp"
+#include "ops/declaration.hpp"
 
 // Ops whose attributes mean the same share their keys.
 namespace tomnn::attr {
@@ -21,86 +21,86 @@ inline constexpr Key<bool> halfUp{"halfUp"};            // Ties are rounded up, 
 namespace tomnn::op {
 
 // unary.cpp. All take floats; Abs, Neg, Sign and Relu take integers too. Round goes to the nearest even integer.
-extern const OpDef Abs, Neg, Sign, Floor, Ceil, Round, Sqrt, Rsqrt, Reciprocal, Exp, Log, Sin, Cos, Tan, Asin, Acos,
-    Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Sigmoid, Softplus, Relu, Gelu, GeluTanh, Silu, HardSwish;
-extern const OpDef LeakyRelu;  // (x){alpha}
-extern const OpDef Clip;       // (x){min, max}, for floats. A bound may be infinite.
-extern const OpDef Not;
-extern const OpDef Cast;  // (x){to}, an Element's name. Floats are rounded towards zero, and integers wrap.
-extern const OpDef Identity;
-extern const OpDef Dropout;  // (x){ratio}. The identity, except to MNN's training tools.
+TOMNN_OPS(Abs, Neg, Sign, Floor, Ceil, Round, Sqrt, Rsqrt, Reciprocal, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan, Sinh,
+          Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Sigmoid, Softplus, Relu, Gelu, GeluTanh, Silu, HardSwish);
+TOMNN_OPS(LeakyRelu);  // (x){alpha}
+TOMNN_OPS(Clip);       // (x){min, max}, for floats. A bound may be infinite.
+TOMNN_OPS(Not);
+TOMNN_OPS(Cast);  // (x){to}, an Element's name. Floats are rounded towards zero, and integers wrap.
+TOMNN_OPS(Identity);
+TOMNN_OPS(Dropout);  // (x){ratio}. The identity, except to MNN's training tools.
 
 // binary.cpp. Both operands have one element type. Integer Div rounds towards zero; FloorMod has the divisor's sign,
 // and Mod the dividend's. Pow, Atan2 and PRelu (x, slope) take floats only.
-extern const OpDef Add, Sub, Mul, Div, Pow, Min, Max, FloorMod, Mod, Atan2, PRelu;
-extern const OpDef Equal, NotEqual, Greater, GreaterOrEqual;
-extern const OpDef And, Or, Xor;
-extern const OpDef BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight;
-extern const OpDef Select;  // (condition, a, b)
+TOMNN_OPS(Add, Sub, Mul, Div, Pow, Min, Max, FloorMod, Mod, Atan2, PRelu);
+TOMNN_OPS(Equal, NotEqual, Greater, GreaterOrEqual);
+TOMNN_OPS(And, Or, Xor);
+TOMNN_OPS(BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight);
+TOMNN_OPS(Select);  // (condition, a, b)
 
 // reshape.cpp
-extern const OpDef Shape;
+TOMNN_OPS(Shape);
 // (x, shape){allowZero}. One -1 takes what is left; a 0 copies x's dimension unless `allowZero` is set.
-extern const OpDef Reshape;
-extern const OpDef Squeeze, Unsqueeze;  // (x){axes}
+TOMNN_OPS(Reshape);
+TOMNN_OPS(Squeeze, Unsqueeze);  // (x){axes}
 
 // movement.cpp
-extern const OpDef Transpose;  // (x){perm}
-extern const OpDef Concat;     // (x...){axis}
+TOMNN_OPS(Transpose);  // (x){perm}
+TOMNN_OPS(Concat);     // (x...){axis}
 // (x, starts, ends){axes, steps}. Negative bounds count from the end, and all are clamped.
-extern const OpDef Slice;
-extern const OpDef Expand;  // (x, shape). Broadcasts both ways.
-extern const OpDef Tile;    // (x, repeats)
+TOMNN_OPS(Slice);
+TOMNN_OPS(Expand);  // (x, shape). Broadcasts both ways.
+TOMNN_OPS(Tile);    // (x, repeats)
 // (x, pads, value){mode}: "constant", "reflect", "symmetric", "edge" or "wrap". The pads are all the beginnings, then
 // all the ends; a negative one crops. The value is a scalar.
-extern const OpDef Pad;
+TOMNN_OPS(Pad);
 
 // indexing.cpp. Negative indexes count from the end, unless the flag `nonNegative` promises that there is none.
-extern const OpDef Gather;          // (x, indexes){axis, nonNegative}
-extern const OpDef GatherElements;  // (x, indexes){axis, nonNegative}
-extern const OpDef GatherND;        // (x, indexes){nonNegative}
+TOMNN_OPS(Gather);          // (x, indexes){axis, nonNegative}
+TOMNN_OPS(GatherElements);  // (x, indexes){axis, nonNegative}
+TOMNN_OPS(GatherND);        // (x, indexes){nonNegative}
 // (x, indexes, updates){reduction, nonNegative}: "none", "add", "mul", "min" or "max".
-extern const OpDef ScatterND;
-extern const OpDef ScatterElements;  // The same, with {axis}.
-extern const OpDef NonZero;          // (x) -> i64[count, rank]
-extern const OpDef Range;            // (start, limit, step), all scalars.
+TOMNN_OPS(ScatterND);
+TOMNN_OPS(ScatterElements);  // The same, with {axis}.
+TOMNN_OPS(NonZero);          // (x) -> i64[count, rank]
+TOMNN_OPS(Range);            // (start, limit, step), all scalars.
 
 // reduce.cpp. A reduction takes no booleans.
-extern const OpDef ReduceSum, ReduceMean, ReduceProd, ReduceMin, ReduceMax;  // (x){axes, keepDims, zeroIfEmpty}
-extern const OpDef ArgMin, ArgMax;  // (x){axis}. Drops the axis; the first of equals wins.
-extern const OpDef CumSum;          // (x){axis}. Inclusive, from the front.
+TOMNN_OPS(ReduceSum, ReduceMean, ReduceProd, ReduceMin, ReduceMax);  // (x){axes, keepDims, zeroIfEmpty}
+TOMNN_OPS(ArgMin, ArgMax);  // (x){axis}. Drops the axis; the first of equals wins.
+TOMNN_OPS(CumSum);          // (x){axis}. Inclusive, from the front.
 // (x, k){axis, largest} -> values, indexes. Sorted; the first of equals comes first.
-extern const OpDef TopK;
+TOMNN_OPS(TopK);
 
 // normalization.cpp
-extern const OpDef Softmax;  // (x){axis}
+TOMNN_OPS(Softmax);  // (x){axis}
 // (x[, scale, bias]){normalizedAxes, epsilon, rms}. That many of the last axes are normalised, and the scale and bias
 // broadcast to them. With `rms` the mean is not subtracted.
-extern const OpDef LayerNorm;
-extern const OpDef BatchNorm;  // (x, scale, bias, mean, variance){epsilon}, along axis 1.
+TOMNN_OPS(LayerNorm);
+TOMNN_OPS(BatchNorm);  // (x, scale, bias, mean, variance){epsilon}, along axis 1.
 
 // matmul.cpp
-extern const OpDef MatMul;  // (a, b), with NumPy's rules.
+TOMNN_OPS(MatMul);  // (a, b), with NumPy's rules.
 
 // convolution.cpp, over any number of spatial axes. window.hpp makes the attributes.
-extern const OpDef Conv;           // (x, w[O, I/group, ...][, bias]){strides, dilations, pads, same, group}
-extern const OpDef ConvTranspose;  // (x, w[I, O/group, ...][, bias]){strides, dilations, pads, outputPads, group}
+TOMNN_OPS(Conv);           // (x, w[O, I/group, ...][, bias]){strides, dilations, pads, same, group}
+TOMNN_OPS(ConvTranspose);  // (x, w[I, O/group, ...][, bias]){strides, dilations, pads, outputPads, group}
 
 // quantization.cpp. `scale` and `zero` are floats of one shape: scalars, or of x's rank with dimensions that divide
 // x's, so that an entry serves one block.
 // (x, scale, zero){to, lowestCode, highestCode, halfUp}: clamp(round(x / scale) + zero)
-extern const OpDef Quantize;
-extern const OpDef Dequantize;  // (q, scale, zero){bits}: (q - zero) * scale. `bits` is how many q really uses.
+TOMNN_OPS(Quantize);
+TOMNN_OPS(Dequantize);  // (q, scale, zero){bits}: (q - zero) * scale. `bits` is how many q really uses.
 
 // random.cpp
-extern const OpDef RandomUniform;  // (shape){low, high}
-extern const OpDef RandomNormal;   // (shape){mean, scale}
+TOMNN_OPS(RandomUniform);  // (shape){low, high}
+TOMNN_OPS(RandomNormal);   // (shape){mean, scale}
 
 // control_flow.cpp
 // (condition), with a then and an else region that have no arguments.
-extern const OpDef If;
+TOMNN_OPS(If);
 // (trip count, condition, carried...) -> carried..., stacked.... The body takes (iteration, carried...) and returns
 // (condition, carried..., stacked...); a stacked result gains a first axis, with one entry for each iteration.
-extern const OpDef Loop;
+TOMNN_OPS(Loop);
 
 }  // namespace tomnn::op

@@ -1,11 +1,11 @@
 // The op that makes a model fail as it runs.
 #pragma once
 
-#include "ir/op.hpp"
+#include "ops/declaration.hpp"
 
 namespace tomnn::op {
 
 // (condition, x): x, if the condition holds. Otherwise the model has no answer.
-extern const OpDef Require;
+TOMNN_OPS(Require);
 
 }  // namespace tomnn::op

@@ -2,8 +2,7 @@
 // defined by an expansion into the ops of ops/ops.hpp, which evaluates it and replaces it where that kernel is wrong.
 #pragma once
 
-#include <span>
-
+#include "ops/declaration.hpp"
 #include "ops/ops.hpp"
 
 namespace tomnn {
@@ -20,33 +19,31 @@ namespace op {
 
 // pooling.cpp. Floats, over any number of spatial axes. The attributes are a Window's, and `kernel`. With `ceil` a last
 // window may stick out of the padding, unless it would start past the input.
-extern const OpDef MaxPool;      // (x){kernel, strides, dilations, pads, same, ceil}
-extern const OpDef AveragePool;  // The same, with {countPads}: whether the padding counts towards the divisor.
+TOMNN_OPS(MaxPool);      // (x){kernel, strides, dilations, pads, same, ceil}
+TOMNN_OPS(AveragePool);  // The same, with {countPads}: whether the padding counts towards the divisor.
 
 // resize.cpp. (x, target[, region]), with the attributes of a Resampling. The target has an entry for each of `axes`:
 // integer sizes or float scales. The region, for "crop" alone, has their starts and then their ends, from 0 to 1.
-extern const OpDef Resize;
+TOMNN_OPS(Resize);
 
 // recurrent.cpp. Recurrence in recurrent.hpp describes the operands and attributes.
-extern const OpDef Rnn, Gru;  // -> y[time, directions, batch, hidden], last h[directions, batch, hidden]
-extern const OpDef Lstm;      // -> y, last h, last c
+TOMNN_OPS(Rnn, Gru);  // -> y[time, directions, batch, hidden], last h[directions, batch, hidden]
+TOMNN_OPS(Lstm);      // -> y, last h, last c
 
 // grid_sample.cpp. (x[N, C, ...], grid[N, ..., axes]){mode, padding, alignCorners}. A point of the grid goes from -1
 // to 1 and lists the last axis first. Modes: "nearest", "linear", "cubic". Paddings: "zeros", "border", "reflection".
-extern const OpDef GridSample;
+TOMNN_OPS(GridSample);
 
 // roi.cpp. (x[N, C, H, W], boxes[R, 4], images[R]){size, scale} -> [R, C, size...]. A box is x1, y1, x2, y2.
-extern const OpDef RoiMaxPool;
+TOMNN_OPS(RoiMaxPool);
 // The same, with {samples, aligned, takesMax}. With 0 `samples`, a bin has one for each pixel that it spans. As in
 // ONNX, the maximum is the largest weighted corner of any sample.
-extern const OpDef RoiAlign;
+TOMNN_OPS(RoiAlign);
 
 // suppression.cpp. (boxes[batch, n, 4], scores[batch, classes, n], limit, overlap, threshold), the last three scalars,
 // -> i64[count, 3]: batch, class and box. A box is two opposite corners; the first of equal scores wins.
-extern const OpDef NonMaxSuppression;
+TOMNN_OPS(NonMaxSuppression);
 
 }  // namespace op
-
-std::span<const OpDef* const> compositeOps();
 
 }  // namespace tomnn
