@@ -4,7 +4,7 @@ import { expect } from '@playwright/test';
 import { zipSync } from 'fflate';
 import { sampleFiles } from '../../scripts/lib/sample.mjs';
 import { findModels } from '../../web/src/files/pairing.ts';
-import { listZip, readZipEntry } from '../../web/src/files/zip.ts';
+import { listZip } from '../../web/src/files/zip.ts';
 import { parseShape } from '../../web/src/state/typed-values.ts';
 import { externalData, externalModel } from '../package/models.mjs';
 import { button, choose, convertAndDownload, digests, drop, pick } from './app.mjs';
@@ -58,14 +58,20 @@ test('a zip is taken as a folder, and a damaged one is named', async ({ page }) 
   await expect(page.locator('.facts')).toContainText('TorchScript');
 });
 
-test('a zip entry whose checksum or size is wrong is refused', async () => {
-  const zip = new Blob([zipSync({ data })]);
-  const [entry] = await listZip(zip);
-  expect(Buffer.from(await (await readZipEntry(zip, entry)).arrayBuffer()).equals(data)).toBe(true);
-  for (const change of [{ crc: entry.crc ^ 1 }, { size: 100 }, { headerOffset: 1 }, { isEncrypted: true }]) {
-    await expect(readZipEntry(zip, { ...entry, ...change })).rejects.toThrow();
-  }
-});
+for (const level of [0, 6]) {
+  test(`a zip entry of level ${level} whose directory record is wrong is refused`, async () => {
+    const zip = Buffer.from(zipSync({ data }, { level }));
+    const read = async (bytes) => (await listZip(new Blob([bytes])))[0].read();
+    expect(Buffer.from(await (await read(zip)).arrayBuffer()).equals(data)).toBe(true);
+    // A stored entry is not read, so its checksum is not verified.
+    const offsets = { encrypted: 8, size: 24, header: 42, ...(level > 0 && { checksum: 16 }) };
+    for (const [field, offset] of Object.entries(offsets)) {
+      const damaged = Buffer.from(zip);
+      damaged[zip.lastIndexOf('PK\x01\x02') + offset] ^= 1;
+      await expect(read(damaged), field).rejects.toThrow();
+    }
+  });
+}
 
 test('models are told from their companions', () => {
   const found = (paths) =>

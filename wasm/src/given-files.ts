@@ -2,6 +2,7 @@
 import type { Content, InspectOptions, MnnFiles } from './api.js';
 import { failure } from './errors.js';
 import type { HostFile } from './host.js';
+import { baseName } from './paths.js';
 
 export interface GivenFiles<T = Blob | Uint8Array> {
   modelPath: string;
@@ -15,8 +16,6 @@ function checked(content: Content, what: string): Blob | Uint8Array {
   if (content instanceof ArrayBuffer) return new Uint8Array(content);
   throw failure('invalid-option', `${what} must be a File, a Blob, an ArrayBuffer or a Uint8Array`);
 }
-
-const baseName = (path: string) => path.slice(path.lastIndexOf('/') + 1);
 
 export function gatherFiles(source: Content, companions: InspectOptions['companions'] = []): GivenFiles {
   const named: [string, Content][] =

@@ -9,10 +9,6 @@ export interface GivenFile {
 /** More than any model has. A larger folder was given by mistake, and would slow every call. */
 export const MOST_FILES = 10_000;
 
-export const baseName = (path: string) => path.slice(path.lastIndexOf('/') + 1);
-/** Ends with a slash, unless it is empty. */
-export const folderOf = (path: string) => path.slice(0, path.lastIndexOf('/') + 1);
-export const withoutExtension = (path: string) => path.replace(/([^/])\.[^./]*$/, '$1');
 export const isHidden = (path: string) => /(^|\/)(\.[^./][^/]*|__MACOSX)(\/|$)/.test(path);
 
 export function givenFiles(files: Iterable<File>): GivenFile[] {

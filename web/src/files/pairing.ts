@@ -1,5 +1,6 @@
 // Tells models from their companions by name. What a model's file holds is for the converter to say.
-import { baseName, folderOf, type GivenFile, isHidden, withoutExtension } from './given.js';
+import { baseName, folderOf, withoutExtension } from '../../../wasm/src/paths.js';
+import { type GivenFile, isHidden } from './given.js';
 
 export interface Source {
   /** What the user knows the model as: its file, or a SavedModel's folder or zip. */

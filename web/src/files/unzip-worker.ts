@@ -1,6 +1,7 @@
 // Unpacks one zip file. It answers with the files, or with null if it cannot.
-import { baseName, type GivenFile, isHidden, MOST_FILES } from './given.js';
-import { listZip, readZipEntry } from './zip.js';
+import { baseName } from '../../../wasm/src/paths.js';
+import { type GivenFile, isHidden, MOST_FILES } from './given.js';
+import { listZip } from './zip.js';
 
 async function unpack(zip: GivenFile): Promise<GivenFile[]> {
   const entries = (await listZip(zip.file)).filter(({ path }) => !isHidden(path));
@@ -8,7 +9,7 @@ async function unpack(zip: GivenFile): Promise<GivenFile[]> {
   if (entries.some(({ path }) => /^[^/]*\/constants\.pkl$/.test(path))) return [zip];
   const files: GivenFile[] = [];
   for (const entry of entries.slice(0, MOST_FILES + 1)) {
-    const file = new File([await readZipEntry(zip.file, entry)], baseName(entry.path));
+    const file = new File([await entry.read()], baseName(entry.path));
     files.push({ path: `${zip.path}/${entry.path.replace(/^\.?\//, '')}`, file });
   }
   return files;

@@ -1,5 +1,6 @@
 // The models on the page, and how files become models.
-import { baseName, type GivenFile, MOST_FILES } from '../files/given.js';
+import { baseName } from '../../../wasm/src/paths.js';
+import { type GivenFile, MOST_FILES } from '../files/given.js';
 import { completed, findModels } from '../files/pairing.js';
 import { isZip, unzip } from '../files/unzip.js';
 import { fetchSample, type Sample } from '../samples.js';
