@@ -14,6 +14,7 @@
 #include "mnn/lower/analysis/module_api.hpp"
 #include "mnn/lower/analysis/static_model.hpp"
 #include "mnn/lower/pack_rows.hpp"
+#include "mnn/ops/shapes.hpp"
 #include "ops/baked_sizes.hpp"
 #include "ops/folding_budget.hpp"
 #include "passes/analysis/fixed_sizes.hpp"
@@ -108,7 +109,10 @@ void optimizeImported(Pipeline& pipeline, const LayerSettings& layers, const Obs
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report,
               const LayerSettings& layers) {
   Graph& graph = *model.graph;
-  if (model.net) packRows(graph, options);
+  if (model.net) {
+    packRows(graph, options);
+    inferShapes(graph);
+  }
   verify(graph, "the importer");
   const FoldingBudget budget(model.sourceBytes);
   FoldingBudget::spendOnConstantsOf(graph);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/verifier.hpp"
+#include "mnn/ops/shapes.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -183,7 +184,7 @@ int64_t runPass(const Pass& pass, Rewriter& rewriter) {
     }
     throw;
   }
-  if (rewriter.options().verifyEachPass) verify(graph, pass.name);
+  if (rewriter.options().verifyEachPass) verify(graph, pass.name, checkShapeRule);
   return rewrites;
 }
 

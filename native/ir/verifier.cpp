@@ -22,6 +22,7 @@ class Verifier {
         "the declared inputs and outputs are not the main region's");
   }
 
+  void (*checkOther)(const Node&) = nullptr;
   const Node* current = nullptr;
 
  private:
@@ -58,7 +59,11 @@ class Verifier {
     }
     current = &node;
     define(node.results());
-    if (node.op->infer == nullptr) return checkArity(node);
+    if (node.op->infer == nullptr) {
+      checkArity(node);
+      if (checkOther != nullptr) checkOther(node);
+      return;
+    }
     const Types types = inferTypes(node);
     expect(types.size() == node.results().size(), "a node has the wrong number of results");
     for (size_t i = 0; i < types.size(); ++i) {
@@ -80,8 +85,9 @@ class Verifier {
 
 }  // namespace
 
-void verify(const Graph& graph, std::string_view culprit) {
+void verify(const Graph& graph, std::string_view culprit, void (*checkOther)(const Node&)) {
   Verifier verifier(graph);
+  verifier.checkOther = checkOther;
   try {
     verifier.checkGraph(graph);
   } catch (Failure& failure) {

@@ -7,7 +7,7 @@
 namespace tomnn {
 
 // Checks dominance, use lists, region signatures and types. Fails with Code::Internal, naming `culprit` as what broke
-// the graph.
-void verify(const Graph& graph, std::string_view culprit);
+// the graph. `checkOther` is given the nodes whose ops have no `infer`.
+void verify(const Graph& graph, std::string_view culprit, void (*checkOther)(const Node&) = nullptr);
 
 }  // namespace tomnn

@@ -38,7 +38,7 @@ class GraphJson {
   json::Object typeObject(const std::string& name, const Type& type) const;
   std::string extent(const Dim& dim) const;
 
-  // A graph that was read from a .mnn file knows only the shapes of its inputs and constants.
+  // A graph that was read from a .mnn file does not know the types of its elements.
   bool hasTypes_;
   std::vector<std::string> tensors_;
   std::vector<uint32_t> places_;  // By value id: one more than its index in `tensors_`, or 0.

@@ -21,6 +21,7 @@ inline Value* floatBinary(const char* function, Value* a, Value* b, Builder& bui
 
 // Also a pinned node, since the replacement is written to the same tensor.
 inline bool replaceInPlace(Node& node, Value* replacement, Rewriter& rewriter) {
+  replacement->type = node.result()->type;
   replacement->layout = node.result()->layout;
   replacement->producer()->isPinned = std::exchange(node.isPinned, false);
   return rewriter.replace(node, replacement);

@@ -38,10 +38,12 @@ Blocks blocksOfFloats(const Record& table, const Options& options) {
     return {};
   }
   if (size == channels) return {};
+  // A file has flat weights, and lowering shaped ones, whose encoding a slice keeps.
+  const bool isShaped = weights->dims().size() > 1 && weights->dims()[1] == channels;
   Blocks blocks(static_cast<size_t>(channels / size), table);
   for (int64_t block = 0; block < std::ssize(blocks); ++block) {
-    blocks[block].set("weight", weights->dims().size() > 1 ? recipe::sliced(weights, 1, block * size, size)
-                                                           : shareOf(weights, rows, std::ssize(blocks), block));
+    blocks[block].set("weight", isShaped ? recipe::sliced(weights, 1, block * size, size)
+                                         : shareOf(weights, rows, std::ssize(blocks), block));
   }
   return blocks;
 }
@@ -109,13 +111,13 @@ bool splitBlockQuantConvolution(Node& node, Rewriter& rewriter) {
   const StoredNet* source = rewriter.graph().stored.get();
   const Record* codes = op.child("main")->child("quanParameter");
   const bool hasCodes = codes != nullptr && codes->integer("type") == kCodesType;
-  if (op.has("externalPath") || (externalParameterOf(op) != nullptr && !source->weights)) {
+  if (op.has("externalPath") || (externalParameterOf(op) != nullptr && !(source && source->weights))) {
     if (!hasCodes) return false;
     fail(Code::MissingExternalData, "splitBlockQuant needs the weights, and the model only refers to them",
          "Convert it to a .mnn file, put the .weight file beside that, and split that model.");
   }
   const Record whole = parametersWithData(op, source);
-  if (!whole.numbers("bias")) return false;
+  if (!whole.numbers("bias") || !whole.has("common")) return false;
   Blocks blocks = hasCodes ? blocksOfCodes(whole) : blocksOfFloats(whole, rewriter.options());
   if (blocks.empty()) return false;
 

@@ -9,58 +9,58 @@
 #define TOMNN_MNN_OPS(X) \
   X(ArgMax, "ArgMax", 1, 2, .available = notOn(kOpenCl)) \
   X(ArgMin, "ArgMax", 1, 2, .available = notOn(kOpenCl)) \
-  X(BatchNorm, "BatchNorm", 1, 5, .mayLackTable = true, .layouts = Either) \
-  X(BinaryOp, "BinaryOp", 2, 2, .layouts = Either) \
+  X(BatchNorm, "BatchNorm", 1, 5, .shape = same, .mayLackTable = true, .layouts = Either) \
+  X(BinaryOp, "BinaryOp", 2, 2, .shape = broadcasted, .layouts = Either) \
   X(BroadcastTo, "", 2, 2, .work = Moves) \
-  X(Cast, "CastParam", 1, 1) \
-  X(Concat, "Axis", 1, kMany, .layouts = Either, .work = Moves) \
-  X(ConvertTensor, "TensorConvertInfo", 1, 1, .layouts = Either, .work = Reshapes) \
-  X(Convolution, "Convolution2D", 1, 3, .layouts = Packed) \
-  X(ConvolutionDepthwise, "Convolution2D", 1, 3, .layouts = Packed) \
-  X(CumSum, "CumSum", 2, 2, .mayLackTable = true) \
+  X(Cast, "CastParam", 1, 1, .shape = same) \
+  X(Concat, "Axis", 1, kMany, .shape = joined, .layouts = Either, .work = Moves) \
+  X(ConvertTensor, "TensorConvertInfo", 1, 1, .shape = converted, .layouts = Either, .work = Reshapes) \
+  X(Convolution, "Convolution2D", 1, 3, .shape = convolved, .layouts = Packed) \
+  X(ConvolutionDepthwise, "Convolution2D", 1, 3, .shape = convolved, .layouts = Packed) \
+  X(CumSum, "CumSum", 2, 2, .shape = same, .mayLackTable = true) \
   X(Deconvolution, "Convolution2D", 1, 4, .layouts = Packed) \
   X(DeconvolutionDepthwise, "Convolution2D", 1, 4, .layouts = Packed, .available = notOn(kOpenCl)) \
   X(Det, "", 1, 1, .available = notOn(kGpus)) \
-  X(Dropout, "", 1, 3, .layouts = Either) \
+  X(Dropout, "", 1, 3, .shape = same, .layouts = Either) \
   X(GatherElements, "", 2, 3, .available = since(2, 0, 1)) \
   X(GatherND, "", 2, 3) \
-  X(GatherV2, "", 2, 3, .work = Moves) \
+  X(GatherV2, "", 2, 3, .shape = gathered, .work = Moves) \
   X(GridSample, "GridSample", 2, 3, .layouts = Packed) \
-  X(Identity, "", 1, kMany, .layouts = Either, .work = Reshapes, .available = since(2, 2, 2)) \
+  X(Identity, "", 1, kMany, .shape = same, .layouts = Either, .work = Reshapes, .available = since(2, 2, 2)) \
   X(If, "IfParam", 1, kMany, .gives = "unknown") \
   X(Interp, "Interp", 1, 2, .layouts = Packed) \
-  X(LayerNorm, "LayerNorm", 1, 3) \
+  X(LayerNorm, "LayerNorm", 1, 3, .shape = same) \
   X(LSTM, "LSTM", 1, kMany) \
-  X(MatMul, "MatMul", 2, 3) \
+  X(MatMul, "MatMul", 2, 3, .shape = multiplied) \
   X(NonMaxSuppressionV2, "NonMaxSuppressionV2", 2, 5, .mayLackTable = true, .gives = "int32", .available = notOn(kGpus)) \
   X(Padding, "PadParam", 2, 3, .mayLackTable = true, .layouts = Either, .work = Moves) \
-  X(Permute, "Permute", 1, 2, .work = Moves) \
-  X(Pooling, "Pool", 1, 1, .layouts = Packed, .alsoGivesIndexes = true) \
-  X(PReLU, "PRelu", 1, 1, .layouts = Packed) \
+  X(Permute, "Permute", 1, 2, .shape = permuted, .work = Moves) \
+  X(Pooling, "Pool", 1, 1, .shape = pooled, .layouts = Packed, .alsoGivesIndexes = true) \
+  X(PReLU, "PRelu", 1, 1, .shape = same, .layouts = Packed) \
   X(Range, "Range", 3, 3, .mayLackTable = true) \
   X(Rank, "", 1, kMany, .measures = true) \
-  X(Reduction, "ReductionParam", 1, 2) \
-  X(ReLU, "Relu", 1, 1, .mayLackTable = true, .layouts = Either) \
-  X(ReLU6, "Relu6", 1, 1, .mayLackTable = true, .layouts = Either) \
-  X(Reshape, "Reshape", 1, 2, .mayLackTable = true, .work = Reshapes) \
+  X(Reduction, "ReductionParam", 1, 2, .shape = reduced) \
+  X(ReLU, "Relu", 1, 1, .shape = same, .mayLackTable = true, .layouts = Either) \
+  X(ReLU6, "Relu6", 1, 1, .shape = same, .mayLackTable = true, .layouts = Either) \
+  X(Reshape, "Reshape", 1, 2, .shape = reshaped, .mayLackTable = true, .work = Reshapes) \
   X(RNN, "LSTM", 1, kMany) \
   X(RNNSequenceGRU, "RNNParam", 6, 12, .available = notOn(kGpus)) \
   X(ROIAlign, "RoiParameters", 2, 4, .layouts = Packed, .available = notOn(kOpenCl)) \
   X(ROIPooling, "RoiParameters", 2, 3, .layouts = Packed, .available = notOn(kOpenCl)) \
-  X(Scale, "Scale", 1, 1, .layouts = Packed) \
-  X(ScatterElements, "BinaryOp", 3, 4, .mayLackTable = true, .available = since(2, 0, 1)) \
+  X(Scale, "Scale", 1, 1, .shape = same, .layouts = Packed) \
+  X(ScatterElements, "BinaryOp", 3, 4, .shape = same, .mayLackTable = true, .available = since(2, 0, 1)) \
   X(ScatterNd, "BinaryOp", 3, 4, .mayLackTable = true, .likeOperand = 1) \
-  X(Select, "", 3, 3, .likeOperand = 1) \
+  X(Select, "", 3, 3, .shape = broadcasted, .likeOperand = 1) \
   X(Shape, "", 1, 1, .measures = true) \
   X(Size, "", 1, kMany, .measures = true) \
-  X(Softmax, "Axis", 1, 1) \
-  X(Squeeze, "SqueezeParam", 1, 2, .mayLackTable = true, .work = Reshapes) \
+  X(Softmax, "Axis", 1, 1, .shape = same) \
+  X(Squeeze, "SqueezeParam", 1, 2, .shape = squeezed, .mayLackTable = true, .work = Reshapes) \
   X(StridedSlice, "StridedSliceParam", 3, 5, .layouts = Either, .work = Moves) \
   X(Tile, "", 2, 2, .work = Moves) \
   X(TopKV2, "TopKV2", 2, 3, .mayLackTable = true, .alsoGivesIndexes = true) \
-  X(UnaryOp, "UnaryOp", 1, 1, .layouts = Either) \
+  X(UnaryOp, "UnaryOp", 1, 1, .shape = same, .layouts = Either) \
   X(Unique, "", 1, 1, .alsoGivesIndexes = true, .available = notOn(kGpus)) \
-  X(Unsqueeze, "SqueezeParam", 1, 2, .mayLackTable = true, .work = Reshapes) \
+  X(Unsqueeze, "SqueezeParam", 1, 2, .shape = squeezed, .mayLackTable = true, .work = Reshapes) \
   X(Where, "Extra", 1, 1, .mayLackTable = true, .gives = "int32", .available = notOn(kGpus)) \
   X(While, "WhileParam", 0, kMany, .mayLackTable = true, .gives = "unknown")
 
@@ -81,12 +81,12 @@
   X(DetectionOutput, "DetectionOutput", 3, kMany, .available = notOn(kGpus)) \
   X(DetectionPostProcess, "DetectionPostProcessParam", 3, kMany, .available = notOn(kGpus)) \
   X(DynamicQuant, "", 0, kMany, .available = {{2, 8, 4}, kGpus}) \
-  X(Eltwise, "Eltwise", 2, kMany) \
-  X(ELU, "ELU", 1, kMany) \
+  X(Eltwise, "Eltwise", 2, kMany, .shape = same) \
+  X(ELU, "ELU", 1, kMany, .shape = same) \
   X(ExpandDims, "", 1, kMany) \
   X(Fill, "", 2, kMany, .likeOperand = 1) \
   X(Flatten, "", 1, kMany) \
-  X(FloatToInt8, "QuantizedFloatParam", 1, kMany, .gives = "int8", .available = notOn(kGpus)) \
+  X(FloatToInt8, "QuantizedFloatParam", 1, kMany, .shape = same, .gives = "int8", .available = notOn(kGpus)) \
   X(FmhaV2, "", 0, kMany, .available = since(2, 8, 2)) \
   X(Fmhca, "", 0, kMany, .available = since(2, 8, 2)) \
   X(Gather, "", 2, kMany) \
@@ -95,14 +95,14 @@
   X(ImageProcess, "", 0, kMany, .available = notOn(kGpus)) \
   X(InnerProduct, "InnerProduct", 1, kMany) \
   X(Input, "Input", 0, 0) \
-  X(Int8ToFloat, "QuantizedFloatParam", 1, kMany, .gives = "float32", .available = notOn(kGpus)) \
+  X(Int8ToFloat, "QuantizedFloatParam", 1, kMany, .shape = same, .gives = "float32", .available = notOn(kGpus)) \
   X(Interp3D, "Interp", 1, kMany, .available = {{2, 1, 2}, kMetal}) \
   X(LinearAttention, "", 0, kMany, .available = since(3, 4, 1)) \
   X(LinSpace, "", 0, kMany, .available = notOn(kGpus)) \
-  X(LRN, "LRN", 1, kMany) \
+  X(LRN, "LRN", 1, kMany, .shape = same) \
   X(MatrixBandPart, "", 0, kMany, .available = notOn(kGpus)) \
   X(MoE, "", 0, kMany, .available = since(3, 2, 0)) \
-  X(Normalize, "Normalize", 1, kMany) \
+  X(Normalize, "Normalize", 1, kMany, .shape = same) \
   X(OneHot, "", 0, kMany, .likeOperand = 2, .available = notOn(kGpus)) \
   X(Pack, "PackParam", 1, kMany) \
   X(Plugin, "", 0, kMany, .gives = "unknown") \
@@ -117,20 +117,20 @@
   X(Segment, "", 0, kMany, .available = notOn(kGpus)) \
   X(SeqLen2Spatial, "", 0, kMany, .available = since(2, 8, 2)) \
   X(SetDiff1D, "", 0, kMany, .available = notOn(kGpus)) \
-  X(Sigmoid, "", 1, kMany) \
+  X(Sigmoid, "", 1, kMany, .shape = same) \
   X(Slice, "Slice", 1, kMany) \
   X(SliceTf, "", 3, kMany) \
   X(SpaceToDepth, "DepthSpaceParam", 1, kMany) \
   X(SplitGeLU, "", 0, kMany, .available = since(2, 8, 2)) \
   X(Stft, "", 0, kMany, .available = {{3, 0, 2}, kGpus}) \
   X(Svd, "", 0, kMany, .available = {{2, 0, 3}, kGpus}) \
-  X(TanH, "", 1, kMany) \
+  X(TanH, "", 1, kMany, .shape = same) \
   X(Texture, "", 0, kMany, .available = since(2, 8, 0)) \
   X(TrainableParam, "Blob", 0, 0) \
   X(Transpose, "", 2, kMany) \
   X(Unpack, "Axis", 1, kMany) \
   X(UnravelIndex, "", 0, kMany, .available = notOn(kGpus)) \
-  X(ZerosLike, "", 1, kMany)
+  X(ZerosLike, "", 1, kMany, .shape = same)
 // clang-format on
 
 // Not `mnn`, which is the schema's namespace.

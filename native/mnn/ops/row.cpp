@@ -10,6 +10,7 @@ namespace tomnn {
 const RuntimeOp& rowOf(std::string_view type) {
   using enum RuntimeOp::Layouts;
   using enum RuntimeOp::Work;
+  using namespace shape_rule;  // NOLINT(google-build-using-namespace): the rows name all of them.
 #define TOMNN_ROW(op, table, fewest, most, ...) {#op, {.def = &mnn_op::op, __VA_ARGS__}},
 #define TOMNN_OPAQUE_ROW(op, table, fewest, most, ...) {#op, {.def = &mnn_op::op, .isOpaque = true, __VA_ARGS__}},
   static const std::unordered_map<std::string_view, RuntimeOp> kRows{

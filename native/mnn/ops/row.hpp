@@ -4,6 +4,7 @@
 #include <compare>
 
 #include "ir/op.hpp"
+#include "mnn/ops/shapes.hpp"
 #include "support/text.hpp"
 
 namespace tomnn {
@@ -37,6 +38,7 @@ struct RuntimeOp {
   const OpDef* def;  // The name, the parameter table and the arity.
   // Passes neither merge it nor look through it.
   bool isOpaque = false;
+  shape_rule::Rule* shape = nullptr;
   bool mayLackTable = false;
   Layouts layouts = Plain;
   Work work = Computes;

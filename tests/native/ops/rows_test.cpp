@@ -55,6 +55,29 @@ TEST(Rows, GiveTheVerifierTheArity) {
   EXPECT_EQ(failureWith(4), Code::Internal);
 }
 
+TEST(Rows, GiveTheVerifierTheShapes) {
+  const auto failureWith = [](std::string_view op, std::string_view result) {
+    const auto graph = graphOf(cat("graph(%x: f32[1,2,7,4]) {\n %y = mnn.", op, " : ", result, "\n return %y\n}"));
+    return failureCodeOf([&] { verify(*graph, "a pass", checkShapeRule); });
+  };
+  for (const auto& [op, result] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"Softmax(%x)", "f32[1,2,7,4]"},
+           {"BinaryOp(%x, f32[2,1,1,1](1, 2))", "f32[2,2,7,4]"},
+           {"ConvertTensor(%x)", "f32[1,7,4,2]@NHWC"},
+           {"Convolution(%x) {common.outputCount = 5, common.kernelY = 3, common.strideY = 2}", "f32[1,5,3,4]"},
+           {"Pooling(%x) {kernelY = 2, kernelX = 2, strideY = 2, strideX = 2}", "f32[1,2,4,2]"},
+           {"Reshape(%x, i32[3](0, 0, -1))", "f32[1,2,28]"},
+           {"Permute(%x) {dims = [3, 2, 1, 0]}", "f32[4,7,2,1]"},
+           {"Squeeze(%x) {squeezeDims = [0]}", "f32[2,7,4]"},
+           {"Concat(%x, %x) {axis = 1}", "f32[1,4,7,4]"},
+           {"Reduction(%x) {dim = [2]}", "f32[1,2,4]"},
+           {"GatherV2(%x, i32[3](0, 1, 1), i32[](2))", "f32[1,2,3,4]"},
+           {"MatMul(%x, %x) {transposeB = 1}", "f32[1,2,7,7]"}}) {
+    EXPECT_EQ(failureWith(op, result), std::nullopt) << op;
+    EXPECT_EQ(failureWith(op, "f32[1,2,7,9]"), Code::Internal) << op;
+  }
+}
+
 Target targetFor(const char* version, const char* backend) {
   Options options;
   options.targetVersion = version;
