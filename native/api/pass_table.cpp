@@ -88,6 +88,7 @@ const std::vector<PassGroup>& passGroups() {
       {"Lower", "LowerConvolution", kRequired, REWRITE(lowerConvolution), "Chooses the runtime's convolution and padding."},
       {"Lower", "LowerIndexing", kRequired, REWRITE(lowerIndexing), "Wraps negative indexes, and lowers the scatters."},
       {"Lower", "LowerTopK", kRequired, REWRITE(lowerTopK), "Lowers TopK, with equal elements in order."},
+      again("LowerIndexing"),
       {"Lower", "GuardEmptyAxes", kRequired, SWEEP(guardEmptyAxes), "Makes reductions right over an open axis whose size is 0."},
       {"Lower", "LowerReductions", kRequired, REWRITE(lowerReductions), "Lowers global averages, LayerNorm and integer reductions."},
       {"Lower", "LowerPad", kRequired, REWRITE(lowerPad), "Lowers Pad."},
@@ -99,6 +100,7 @@ const std::vector<PassGroup>& passGroups() {
       again("RemoveDeadNodes"),
       {"Lower", "CheckRuntimeLimits", kRequired, REWRITE(checkRuntimeLimits), "Refuses ranks, sizes and integers that the runtime cannot hold."},
       {"Lower", "LowerArithmetic", kRequired, REWRITE(lowerArithmetic), "Spells elementwise ops that the runtime lacks with others."},
+      {"Lower", "GuardGpuArithmetic", kRequired, SWEEP(guardGpuArithmetic), "Respells the elementwise ops that a GPU backend gets wrong."},
       again("RemoveDeadNodes"),
     }},
     {.phase = Phase::LayOut, .passes = {
@@ -116,6 +118,7 @@ const std::vector<PassGroup>& passGroups() {
       {"Layout", "RemoveOutputTensorConvert", kOptional, REWRITE(removeOutputTensorConvert), "Leaves outputs packed, with --keepInputFormat=0."},
       again("RemoveDeadNodes"),
       {"Finish", "SeparateMoves", kRequired, SWEEP(separateMoves), "Keeps apart the data movements that the runtime would merge wrongly."},
+      {"Finish", "RefreshLoopValues", kRequired, SWEEP(refreshLoopValues), "Makes a loop carry the values that another backend would keep from an earlier iteration."},
       {"Finish", "NameOutputs", kRequired, SWEEP(nameOutputs), "Gives each input and output a tensor of its name."},
     }},
     {.phase = Phase::TidyLowered, .passes = {

@@ -23,26 +23,15 @@ from code_cases import (
     with_bytes_in_names,
 )
 from harness import convert, floats
+from harness.mnn_build import build_flags, needs_mnn_build
 from test_caffe_transform import CASES, IMAGES, MEAN
 
-ROOT = os.environ.get("MNN_ROOT")
-pytestmark = pytest.mark.skipif(not ROOT, reason="MNN_ROOT names no MNN build")
-
-
-def _library_flags():
-    """From a checkout with its build/ folder, or from an install prefix. Express may be part of libMNN."""
-    folders = [Path(ROOT, name).resolve() for name in ("build", "build/express", "lib", "lib64")]
-    found = [
-        next((path for folder in folders for path in sorted(folder.glob(f"lib{name}.*"))), None)
-        for name in ("MNN_Express", "MNN")
-    ]
-    assert found[1], f"there is no libMNN under {ROOT}"
-    return [flag for path in found if path for flag in (str(path), f"-Wl,-rpath,{path.parent}")]
+pytestmark = needs_mnn_build
 
 
 def compiled(folder, role):
-    flags = ["-std=c++11", "-Wall", "-Werror", "-isystem", str(Path(ROOT, "include").resolve()), "-pthread"]
-    done = execute([os.environ.get("CXX", "c++"), *flags, f"model_{role}.cpp", *_library_flags(), "-o", role], folder)
+    flags = ["-std=c++11", "-Wall", "-Werror", ]
+    done = execute([os.environ.get("CXX", "c++"), *flags, f"model_{role}.cpp", *build_flags(), "-o", role], folder)
     assert done.returncode == 0, done.stderr
     return [str(folder / role)]
 

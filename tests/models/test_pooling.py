@@ -25,7 +25,9 @@ def pool(op, attributes, shape="N, 5, H, W"):
 )
 def test_one_kernel_serves_every_size(op, attributes):
     # A maximum of values straight from an input has a second pool, for the huge ones.
-    assert check(pool(op, attributes), SIZES).op_types.count("Pooling") == (2 if op.startswith("Max") else 1)
+    converted = check(pool(op, attributes), SIZES, "--backend cpu")
+    assert converted.op_types.count("Pooling") == (2 if op.startswith("Max") else 1)
+    check(pool(op, attributes), SIZES)
 
 
 @pytest.mark.parametrize("op", OPS)

@@ -27,7 +27,8 @@ def recurrent(
 @pytest.mark.parametrize("op", GATES)
 @pytest.mark.parametrize("direction", DIRECTIONS)
 def test_plain_recurrences_use_the_kernel(op, direction):
-    converted = check(recurrent(op, direction), SIZES, tolerance=1e-3)
+    check(recurrent(op, direction), SIZES, tolerance=1e-3)
+    converted = check(recurrent(op, direction), SIZES, "--backend cpu", tolerance=1e-3)
     assert KERNELS[op] in converted.op_types
     assert not converted.remarks_on("needs-module-api")
 

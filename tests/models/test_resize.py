@@ -107,4 +107,5 @@ def test_a_half_that_floats_miss_is_still_a_half(shape):
 
 @pytest.mark.parametrize("scales", [[1.0, 1, 2, 4], [1.0, 1, 1, 3]])
 def test_cubic_by_whole_scales_is_one_kernel(scales):
-    assert check(resize(how("cubic", "half_pixel"), scales=scales), SIZES).op_types.count("Interp") == 1
+    source = resize(how("cubic", "half_pixel"), scales=scales)
+    assert check(source, SIZES, "--backend cpu").op_types.count("Interp") == 1

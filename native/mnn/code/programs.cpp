@@ -6,6 +6,7 @@
 #include "mnn/code/forward.hpp"
 #include "mnn/code/templates.hpp"
 #include "mnn/ops/result_tags.hpp"
+#include "mnn/target/target.hpp"
 #include "support/diagnostic.hpp"
 
 namespace tomnn::code {
@@ -143,11 +144,11 @@ class Program {
       blanks_[option] = capitalized(value);
       blanks_[cat(option, "Number")] = cat(found - choices.begin());
     };
-    describe("backend", options.backend, kBackends);
+    describe("backend", requestedBackend(options), kBackends);
     describe("precision", options.precision, kModes);
     describe("power", options.power, kModes);
     describe("memory", options.memory, kModes);
-    set("backend", upperCase(options.backend));
+    set("backend", upperCase(requestedBackend(options)));
     set("threads", cat(options.threads));
   }
 

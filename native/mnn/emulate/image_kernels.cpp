@@ -222,11 +222,23 @@ Values gridSample(OpCall& call) {
 }
 
 // Without a third input, each box starts with its image.
+// The first and last pixel of boxes whose samples all fall on pixels. The maximum of other samples is not imitated.
+Value* sampledPixels(OpCall& call, Value* boxes) {
+  const Record& table = call.parameter("RoiParameters");
+  Value* pixels = call.build.add(boxes, call.build.floats({4}, {0.5F, 0.5F, -0.5F, -0.5F}));
+  const bool isOneBin = table.integer("pooledHeight") == 1 && table.integer("pooledWidth") == 1 &&
+                        table.real("spatialScale") == 1 && table.integer("samplingRatio") <= 0 &&
+                        table.integer("aligned") == 0;
+  const auto isPixel = [](float at) { return at >= 0 && at == std::floor(at); };
+  if (!isOneBin || !std::ranges::all_of(toFloats(*pixels->constant()), isPixel))
+    call.refuse("a maximum between pixels");
+  return pixels;
+}
+
 Values regionsOfInterest(OpCall& call) {
   const Record& table = call.parameter("RoiParameters");
   const bool aligns = call.type == "ROIAlign";
-  if (table.integer("outputGrad") != 0 || (aligns && table.member("poolType") != "AVEPOOL"))
-    call.refuse("a gradient or a maximum");
+  if (table.integer("outputGrad") != 0) call.refuse("a gradient");
   Builder& build = call.build;
   Value* rows = build.reshape(call.input(1), {build.dim(call.input(1), 0), call.arity() > 2 ? 4 : 5});
   const Values operands{call.input(), build.slice(rows, 1, -4, kEnd),
@@ -234,6 +246,8 @@ Values regionsOfInterest(OpCall& call) {
   Attributes attributes{{attr::size, Ints{table.integer("pooledHeight"), table.integer("pooledWidth")}},
                         {attr::scale, table.real("spatialScale")}};
   if (!aligns) return build.create(op::RoiMaxPool, operands, attributes);
+  if (table.member("poolType") != "AVEPOOL")
+    return build.create(op::RoiMaxPool, {operands[0], sampledPixels(call, operands[1]), operands[2]}, attributes);
   attributes.set({attr::samples, std::max<int64_t>(table.integer("samplingRatio"), 0)});
   attributes.set({attr::aligned, table.integer("aligned") != 0});
   return build.create(op::RoiAlign, operands, attributes);

@@ -87,6 +87,7 @@ Values topK(OpCall& call) {
   const Record* table = call.find("TopKV2");
   const bool largest = table == nullptr || table->integer("largest") != 0;
   Value* k = call.build.ints({call.integerOr(1, 1)});
+  call.indexLayout = call.layout(1);
   return call.build.topK(call.input(), k, call.integerOr(2, -1), largest);
 }
 
@@ -94,8 +95,10 @@ Values topK(OpCall& call) {
 Values suppress(OpCall& call) {
   Builder& build = call.build;
   const bool isSingle = call.rank(1) == 1;
+  // Whatever their type, the scores are read as floats.
+  Value* scores = mapped<float>(build, call.input(1), [](float score) { return score; });
   const Values operands{isSingle ? build.unsqueeze(call.input(0), {0}) : call.input(0),
-                        isSingle ? build.unsqueeze(call.input(1), {0, 1}) : call.input(1), call.input(2),
+                        isSingle ? build.unsqueeze(scores, {0, 1}) : scores, call.input(2),
                         call.arity() > 3 ? call.input(3) : build.scalar(Element::F32, 0),
                         call.arity() > 4 ? call.input(4) : build.floats({}, {std::numeric_limits<float>::lowest()})};
   Value* rows = build.apply(op::NonMaxSuppression, operands);

@@ -84,7 +84,8 @@ Constants evaluateOp(const Record& op, Constants operands, Constants stored, std
     ConstantPtr result = value->constant();
     if (result->element() == Element::I64 || result->element() == Element::Bool)
       result = recipe::cast(result, Element::I32);
-    results.push_back(computed(isTurned ? channelsLast(result) : result, call.resultLayout));
+    const Layout layout = results.empty() ? call.resultLayout : call.indexLayout.value_or(call.resultLayout);
+    results.push_back(computed(isTurned ? channelsLast(result) : result, layout));
   }
   return results;
 }

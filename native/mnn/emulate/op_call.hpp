@@ -48,6 +48,8 @@ class OpCall {
   Builder build;
   // Of the results. It starts as the first operand's.
   Layout resultLayout = Layout::NCHW;
+  // Of the results after the first, where it is another.
+  std::optional<Layout> indexLayout;
   // What the op keeps in the file, decoded and flat: weights then bias, or scale then shift. Null where it has none.
   Constants stored;
   // Set when the runtime takes its int8 kernel.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "mnn/lower/exact_integers.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
@@ -69,11 +70,7 @@ Value* exactProduct(Value* a, Value* b, Builder& build) {
       return build.binary(op::ShiftLeft, a, std::countr_zero(static_cast<uint64_t>(factor)));
     }
   }
-  if (!sameShape(a->type, b->type)) {
-    if (b->type.shape != Dims{}) a = build.expand(a, {build.shapeOf(b)});
-    b = build.expand(b, {build.shapeOf(a)});
-  }
-  return build.reduce(op::ReduceProd, build.concat({build.unsqueeze(a, {0}), build.unsqueeze(b, {0})}, 0), {0}, false);
+  return reducedPair(op::ReduceProd, a, b, build);
 }
 
 // On x86 the runtime computes these on integers by way of floats, which hold 24 bits.

@@ -5,6 +5,7 @@
 #include "mnn/lower/depthwise.hpp"
 #include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 
@@ -60,6 +61,18 @@ Value* withPadsCropped(const Node& node, const Window& window, const Ints& kerne
                    {0, 0, -pads[0], -pads[1], 0, 0, -pads[2], -pads[3]});
 }
 
+// The same transposed convolution, with zeros between its weights in place of the dilation.
+Value* withoutDilation(const Node& node, const Window& window, const Ints& dims, Builder& build) {
+  const Ints& steps = window.dilations;
+  Value* spread = build.pad(build.unsqueeze(node.operand(1), {3, 5}), {0, 0, 0, 0, 0, 0, 0, 0, 0, steps[0] - 1, 0, steps[1] - 1});
+  spread = build.reshape(spread, {dims[0], dims[1], dims[2] * steps[0], dims[3] * steps[1]});
+  Values operands = node.operands();
+  operands[1] = build.slice(build.slice(spread, 2, 0, window.span(0, dims[2])), 3, 0, window.span(1, dims[3]));
+  Attributes attributes = node.attributes;
+  attributes.remove(attr::dilations);
+  return build.apply(op::ConvTranspose, operands, attributes);
+}
+
 Attributes commonAttributes(const Node& node, const Window& window, const Ints& weights) {
   const int64_t group = node.get(attr::group);
   const bool isForward = node.is(op::Conv);
@@ -95,6 +108,9 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose})) return false;
   const Ints dims = node.operand(1)->type.staticDims();
   Window window = Window::of(node.attributes, 2);
+  if (node.is(op::ConvTranspose) && window.dilations != Ints{1, 1} &&
+      targetOf(rewriter.options()).suffers(fault::kDilatedDeconvolution))
+    return rewriter.replace(node, withoutDilation(node, window, dims, rewriter));
   if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
     return rewriter.replace(node, cropped);
   Values operands{settlePadding(node.operand(0), window, {dims[2], dims[3]}, rewriter)};

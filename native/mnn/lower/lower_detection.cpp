@@ -9,16 +9,18 @@
 namespace tomnn {
 namespace {
 
-// Distinct positive numbers in the order of the scores that pass the threshold, and 0 for the others.
+// Distinct positive integers in the order of the scores that pass the threshold, and 0 for the others. The op reads
+// their bits as floats, which are in the same order. As floats they would not stay distinct in fp16.
 Value* ranksOf(Builder& build, Value* scores, Value* threshold) {
-  Value* passes = build.cast(build.greater(scores, threshold), Element::I64);
-  Value* most = build.reduce(op::ReduceMax, build.reduce(op::ReduceSum, passes, {2}, false), {0, 1}, false);
-  most = build.max(most, 1);
-  const Values best = build.topK(scores, most, 2, true);
-  Value* descending = build.cast(build.sub(most, build.iota(most)), Element::F32);
-  Value* ranks = build.mul(build.cast(build.greater(best[0], threshold), Element::F32), descending);
-  Value* zeros = build.fill({build.shapeOf(scores)}, Element::F32, 0);
-  return build.scatter(zeros, best[1], ranks, 2);
+  constexpr int64_t kBitsOfTwo = 1 << 30;
+  Value* all = build.reshapeKeeping(scores, {-1});
+  Value* passes = build.cast(build.greater(all, threshold), Element::I64);
+  Value* count = build.max(build.reduce(op::ReduceSum, passes, {0}, false), 1);
+  const Values best = build.topK(all, count, 0, true);
+  Value* descending = build.binary(op::BitOr, build.sub(count, build.iota(count)), kBitsOfTwo);
+  Value* ranks = build.select(build.greater(best[0], threshold), descending, 0);
+  Value* zeros = build.fill({build.shapeOf(all)}, Element::I64, 0);
+  return build.reshape(build.scatter(zeros, best[1], ranks, 0), {build.shapeOf(scores)});
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 // gather(x, i)  ->  gather(x, i mod size), and likewise for scatters
 // The runtime takes no negative index. It also measures a ScatterNd's blocks rightly only when the indexes have as many
 // leading axes as coordinates, and finds single elements exactly only among 2^24. A Gather has no such limit.
+// For the GPUs, single elements are addressed in the flat tensor.
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
@@ -33,8 +35,16 @@ Attributes reductionOf(const Node& node) {
   return {{"opType", reduction == "add" ? "ADD" : "MUL"}};
 }
 
+// Sends each update that a later one overwrites to `spare`.
+Value* lastTargets(Value* targets, Value* spare, Value*& updates, Builder& build) {
+  const Values sorted = build.topK(targets, build.dim(targets, 0), 0, false);
+  updates = build.gather(updates, sorted[1], 0);
+  Value* next = build.slice(build.concat({sorted[0], build.ints({-1})}, 0), 0, 1, kEnd);
+  return build.select(build.notEqual(sorted[0], next), sorted[0], spare);
+}
+
 // The runtime's scatters have no minimum or maximum, but they store in order: so the extreme update is stored last.
-Value* scatterExtremes(const Node& node, Builder& build, bool largest) {
+Value* scatterExtremes(const Node& node, Rewriter& build, bool largest) {
   Value* x = node.operand(0);
   Value* elements = build.reshapeKeeping(x, {-1});
   Value* positions = build.reshape(build.iota(build.dim(elements, 0)), {build.shapeOf(x)});
@@ -45,7 +55,14 @@ Value* scatterExtremes(const Node& node, Builder& build, bool largest) {
   Value* updates = build.reshapeKeeping(node.operand(2), {-1});
   const Values sorted = build.topK(updates, build.dim(updates, 0), 0, !largest);
   targets = build.gather(build.reshapeKeeping(targets, {-1}), sorted[1], 0);
-  Value* stored = build.scatter(elements, targets, sorted[0], 0);
+  updates = sorted[0];
+  const bool isUnordered = targetOf(build.options()).suffers(fault::kUnorderedScatter);
+  if (isUnordered) {
+    targets = lastTargets(targets, build.dim(elements, 0), updates, build);
+    elements = build.concat({elements, build.fill({1}, x->type.element, 0)}, 0);
+  }
+  Value* stored = build.scatter(elements, targets, updates, 0);
+  if (isUnordered) stored = build.slice(stored, 0, 0, -1);
   return build.binary(largest ? op::Max : op::Min, x, build.reshape(stored, {build.shapeOf(x)}));
 }
 
@@ -57,7 +74,7 @@ Value* scatterAsFloats(const Node& node, Builder& build) {
   return build.cast(build.apply(*node.op, operands, node.attributes), node.result()->type.element);
 }
 
-Value* scatterBlocks(const Node& node, Builder& build) {
+Value* scatterBlocks(const Node& node, Rewriter& build) {
   Value* x = node.operand(0);
   const int64_t depth = Type{Element::I64, Dims{node.operand(1)->type.dim(-1)}}.staticDims()[0];
   Ints leading(static_cast<size_t>(depth), 1);
@@ -67,6 +84,19 @@ Value* scatterBlocks(const Node& node, Builder& build) {
   // with indexes and no updates.
   Value* counts = build.shapeOf(indexes, 0, depth);
   Value* updates = build.reshape(node.operand(2), {counts, build.slice(build.shapeOf(x), 0, depth, kEnd)});
+  const std::string reduction = node.get(attr::reduction);
+  if (reduction != "none" && targetOf(build.options()).suffers(fault::kShortScatterBuffer)) {
+    // Updates that change nothing make its buffer large enough.
+    Value* blocks = build.reduce(op::ReduceProd, build.slice(build.shapeOf(x), 0, 0, depth), {0}, false);
+    Value* missing = build.max(build.sub(build.div(build.add(blocks, 1), 2), build.dim(indexes, 0)), 0);
+    const auto lengthened = [&](Value* rows, int filler) {
+      if (isFilledWith(missing, 0)) return rows;
+      const Operands shape{missing, build.slice(build.shapeOf(rows), 0, 1, kEnd)};
+      return build.concat({rows, build.fill(shape, rows->type.element, filler)}, 0);
+    };
+    indexes = lengthened(indexes, 0);
+    updates = lengthened(updates, reduction == "mul" ? 1 : 0);
+  }
   return build
       .createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), x}, reductionOf(node), {node.result()->type})
       .result();
@@ -115,6 +145,14 @@ Value* gatherFlat(const Node& node, Builder& build) {
   return build.gather(x, flat, 0);
 }
 
+Value* scatterFlat(const Node& node, Builder& build) {
+  Value* x = node.operand(0);
+  Value* indexes = build.reshapeKeeping(flatIndexes(node, x->type.rank(), build), {-1});
+  Value* stored = build.scatterND(build.reshapeKeeping(x, {-1}), build.unsqueeze(indexes, {1}),
+                                  build.reshapeKeeping(node.operand(2), {-1}), node.get(attr::reduction));
+  return build.reshape(stored, {build.shapeOf(x)});
+}
+
 void checkExactness(const Type& x, Builder& build) {
   if (x.count() > kExactInFloats)
     fail(Code::LimitExceeded, "the runtime cannot index single elements of a tensor of more than 2^24 exactly");
@@ -136,6 +174,11 @@ bool lowerIndexing(Node& node, Rewriter& rewriter) {
     if (!isFloat(node.result()->type.element)) return rewriter.replace(node, scatterAsFloats(node, rewriter));
   }
   const bool isWrapped = wrapIndexes(node, rewriter);
+  if (isOneOf(node, {&op::GatherElements, &op::ScatterElements}) && node.operand(0)->type.hasRank() &&
+      node.operand(1)->type.hasRank() && targetOf(rewriter.options()).suffers(fault::kElementIndexing)) {
+    return rewriter.replace(node,
+                            node.is(op::GatherElements) ? gatherFlat(node, rewriter) : scatterFlat(node, rewriter));
+  }
   if (!node.is(op::Gather) && node.operand(0)->type.count().value_or(kEnd) > kExactInFloats) {
     if (Value* gathered = node.attributes.has(attr::reduction) ? nullptr : gatherFlat(node, rewriter))
       return rewriter.replace(node, gathered);

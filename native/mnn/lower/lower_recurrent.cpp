@@ -1,12 +1,13 @@
 // Rnn, Gru, Lstm  ->  mnn.RNN, mnn.RNNSequenceGRU, mnn.LSTM, or steps over matrix products
 // The runtime's ops need no Module, but have only the usual activations, no lengths, peepholes or clip, and no way to
 // hold quantised weights. They run forwards or both ways, so a reverse recurrence runs forwards over the reversed
-// sequence.
+// sequence. For OpenCL, LSTM and RNN are given one sequence at a time.
 #include "ops/expansions/recurrent.hpp"
 
 #include <algorithm>
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 #include "passes/rewriter.hpp"
@@ -52,6 +53,12 @@ bool usesKernel(const Recurrence& recurrence, const Options& options) {
          recurrence.x->type.dim(0) != Dim(0);
 }
 
+Value* lastStates(Builder& build, Value* y, int64_t directions) {
+  Value* last = entryAt(build, y, 0, -1);
+  if (directions == 1) return last;
+  return build.concat({build.slice(last, 0, 0, 1), build.slice(entryAt(build, y, 0, 0), 0, 1, 2)}, 0);
+}
+
 Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& results) {
   const int64_t rows = recurrence.gates() * recurrence.hidden;
   Value* inputBias = build.slice(recurrence.bias, 1, 0, rows);
@@ -60,6 +67,67 @@ Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& resu
   operands.insert(operands.end(), recurrence.states.begin(), recurrence.states.end());
   const OpDef& kernel = recurrence.cell == &op::Lstm ? mnn_op::LSTM : mnn_op::RNN;
   return build.createTyped(kernel, operands, {{"outputCount", recurrence.hidden}}, results).results();
+}
+
+Types typesForOneSequence(const Recurrence& recurrence) {
+  Types types(1 + recurrence.stateCount(), {Element::F32, Dims{recurrence.directions(), 1, recurrence.hidden}});
+  types[0].shape->insert(types[0].shape->begin(), recurrence.x->type.dim(0));
+  return types;
+}
+
+Values sequenceBySequence(Builder& build, const Recurrence& recurrence) {
+  std::vector<Values> parts(1 + recurrence.stateCount());
+  for (int64_t index = 0; index < recurrence.x->type.dim(1).value(); ++index) {
+    Recurrence one = recurrence;
+    one.x = build.slice(one.x, 1, index, index + 1);
+    for (Value*& state : one.states) state = build.slice(state, 1, index, index + 1);
+    const Values results = lstmOrRnn(build, one, typesForOneSequence(one));
+    for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(results[i]);
+  }
+  Values results;
+  for (const Values& part : parts) results.push_back(build.concat(part, results.empty() ? 2 : 1));
+  return results;
+}
+
+bool holdsOnlyZeros(const Value* state) {
+  while (state->producer() != nullptr && isOneOf(*state->producer(), {&op::Expand, &op::Tile, &op::Slice, &op::Gather, &op::Reshape, &op::Unsqueeze, &op::Transpose}))
+    state = state->producer()->operand(0);
+  return isFilledWith(state, 0);
+}
+
+// An Lstm over the sequences end to end. Between two is a step with one more feature, which shuts the gates and so
+// clears both states. The last c is lost.
+Values sequencesJoined(Builder& build, Recurrence recurrence) {
+  constexpr float kShut = -1e4;
+  const int64_t hidden = recurrence.hidden;
+  const int64_t directions = recurrence.directions();
+  Value* x = recurrence.x;
+  Value* time = build.dim(x, 0);
+  Value* batch = build.dim(x, 1);
+  Value* features = build.add(build.dim(x, 2), 1);
+  Value* marks = build.concat({build.fill({time, batch, 1}, Element::F32, 0), build.fill({1, batch, 1}, Element::F32, 1)}, 0);
+  Value* marked = build.concat({build.concat({x, build.fill({1, batch, build.dim(x, 2)}, Element::F32, 0)}, 0), marks}, 2);
+  Value* steps = build.add(time, 1);
+  recurrence.x = build.reshape(build.moveAxis(marked, 1, 0), {build.mul(batch, steps), 1, features});
+  const Values column{build.fill({directions, 3 * hidden, 1}, Element::F32, kShut),
+                      build.fill({directions, hidden, 1}, Element::F32, 0)};
+  recurrence.w = build.concat({recurrence.w, build.concat(column, 1)}, 2);
+  for (Value*& state : recurrence.states) state = build.fill({directions, 1, hidden}, Element::F32, 0);
+  Value* joined = lstmOrRnn(build, recurrence, typesForOneSequence(recurrence))[0];
+  Value* y = build.reshape(joined, {batch, steps, directions, hidden});
+  y = build.transpose(build.slice(y, 1, 0, -1), {1, 2, 0, 3});
+  Value* last = lastStates(build, y, directions);
+  return {y, last, last};
+}
+
+// Empty when the runtime's op cannot be spared its batch.
+Values withoutBatch(Builder& build, const Node& node, const Recurrence& recurrence) {
+  constexpr int64_t kMostSequences = 4;
+  const Dim batch = recurrence.x->type.dim(1);
+  if (batch.isStatic()) return batch.value() <= kMostSequences ? sequenceBySequence(build, recurrence) : Values();
+  const bool joins =
+      node.is(op::Lstm) && node.result(2)->uses().empty() && std::ranges::all_of(recurrence.states, holdsOnlyZeros);
+  return joins ? sequencesJoined(build, recurrence) : Values();
 }
 
 Values gru(Builder& build, const Recurrence& recurrence, const Types& results) {
@@ -82,9 +150,7 @@ Values gru(Builder& build, const Recurrence& recurrence, const Types& results) {
                               {"keepAllOutputs", true}};
   Value* y = build.createTyped(mnn_op::RNNSequenceGRU, operands, parameters, {results[0]}).result();
   // The op's own last state is stale for the backward direction.
-  Value* last = entryAt(build, y, 0, -1);
-  if (recurrence.directions() == 1) return {y, last};
-  return {y, build.concat({build.slice(last, 0, 0, 1), build.slice(entryAt(build, y, 0, 0), 0, 1, 2)}, 0)};
+  return {y, lastStates(build, y, recurrence.directions())};
 }
 
 }  // namespace
@@ -104,10 +170,23 @@ bool lowerRecurrent(Node& node, Rewriter& rewriter) {
   }
 
   const bool reversed = recurrence.direction == "reverse";
-  if (reversed) recurrence.x = rewriter.reverse(recurrence.x, 0);
+  Recurrence forward = recurrence;
+  if (reversed) forward.x = rewriter.reverse(recurrence.x, 0);
   Types types;
   for (const Value* result : node.results()) types.push_back(result->type);
-  Values results = node.is(op::Gru) ? gru(rewriter, recurrence, types) : lstmOrRnn(rewriter, recurrence, types);
+  Values results;
+  const Dim batch = recurrence.x->type.dim(1);
+  if (!node.is(op::Gru) && batch != 1 && batch != 0 && targetOf(rewriter.options()).suffers(fault::kRecurrentBatch)) {
+    results = withoutBatch(rewriter, node, forward);
+    if (results.empty() && !rewriter.options().useOriginRNNImpl)
+      return rewriter.replace(node, expandRecurrence(rewriter, recurrence));
+    if (results.empty()) {
+      rewriter.remark(Severity::Note, Code::RuntimeLimit,
+                      "On OpenCL the runtime's recurrent op is right only for a batch of 1.",
+                      "Without useOriginRNNImpl, it is right for any.");
+    }
+  }
+  if (results.empty()) results = node.is(op::Gru) ? gru(rewriter, forward, types) : lstmOrRnn(rewriter, forward, types);
   if (reversed) results[0] = rewriter.reverse(results[0], 0);
   return rewriter.replace(node, results);
 }

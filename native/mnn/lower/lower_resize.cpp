@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 #include "passes/rewriter.hpp"
@@ -225,7 +226,8 @@ bool lowerResize(Node& node, Rewriter& rewriter) {
   rewriter.at(node);
   const Resampling resampling = Resampling::of(node.attributes);
   Value* x = node.operand(0);
-  if (isFloat(x->type.element) && resampling.coordinates != "crop" && !resampling.axes.empty()) {
+  const bool lacksKernel = resampling.mode == "cubic" && targetOf(rewriter.options()).suffers(fault::kCubicResize);
+  if (isFloat(x->type.element) && !lacksKernel && resampling.coordinates != "crop" && !resampling.axes.empty()) {
     if (Value* other = rearranged(rewriter, x, node.operand(1), resampling)) return rewriter.replace(node, other);
     if (x->type.rank() == 4 && std::ranges::min(resampling.axes) >= 2) {
       const Plane plane = planeOf(node, resampling);

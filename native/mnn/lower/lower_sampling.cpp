@@ -3,9 +3,11 @@
 // reflected first; it rounds "nearest" another way and has no "cubic", so those are expanded. Its ROIAlign has
 // another "max", and divides by zero, or reads past its tables, when a box has no samples. Its ROIPooling adds up bin
 // sizes in floats, which moves their bounds, so each bin is given to it as a box of its own.
+// For the GPUs those go to ROIAlign, which only Metal has.
 #include "ops/expansions/sampling.hpp"
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 #include "passes/rewriter.hpp"
@@ -19,9 +21,10 @@ Value* reflectedGrid(Builder& build, Value* grid) {
   return build.sub(1, build.unary(op::Abs, build.sub(build.sub(grid, build.mul(periods, 4)), 1)));
 }
 
-Value* lowerGridSample(const Node& node, Builder& build) {
+Value* lowerGridSample(const Node& node, Rewriter& build) {
   const int64_t rank = node.operand(0)->type.rank();
-  if (node.get(attr::mode) != "linear" || (rank != 4 && rank != 5)) {
+  const bool hasKernel = rank == 4 || (rank == 5 && !targetOf(build.options()).suffers(fault::kVolumeSampling));
+  if (node.get(attr::mode) != "linear" || !hasKernel) {
     return expandGridSample(build, node.operands(), node.attributes)[0];
   }
   const std::string padding = node.get(attr::padding);
@@ -55,7 +58,22 @@ Value* lowerRoiAlign(const Node& node, Builder& build) {
   return build.select(placeAt(build, build.greater(shortSide, 0), 0, 4), align(build.concat({starts, ends}, 1)), 0);
 }
 
-Value* lowerRoiMaxPool(const Node& node, Builder& build) {
+// `bins` are rows of an image's index and the first and last pixel, as ROIPooling takes them. ROIAlign samples a box of
+// whole pixels at their centres.
+Value* maximaByAligning(Value* x, Value* bins, const Type& type, Builder& build) {
+  Value* sizes = build.cast(build.gather(build.shapeOf(x), build.ints({3, 2}), 0), Element::F32);
+  Value* starts = build.max(build.slice(bins, 1, 1, 3), 0);
+  Value* ends = build.min(build.add(build.slice(bins, 1, 3, 5), 1), sizes);
+  Value* isFilled = build.greater(build.reduce(op::ReduceMin, build.sub(ends, starts), {1}, false), 0);
+  starts = build.min(starts, build.sub(sizes, 1));
+  Value* boxes = build.sub(build.concat({starts, build.max(ends, build.add(starts, 1))}, 1), 0.5F);
+  const Values operands{x, boxes, build.cast(entryAt(build, bins, 1, 0), Element::I32)};
+  const Attributes parameters{{"pooledHeight", 1}, {"pooledWidth", 1}, {"spatialScale", 1.0F}, {"poolType", "MAXPOOL"}};
+  Value* maxima = build.createTyped(mnn_op::ROIAlign, operands, parameters, {type}).result();
+  return build.select(placeAt(build, isFilled, 0, 4), maxima, 0);
+}
+
+Value* lowerRoiMaxPool(const Node& node, Rewriter& build) {
   const Ints& size = node.get(attr::size);
   Value* x = node.operand(0);
   Value* count = build.dim(node.operand(1), 0);
@@ -73,7 +91,7 @@ Value* lowerRoiMaxPool(const Node& node, Builder& build) {
   Value* bins = build.reshape(build.concat(fields, 3), {build.mul(count, size[0] * size[1]), 5});
   const Attributes parameters{{"pooledHeight", 1}, {"pooledWidth", 1}, {"spatialScale", 1.0F}};
   const Type type{Element::F32, Dims{bins->type.dim(0), x->type.dim(1), 1, 1}};
-  Value* pooled = build.createTyped(mnn_op::ROIPooling, {x, bins}, parameters, {type}).result();
+  Value* pooled = targetOf(build.options()).suffers(fault::kRoiPooling) ? maximaByAligning(x, bins, type, build) : build.createTyped(mnn_op::ROIPooling, {x, bins}, parameters, {type}).result();
   return build.moveAxis(build.reshape(pooled, {count, size[0], size[1], build.dim(x, 1)}), 3, 1);
 }
 

@@ -12,25 +12,25 @@
   X(BatchNorm, "BatchNorm", 1, 5, .shape = same, .mayLackTable = true, .layouts = Either) \
   X(BinaryOp, "BinaryOp", 2, 2, .shape = broadcasted, .layouts = Either) \
   X(BroadcastTo, "", 2, 2, .work = Moves) \
-  X(Cast, "CastParam", 1, 1, .shape = same) \
+  X(Cast, "CastParam", 1, 1, .shape = same, .available = notOn(kVulkan)) \
   X(Concat, "Axis", 1, kMany, .shape = joined, .layouts = Either, .work = Moves) \
   X(ConvertTensor, "TensorConvertInfo", 1, 1, .shape = converted, .layouts = Either, .work = Reshapes) \
   X(Convolution, "Convolution2D", 1, 3, .shape = convolved, .layouts = Packed) \
   X(ConvolutionDepthwise, "Convolution2D", 1, 3, .shape = convolved, .layouts = Packed) \
-  X(CumSum, "CumSum", 2, 2, .shape = same, .mayLackTable = true) \
+  X(CumSum, "CumSum", 2, 2, .shape = same, .mayLackTable = true, .available = notOn(kVulkan | kMetal)) \
   X(Deconvolution, "Convolution2D", 1, 4, .layouts = Packed) \
   X(DeconvolutionDepthwise, "Convolution2D", 1, 4, .layouts = Packed, .available = notOn(kOpenCl)) \
   X(Det, "", 1, 1, .available = notOn(kGpus)) \
   X(Dropout, "", 1, 3, .shape = same, .layouts = Either) \
-  X(GatherElements, "", 2, 3, .available = since(2, 0, 1)) \
-  X(GatherND, "", 2, 3) \
-  X(GatherV2, "", 2, 3, .shape = gathered, .work = Moves) \
+  X(GatherElements, "", 2, 3, .available = {{2, 0, 1}, kVulkan}) \
+  X(GatherND, "", 2, 3, .available = notOn(kVulkan)) \
+  X(GatherV2, "", 2, 3, .shape = gathered, .work = Moves, .available = notOn(kVulkan)) \
   X(GridSample, "GridSample", 2, 3, .layouts = Packed) \
   X(Identity, "", 1, kMany, .shape = same, .layouts = Either, .work = Reshapes, .available = since(2, 2, 2)) \
   X(If, "IfParam", 1, kMany, .gives = "unknown") \
   X(Interp, "Interp", 1, 2, .layouts = Packed) \
-  X(LayerNorm, "LayerNorm", 1, 3, .shape = same) \
-  X(LSTM, "LSTM", 1, kMany) \
+  X(LayerNorm, "LayerNorm", 1, 3, .shape = same, .available = notOn(kVulkan)) \
+  X(LSTM, "LSTM", 1, kMany, .available = notOn(kVulkan | kMetal)) \
   X(MatMul, "MatMul", 2, 3, .shape = multiplied) \
   X(NonMaxSuppressionV2, "NonMaxSuppressionV2", 2, 5, .mayLackTable = true, .gives = "int32", .available = notOn(kGpus)) \
   X(Padding, "PadParam", 2, 3, .mayLackTable = true, .layouts = Either, .work = Moves) \
@@ -43,14 +43,14 @@
   X(ReLU, "Relu", 1, 1, .shape = same, .mayLackTable = true, .layouts = Either) \
   X(ReLU6, "Relu6", 1, 1, .shape = same, .mayLackTable = true, .layouts = Either) \
   X(Reshape, "Reshape", 1, 2, .shape = reshaped, .mayLackTable = true, .work = Reshapes) \
-  X(RNN, "LSTM", 1, kMany) \
+  X(RNN, "LSTM", 1, kMany, .available = notOn(kVulkan | kMetal)) \
   X(RNNSequenceGRU, "RNNParam", 6, 12, .available = notOn(kGpus)) \
-  X(ROIAlign, "RoiParameters", 2, 4, .layouts = Packed, .available = notOn(kOpenCl)) \
+  X(ROIAlign, "RoiParameters", 2, 4, .layouts = Packed, .available = notOn(kOpenCl | kVulkan)) \
   X(ROIPooling, "RoiParameters", 2, 3, .layouts = Packed, .available = notOn(kOpenCl)) \
   X(Scale, "Scale", 1, 1, .shape = same, .layouts = Packed) \
-  X(ScatterElements, "BinaryOp", 3, 4, .shape = same, .mayLackTable = true, .available = since(2, 0, 1)) \
-  X(ScatterNd, "BinaryOp", 3, 4, .mayLackTable = true, .likeOperand = 1) \
-  X(Select, "", 3, 3, .shape = broadcasted, .likeOperand = 1) \
+  X(ScatterElements, "BinaryOp", 3, 4, .shape = same, .mayLackTable = true, .available = {{2, 0, 1}, kVulkan}) \
+  X(ScatterNd, "BinaryOp", 3, 4, .mayLackTable = true, .likeOperand = 1, .available = notOn(kVulkan)) \
+  X(Select, "", 3, 3, .shape = broadcasted, .likeOperand = 1, .available = notOn(kVulkan)) \
   X(Shape, "", 1, 1, .measures = true) \
   X(Size, "", 1, kMany, .measures = true) \
   X(Softmax, "Axis", 1, 1, .shape = same) \
@@ -66,7 +66,7 @@
 
 // The opaque ones, which have no twins. Most are written only by other converters.
 #define TOMNN_OPAQUE_MNN_OPS(X) \
-  X(Attention, "AttentionParam", 3, kMany, .mayLackTable = true, .available = since(2, 9, 0)) \
+  X(Attention, "AttentionParam", 3, kMany, .mayLackTable = true, .available = {{2, 9, 0}, kVulkan}) \
   X(BatchMatMul, "BatchMatMulParam", 2, kMany) \
   X(CastLike, "", 0, kMany, .gives = "unknown", .available = since(3, 0, 0)) \
   X(Const, "Blob", 0, 0) \
@@ -89,15 +89,15 @@
   X(FloatToInt8, "QuantizedFloatParam", 1, kMany, .shape = same, .gives = "int8", .available = notOn(kGpus)) \
   X(FmhaV2, "", 0, kMany, .available = since(2, 8, 2)) \
   X(Fmhca, "", 0, kMany, .available = since(2, 8, 2)) \
-  X(Gather, "", 2, kMany) \
+  X(Gather, "", 2, kMany, .available = notOn(kVulkan)) \
   X(GroupNorm, "", 0, kMany, .available = since(2, 8, 2)) \
   X(Histogram, "", 0, kMany, .available = {{2, 0, 4}, kGpus}) \
   X(ImageProcess, "", 0, kMany, .available = notOn(kGpus)) \
   X(InnerProduct, "InnerProduct", 1, kMany) \
   X(Input, "Input", 0, 0) \
   X(Int8ToFloat, "QuantizedFloatParam", 1, kMany, .shape = same, .gives = "float32", .available = notOn(kGpus)) \
-  X(Interp3D, "Interp", 1, kMany, .available = {{2, 1, 2}, kMetal}) \
-  X(LinearAttention, "", 0, kMany, .available = since(3, 4, 1)) \
+  X(Interp3D, "Interp", 1, kMany, .available = {{2, 1, 2}, kMetal | kVulkan}) \
+  X(LinearAttention, "", 0, kMany, .available = {{3, 4, 1}, kVulkan}) \
   X(LinSpace, "", 0, kMany, .available = notOn(kGpus)) \
   X(LRN, "LRN", 1, kMany, .shape = same) \
   X(MatrixBandPart, "", 0, kMany, .available = notOn(kGpus)) \
@@ -113,7 +113,7 @@
   X(RandomUniform, "RandomUniform", 1, 1, .mayLackTable = true, .gives = "float32", .available = notOn(kGpus)) \
   X(RasterAndInterpolate, "", 0, kMany, .available = since(2, 8, 0)) \
   X(RasterDiff, "", 0, kMany, .available = since(2, 8, 0)) \
-  X(RoPE, "RoPEParam", 0, kMany, .mayLackTable = true, .available = since(3, 6, 1)) \
+  X(RoPE, "RoPEParam", 0, kMany, .mayLackTable = true, .available = {{3, 6, 1}, kVulkan}) \
   X(Segment, "", 0, kMany, .available = notOn(kGpus)) \
   X(SeqLen2Spatial, "", 0, kMany, .available = since(2, 8, 2)) \
   X(SetDiff1D, "", 0, kMany, .available = notOn(kGpus)) \

@@ -50,6 +50,7 @@ Tag resultTag(const Record& op, size_t result, std::span<const Tag> operands) {
     tag.type = tag.layout == Layout::NC4HW4 ? "float32" : "int32";
   } else if (compares || (result > 0 && row.alsoGivesIndexes)) {
     tag.type = "int32";
+    if (row.def == &mnn_op::TopKV2 && operands.size() > 1) tag.layout = operands[1].layout;
   } else if (!row.gives.empty()) {
     tag.type = row.gives;
   } else if (type.starts_with("TensorArray")) {

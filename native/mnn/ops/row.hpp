@@ -18,10 +18,20 @@ struct Version {
   std::string text() const { return cat(release, ".", feature, ".", patch); }
 };
 
-enum Backends : uint8_t { kNoBackend = 0, kCpu = 1, kOpenCl = 2, kMetal = 4, kGpus = kOpenCl | kMetal };
+enum Backends : uint8_t {
+  kNoBackend = 0,
+  kCpu = 1,
+  kOpenCl = 2,
+  kMetal = 4,
+  kVulkan = 8,
+  kGpus = kOpenCl | kMetal | kVulkan,
+  kAllBackends = kCpu | kGpus,
+};
+
+constexpr Backends operator|(Backends a, Backends b) { return static_cast<Backends>(+a | +b); }
 
 // Which runtimes have an op, or one form of it. The GPUs are those of MNN 3.6.1. OpenCL keeps tensors in buffers or in
-// images, depending on the device, and lacks what either mode lacks.
+// images, depending on the device, and lacks what either mode lacks. Vulkan is its default build, which uses images.
 struct Availability {
   Version first = {};
   Backends lackedBy = kNoBackend;

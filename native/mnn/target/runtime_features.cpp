@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "mnn/ops/ops.hpp"
+#include "ops/builder.hpp"
+#include "ops/match.hpp"
 
 namespace tomnn {
 namespace {
@@ -60,14 +63,25 @@ constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follo
 
   // From the conditions under which the GPU backends decline an op.
   {notOn(kGpus), {&mnn_op::Convolution}, "Convolution2DCommon.group=", "in groups"},
-  {notOn(kGpus), {&mnn_op::ConvolutionDepthwise, &mnn_op::Deconvolution, &mnn_op::DeconvolutionDepthwise}, "inputs=2 inputs=3", "with computed weights"},
-  {notOn(kMetal), {&mnn_op::Convolution}, "inputs=2 inputs=3", "with computed weights"},
+  {notOn(kGpus), {&mnn_op::Deconvolution, &mnn_op::DeconvolutionDepthwise}, "inputs=2 inputs=3", "with computed weights"},
+  {notOn(kOpenCl | kMetal), {&mnn_op::ConvolutionDepthwise}, "inputs=2 inputs=3", "with computed weights"},
+  {notOn(kMetal | kVulkan), {&mnn_op::Convolution}, "inputs=2 inputs=3", "with computed weights"},
   {notOn(kOpenCl), {&mnn_op::Interp}, "Interp.resizeType=3", "cubic"},
   {notOn(kMetal), {&mnn_op::Interp}, "Interp.resizeType=4", "to the nearest, rounding"},
   {notOn(kOpenCl), {&mnn_op::UnaryOp}, "UnaryOp.opType=ACOS UnaryOp.opType=ASIN"},
-  {notOn(kMetal), {&mnn_op::UnaryOp}, "UnaryOp.opType=BNLL UnaryOp.opType=ERF UnaryOp.opType=ERFC UnaryOp.opType=ERFINV"},
+  {notOn(kMetal | kVulkan), {&mnn_op::UnaryOp}, "UnaryOp.opType=BNLL UnaryOp.opType=ERF UnaryOp.opType=ERFC UnaryOp.opType=ERFINV"},
   {notOn(kGpus), {&mnn_op::BinaryOp}, "BinaryOp.opType=LEFTSHIFT BinaryOp.opType=RIGHTSHIFT BinaryOp.opType=LOGICALXOR"},
-  {notOn(kOpenCl), {&mnn_op::BinaryOp}, "BinaryOp.opType=BITWISE_AND BinaryOp.opType=BITWISE_OR BinaryOp.opType=BITWISE_XOR BinaryOp.opType=LOGICALOR"},
+  {notOn(kOpenCl | kVulkan), {&mnn_op::BinaryOp}, "BinaryOp.opType=BITWISE_AND BinaryOp.opType=BITWISE_OR BinaryOp.opType=BITWISE_XOR BinaryOp.opType=LOGICALOR"},
+  {notOn(kVulkan), {&mnn_op::BinaryOp}, "BinaryOp.opType=MOD BinaryOp.opType=FLOORMOD BinaryOp.opType=FLOORDIV BinaryOp.opType=ATAN2"},
+  {notOn(kVulkan), {&mnn_op::BinaryOp}, "BinaryOp.opType=GREATER BinaryOp.opType=GREATER_EQUAL BinaryOp.opType=LESS BinaryOp.opType=LESS_EQUAL "
+   "BinaryOp.opType=EQUAL BinaryOp.opType=NOTEQUAL", "as a comparison"},
+  {notOn(kVulkan), {&mnn_op::BinaryOp, &mnn_op::UnaryOp, &mnn_op::Reduction}, "operand=integers", "of integers"},
+  {notOn(kOpenCl | kVulkan), {}, "operand=bytes", "of bytes"},
+  {notOn(kVulkan), {&mnn_op::MatMul}, "operand=batch", "of a batch"},
+  {notOn(kVulkan), {&mnn_op::Softmax}, "operand=volume", "of more than four axes"},
+  {notOn(kGpus), {&mnn_op::TopKV2}, "operand=packed", "of one row"},
+  {notOn(kMetal), {&mnn_op::TopKV2}, "k=many", "of more than 16"},
+  {notOn(kMetal), {&mnn_op::ScatterNd, &mnn_op::ScatterElements}, "updates=accumulated", "that accumulates"},
 };
 // clang-format on
 
@@ -113,6 +127,35 @@ std::vector<Lack> lacksOf(const Target& target, const NetSurvey& survey) {
 
 }  // namespace
 
+void noteOperands(const Graph& graph, NetSurvey& survey) {
+  constexpr float kMostSortedOnMetal = 16;
+  for (const Node* node : allNodes(graph.main())) {
+    if (!node->op->isMnn() || node->operands().empty() || node->results().empty()) continue;
+    const auto noteIf = [&](bool holds, const char* fact) {
+      if (holds) survey.facts.try_emplace({opTypeOf(*node->op), fact}, node->result()->name);
+    };
+    const auto hasRank = [&](int64_t lowest, int64_t highest) {
+      return std::ranges::any_of(node->operands() | std::views::take(2), [&](const Value* operand) {
+        return operand->type.hasRank() && operand->type.rank() >= lowest && operand->type.rank() <= highest;
+      });
+    };
+    const Value* x = node->operand(0);
+    noteIf(x->type.element == Element::I32, "operand=integers");
+    noteIf(x->type.element == Element::I8 || x->type.element == Element::U8, "operand=bytes");
+    if (node->is(mnn_op::MatMul)) {
+      noteIf(hasRank(1, 1), "operand=vector");
+      noteIf(hasRank(3, kEnd), "operand=batch");
+    } else if (node->is(mnn_op::Softmax)) {
+      noteIf(hasRank(5, kEnd), "operand=volume");
+    } else if (node->is(mnn_op::TopKV2)) {
+      noteIf(x->layout == Layout::NC4HW4, "operand=packed");
+      noteIf(x->layout != Layout::NC4HW4 && numberOf(node->operand(1)) > kMostSortedOnMetal, "k=many");
+    } else if (isOneOf(*node, {&mnn_op::ScatterNd, &mnn_op::ScatterElements})) {
+      noteIf(std::get_if<std::string>(node->attributes.find("opType")) != nullptr, "updates=accumulated");
+    }
+  }
+}
+
 Version oldestRuntimeFor(const NetSurvey& survey, Version target) {
   Version oldest = std::min(target, kOldestTestedRuntime);
   for (const Lack& lack : lacksOf({oldest}, survey)) oldest = std::max(oldest, lack.first);
@@ -133,10 +176,10 @@ void requireRunsOn(Version target, const NetSurvey& survey) {
 CpuFallbacks cpuFallbacksOf(const NetSurvey& survey) {
   const auto fallbacksOn = [&](Backends backend) {
     std::vector<std::string> ops;
-    for (Lack& lack : lacksOf({.backend = backend}, survey)) ops.push_back(std::move(lack.what));
+    for (Lack& lack : lacksOf({.backends = backend}, survey)) ops.push_back(std::move(lack.what));
     return ops;
   };
-  return {fallbacksOn(kOpenCl), fallbacksOn(kMetal)};
+  return {.opencl = fallbacksOn(kOpenCl), .metal = fallbacksOn(kMetal), .vulkan = fallbacksOn(kVulkan)};
 }
 
 std::vector<Diagnostic> remarksOnTarget(Version target, bool hasWeightFile) {

@@ -27,11 +27,19 @@ Version versionNamed(std::string_view option) {
   fail(Code::InvalidOption, cat("targetVersion cannot read '", option, "'"), "Write it as 2.8 or 2.8.4.");
 }
 
+Backends backendsNamed(std::string_view option) {
+  if (option == "cpu") return kCpu;
+  if (option == "opencl") return kOpenCl;
+  if (option == "vulkan") return kVulkan;
+  return option == "metal" ? kMetal : kAllBackends;
+}
+
 }  // namespace
 
 Target targetOf(const Options& options) {
-  const Backends backend = options.backend == "opencl" ? kOpenCl : options.backend == "metal" ? kMetal : kCpu;
-  return {versionNamed(options.targetVersion), backend};
+  return {versionNamed(options.targetVersion), backendsNamed(options.backend)};
 }
+
+std::string requestedBackend(const Options& options) { return options.backend.empty() ? "cpu" : options.backend; }
 
 }  // namespace tomnn

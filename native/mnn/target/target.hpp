@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mnn/ops/row.hpp"
+#include "mnn/target/faults.hpp"
 #include "options.generated.hpp"
 
 namespace tomnn {
@@ -20,13 +21,16 @@ inline constexpr Availability kSilu = since(3, 0, 1);
 
 struct Target {
   Version version = kStockRuntime;
-  Backends backend = kCpu;
+  Backends backends = kCpu;
 
-  bool has(const Availability& feature) const { return feature.first <= version && (feature.lackedBy & backend) == 0; }
+  bool has(const Availability& feature) const { return feature.first <= version && (feature.lackedBy & backends) == 0; }
   bool supports(const OpDef& op) const { return has(rowOf(op).available); }
+  bool suffers(Fault fault) const { return (fault.backends & backends) != 0; }
 };
 
-// Fails with Code::InvalidOption. A backend of which nothing is known counts as the CPU.
+// Fails with Code::InvalidOption. Without a backend, or with one of which nothing is known, it has them all.
 Target targetOf(const Options& options);
+// The backend that generated code asks for.
+std::string requestedBackend(const Options& options);
 
 }  // namespace tomnn

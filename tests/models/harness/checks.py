@@ -21,9 +21,9 @@ def check(source, feeds=None, flags="", *, tolerance=1e-4, session=True, expecte
     assert list(converted.inputs) == [value.name for value in inputs_of(source)]
     assert converted.net.outputName == [value.name for value in source.graph.output]
 
-    _compare("Module", run_module(converted, feed_sets, **module_options), expected_sets, tolerance)
+    compare("Module", run_module(converted, feed_sets, **module_options), expected_sets, tolerance)
     if session and not converted.remarks_on("needs-module-api"):
-        _compare("Session", run_session(converted, feed_sets), expected_sets, tolerance)
+        compare("Session", run_session(converted, feed_sets), expected_sets, tolerance)
     return converted
 
 
@@ -42,7 +42,7 @@ def _runtime_type(dtype):
     return np.float32 if dtype.kind == "f" else np.int32
 
 
-def _compare(api, actual_sets, expected_sets, tolerance):
+def compare(api, actual_sets, expected_sets, tolerance):
     for run, (actual, expected) in enumerate(zip(actual_sets, expected_sets, strict=True)):
         for name, values in expected.items():
             got, want, where = actual[name], np.asarray(values), f"{name} from the {api}, in run {run}"

@@ -99,16 +99,28 @@ TEST(Target, LacksWhatItsBackendLacks) {
   EXPECT_TRUE(targetFor("", "cpu").supports(mnn_op::Where));
 }
 
+TEST(Target, SuffersEveryFaultUnlessAKnownBackendIsNamed) {
+  for (const char* backend : {"", "auto", "cuda"}) {
+    EXPECT_TRUE(targetFor("", backend).suffers(fault::kIntegerSelect));
+    EXPECT_TRUE(targetFor("", backend).suffers(fault::kCubicResize));
+    EXPECT_TRUE(targetFor("", backend).suffers(fault::kPoolSame));
+  }
+  EXPECT_TRUE(targetFor("", "vulkan").suffers(fault::kCubicResize));
+  EXPECT_FALSE(targetFor("", "vulkan").suffers(fault::kIntegerSelect));
+  EXPECT_FALSE(targetFor("", "cpu").suffers(fault::kNoInt8));
+}
+
 TEST(Target, IsHeldAgainstTheOpsOfAFileAndTheirForms) {
   NetSurvey survey;
   survey.facts = {{{"Stft", "inputs=4"}, "a"},
                   {{"DeconvolutionDepthwise", "inputs=2"}, "b"},
                   {{"DeconvolutionDepthwise", "inputs=3"}, "c"},
                   {{"UnaryOp", "UnaryOp.opType=ERF"}, "d"}};
-  const auto [onOpenCl, onMetal] = cpuFallbacksOf(survey);
+  const auto [onOpenCl, onMetal, onVulkan] = cpuFallbacksOf(survey);
   using Ops = std::vector<std::string>;
   EXPECT_EQ(onOpenCl, (Ops{"DeconvolutionDepthwise", "DeconvolutionDepthwise with computed weights", "Stft"}));
   EXPECT_EQ(onMetal, (Ops{"DeconvolutionDepthwise with computed weights", "Stft", "UnaryOp ERF"}));
+  EXPECT_EQ(onVulkan, onMetal);
   EXPECT_EQ(oldestRuntimeFor(survey, kStockRuntime).text(), "3.0.2");
   EXPECT_EQ(failureCodeOf([&] { requireRunsOn({3, 0, 1}, survey); }), Code::NeedsNewerRuntime);
   EXPECT_EQ(failureCodeOf([&] { requireRunsOn({3, 0, 2}, survey); }), std::nullopt);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 
 #include "mnn/file/write/compressor.hpp"
 #include "mnn/file/write/merged_session.hpp"
@@ -20,15 +19,6 @@ static_assert(std::endian::native == std::endian::little, "payloads are copied f
 // The runtime keeps the file's size in an int, and pads it when it allocates.
 constexpr uint64_t kLargestModel = (uint64_t{1} << 31) - (uint64_t{1} << 20);
 
-// The file does not state its tensors' ranks.
-void noteVectorProducts(const Graph& graph, NetSurvey& survey) {
-  const auto isVector = [](const Value* operand) { return operand->type.hasRank() && operand->type.rank() == 1; };
-  for (const Node* node : allNodes(graph.main())) {
-    if (node->is(mnn_op::MatMul) && std::ranges::any_of(node->operands() | std::views::take(2), isVector))
-      survey.facts.try_emplace({"MatMul", "operand=vector"}, node->result()->name);
-  }
-}
-
 }  // namespace
 
 struct MnnWriter::Plan {
@@ -41,7 +31,7 @@ struct MnnWriter::Plan {
     Record net = netOf(graph, options, storage);
     compressor.requireAllSettingsUsed();
     survey = surveyNet(net);
-    noteVectorProducts(graph, survey);
+    noteOperands(graph, survey);
     if (options.mergeSession) mergeIntoSession(net, graph, options);
     structure = serialize(net, tail);
     structureBytes = structure.size();

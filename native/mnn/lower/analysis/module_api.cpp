@@ -1,6 +1,8 @@
 #include "mnn/lower/analysis/module_api.hpp"
 
 #include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "mnn/ops/ops.hpp"
 #include "ops/match.hpp"
@@ -17,23 +19,64 @@ bool sizesResult(const Node& node, size_t operand) {
                                        &mnn_op::TopKV2, &mnn_op::Interp});
 }
 
+bool isModuleOfItsOwn(const Node& node) {
+  return isOneOf(node, {&mnn_op::If, &mnn_op::While, &mnn_op::Where, &mnn_op::Unique, &mnn_op::NonMaxSuppressionV2});
+}
+
+// Follows a region's ops in order, and tells which of them a Session cannot run.
+class Cuts {
+ public:
+  bool isAt(const Node& node) {
+    if (isModuleOfItsOwn(node)) {
+      known_.clear();
+      return true;
+    }
+    bool hasKnownOperands = true;
+    bool isSizedByValues = false;
+    for (size_t i = 0; i < node.operands().size(); ++i) {
+      if (known_.contains(node.operand(i)) || node.operand(i)->producedBy(op::Constant) != nullptr) continue;
+      isSizedByValues = isSizedByValues || sizesResult(node, i);
+      hasKnownOperands = false;
+    }
+    if (hasKnownOperands || node.is(mnn_op::Shape)) known_.insert(node.results().begin(), node.results().end());
+    return isSizedByValues;
+  }
+
+ private:
+  // What follows from constants and shapes alone is known once a Session is sized.
+  std::unordered_set<const Value*> known_;
+};
+
 }  // namespace
 
 const Node* firstNeedingModuleApi(const Graph& graph) {
-  // What follows from constants and shapes alone is known once a Session is sized.
-  std::vector<bool> isKnown(graph.valueIdLimit(), false);
+  Cuts cuts;
   for (const Node& node : graph.main()) {
-    if (isOneOf(node, {&mnn_op::If, &mnn_op::While, &mnn_op::Where, &mnn_op::Unique, &mnn_op::NonMaxSuppressionV2}))
-      return &node;
-    bool hasKnownOperands = true;
-    for (size_t i = 0; i < node.operands().size(); ++i) {
-      if (isKnown[node.operand(i)->id()]) continue;
-      if (sizesResult(node, i)) return &node;
-      hasKnownOperands = false;
-    }
-    for (const Value* result : node.results()) isKnown[result->id()] = hasKnownOperands || rowOf(*node.op).measures;
+    if (cuts.isAt(node)) return &node;
   }
   return nullptr;
+}
+
+Values valuesBetweenSessions(const Region& region) {
+  Cuts cuts;
+  std::unordered_map<const Node*, int64_t> sessionOf;
+  int64_t session = 0;
+  for (const Node& node : region) {
+    const bool isCut = cuts.isAt(node);
+    sessionOf[&node] = isCut ? session + 1 : session;
+    if (isCut) session += 2;
+  }
+  Values values;
+  for (const Node& node : region) {
+    if (node.is(op::Constant)) continue;
+    const auto isElsewhere = [&](const Use& use) {
+      return !use.node->is(op::Return) && sessionOf.at(use.node) != sessionOf.at(&node);
+    };
+    for (Value* result : node.results()) {
+      if (std::ranges::any_of(result->uses(), isElsewhere)) values.push_back(result);
+    }
+  }
+  return values;
 }
 
 }  // namespace tomnn

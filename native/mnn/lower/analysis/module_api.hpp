@@ -8,4 +8,7 @@ namespace tomnn {
 // values of a tensor. Null when there is none.
 const Node* firstNeedingModuleApi(const Graph& graph);
 
+// A Module gives each such op a session of its own. These are the results that a later session of the region reads.
+Values valuesBetweenSessions(const Region& region);
+
 }  // namespace tomnn

@@ -5,6 +5,7 @@
 
 #include "mnn/lower/finish/min_cut.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
@@ -46,7 +47,13 @@ bool followsOp(const Node& node, size_t operand) {
   return operand == 0 || node.is(mnn_op::Concat);
 }
 
-Need needOf(const Node& node) {
+// Packed, one row keeps its order, and the GPUs leave its sort to the CPU.
+bool sortsOneRow(const Node& node) {
+  return node.is(mnn_op::TopKV2) && node.operand(0)->type.rank() == 2 && node.operand(0)->type.dim(0) == 1;
+}
+
+Need needOf(const Node& node, const Target& target) {
+  if (sortsOneRow(node) && target.suffers(fault::kNarrowTopK)) return Need::Packed;
   if (const Need need = rowOf(*node.op).layouts; need != Need::Either) return need;
   if (node.results().size() != 1 || !isImage(node.result())) return Need::Plain;
   if (!isOneOf(node, {&mnn_op::UnaryOp, &mnn_op::BinaryOp})) return Need::Either;
@@ -76,15 +83,17 @@ class Layouts {
       : rewriter_(rewriter), nodes_(rewriter.nodes()), vertexOfNode_(rewriter.graph().nodeIdLimit(), MinCut::kSink) {}
 
   int64_t assign() {
+    const Target target = targetOf(rewriter_.options());
     for (const Node* node : nodes_) {
-      const Need need = needOf(*node);
+      const Need need = needOf(*node, target);
       if (need != Need::Plain) vertexOfNode_[node->id()] = need == Need::Packed ? MinCut::kSource : cut_.addVertex();
     }
     const Region& main = rewriter_.graph().main();
     std::vector<std::pair<Value*, uint32_t>> values;
     for (const Node* node : nodes_) {
       for (Value* result : node->results()) {
-        values.emplace_back(result, result->layout == Layout::NHWC ? MinCut::kSink : vertexOfNode_[node->id()]);
+        const bool isPlain = result->layout == Layout::NHWC || (node->is(mnn_op::TopKV2) && result == node->result(1));
+        values.emplace_back(result, isPlain ? MinCut::kSink : vertexOfNode_[node->id()]);
       }
       if (!node->is(op::Return)) continue;
       for (Value* argument : node->parent()->arguments())

@@ -8,6 +8,7 @@
 
 #include "mnn/ops/ops.hpp"
 #include "passes/rewriter.hpp"
+#include "mnn/target/target.hpp"
 
 namespace tomnn {
 namespace {
@@ -154,9 +155,10 @@ bool isMovedAgain(const Value* value, int steps) {
   });
 }
 
-Value* computedCopy(Value* x, Builder& build) {
+Value* computedCopy(Value* x, Rewriter& build) {
   const bool ofFloats = isFloat(x->type.element);
-  const Attributes attributes{{"opType", ofFloats ? "MUL" : "ADD"}, {"T", ofFloats ? "DT_FLOAT" : "DT_INT32"}};
+  const char* exact = targetOf(build.options()).suffers(fault::kIntegersThroughFloats) ? "BITWISE_OR" : "ADD";
+  const Attributes attributes{{"opType", ofFloats ? "MUL" : exact}, {"T", ofFloats ? "DT_FLOAT" : "DT_INT32"}};
   Value* copy =
       build.createTyped(mnn_op::BinaryOp, {x, build.scalar(x->type.element, ofFloats ? 1 : 0)}, attributes, {x->type})
           .result();

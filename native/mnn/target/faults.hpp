@@ -1,0 +1,72 @@
+// What the GPU backends of MNN 3.6.1 accept and then compute wrongly. Lowering asks `Target::suffers` before it works
+// around one. OpenCL's are those of either of its modes, and so are Vulkan's.
+#pragma once
+
+#include "mnn/ops/row.hpp"
+
+namespace tomnn {
+
+struct Fault {
+  Backends backends;
+};
+
+namespace fault {
+
+// ReLU6's bounds are printed into the kernel's source with six decimals. An infinite one does not compile.
+inline constexpr Fault kPrintedClipBounds{kOpenCl};
+// RSQRT raises its operand to 1e-6.
+inline constexpr Fault kFlooredRsqrt{kOpenCl};
+// LOG raises its operand, and REALDIV its divisor, to 1e-7.
+inline constexpr Fault kFlooredLogAndDivisor{kOpenCl | kVulkan};
+// REALDIV by 0 gives 0.
+inline constexpr Fault kDivisionByZero{kGpus};
+// POW is the shading language's, which is undefined for a negative base.
+inline constexpr Fault kPowOfNegatives{kVulkan | kMetal};
+// MOD of floats has the divisor's sign.
+inline constexpr Fault kFlooredMod{kOpenCl};
+// ATAN2 is 0 on the negative real axis.
+inline constexpr Fault kAngleOfNegatives{kOpenCl};
+
+// Select copies its operands as the backend's floats, which are halves by default.
+inline constexpr Fault kIntegerSelect{kOpenCl};
+// A BinaryOp converts integers to float32 and back, but for MOD. It leaves bitwise ops and shifts to the CPU.
+inline constexpr Fault kIntegersThroughFloats{kOpenCl};
+// The minimum and the maximum of integers start from FLT_MAX cast to an integer, which is undefined.
+inline constexpr Fault kIntegerExtremes{kOpenCl};
+
+// ArgMax and ArgMin reduce as a tree, in which any of several equal elements may win.
+inline constexpr Fault kArgMaxTies{kOpenCl | kMetal};
+// TopKV2 keeps 8 candidates for each of 128 threads, and the first k that it sees. Vulkan's takes only matrices of
+// floats. All backends leave a packed operand to the CPU.
+inline constexpr Fault kNarrowTopK{kOpenCl | kVulkan};
+// GatherElements and ScatterElements crash.
+inline constexpr Fault kElementIndexing{kOpenCl | kVulkan};
+// A scatter stores in parallel, so that any update of an element may be its last.
+inline constexpr Fault kUnorderedScatter{kOpenCl | kMetal};
+// A scatter that accumulates stages each update at its target's offset, in a buffer for twice the updates.
+inline constexpr Fault kShortScatterBuffer{kOpenCl};
+
+// Pools read padX and padY and never `pads`, do not count padding, and cut a window down to the image before they
+// place it.
+inline constexpr Fault kPoolPadding{kVulkan | kMetal};
+// Pools take SAME for no padding.
+inline constexpr Fault kPoolSame{kMetal};
+// Transposed convolutions ignore their dilation.
+inline constexpr Fault kDilatedDeconvolution{kOpenCl};
+// A cubic Interp takes the nearest pixel.
+inline constexpr Fault kCubicResize{kVulkan};
+// GridSample takes a volume for an image.
+inline constexpr Fault kVolumeSampling{kVulkan};
+// ROIPooling misreads its boxes.
+inline constexpr Fault kRoiPooling{kVulkan};
+// Softmax lacks a barrier, so a thread may take a sum for the maximum. It leaves five axes to the CPU.
+inline constexpr Fault kSoftmaxRace{kVulkan};
+// In images, LayerNorm is right only over the axes after the second, of at most four.
+inline constexpr Fault kLayerNormAxes{kOpenCl};
+// The product inside LSTM and RNN ignores its strides, and so mixes the sequences of a batch.
+inline constexpr Fault kRecurrentBatch{kOpenCl};
+// There are no int8 kernels, so layers with a `quantInfo` neither round nor saturate.
+inline constexpr Fault kNoInt8{kGpus};
+
+}  // namespace fault
+}  // namespace tomnn
