@@ -7,7 +7,7 @@ import { buildNative } from './lib/native.mjs';
 import { buildPackage } from './lib/package.mjs';
 import { announce, main, npmBin, root, ScriptError, succeeds } from './lib/process.mjs';
 import { printTally } from './lib/tally.mjs';
-import { compilers, python } from './lib/toolchain.mjs';
+import { compilers, python, testEnvironment } from './lib/toolchain.mjs';
 import { buildWeb } from './lib/web.mjs';
 
 /** @type {Promise<void> | undefined} */
@@ -24,16 +24,8 @@ const SUITES = {
   },
   async models(junitFile) {
     await buildPackageOnce();
-    return succeeds(await python(), [
-      '-m',
-      'pytest',
-      'tests/models',
-      '-q',
-      '-rfEs',
-      '-n',
-      'auto',
-      `--junitxml=${junitFile}`,
-    ]);
+    const pytest = ['-m', 'pytest', 'tests/models', '-q', '-rfEs', '-n', 'auto', `--junitxml=${junitFile}`];
+    return succeeds(await python(), pytest, { env: await testEnvironment() });
   },
   async package(junitFile) {
     await buildPackageOnce();

@@ -2,9 +2,11 @@
 
 #include <optional>
 
+#include "api/check/program_of.hpp"
 #include "api/import_model.hpp"
 #include "api/option_files.hpp"
 #include "api/pipeline.hpp"
+#include "api/repair/repair.hpp"
 #include "api/stages.hpp"
 #include "compress/activation_scales.hpp"
 #include "ir/text_form.hpp"
@@ -205,12 +207,12 @@ std::vector<PassInfo> listPasses() {
 }
 
 struct Conversion::State {
-  State(FileSystem& files, ImportedModel imported, Options given, const Observer& observer, OutputForm form)
-      : options(std::move(given)), model(std::move(imported)) {
+  State(FileSystem& files, const std::string& path, Options given, const Observer& observer, OutputForm form)
+      : options(std::move(given)), model(importChecked(files, path, options, observer)) {
     if (form == OutputForm::Json) {
       planJson();
     } else {
-      planMnn(layerSettingsFor(model, files, options), observer);
+      planMnn(files, path, observer);
     }
     writer->describe(report);
     report.modelBytes = writer->modelBytes();
@@ -218,11 +220,34 @@ struct Conversion::State {
     takeWriterRemarks();
   }
 
-  void planMnn(const LayerSettings& layers, const Observer& observer) {
+  void planMnn(FileSystem& files, const std::string& path, const Observer& observer) {
+    const LayerSettings layers = layerSettingsFor(model, files, options);
     if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
     optimize(model, options, observer, report, layers);
+    measure(files, path, layers, observer);
     writer = std::make_unique<MnnWriter>(*model.graph, options, layers);
     requireProportion(writer->modelBytes() + writer->weightBytes(), model.sourceBytes);
+  }
+
+  // Runs the model on samples, where an option asks for that.
+  void measure(FileSystem& files, const std::string& path, const LayerSettings& layers, const Observer& observer) {
+    if (options.precision == "low" && model.net) {
+      return model.graph->remark({.code = Code::NotRepaired,
+                                  .message = "A model that is already in MNN's format is not repaired for fp16.",
+                                  .hint = "Convert its source. The check tells whether this file needs it.",
+                                  .severity = Severity::Warning});
+    }
+    if (options.precision != "low") {
+      if (options.samples.empty()) return;
+      return model.graph->remark({.code = Code::UnusedSamples,
+                                  .message = "The samples were not used: only precision low runs the model on them.",
+                                  .severity = Severity::Warning});
+    }
+    const ImportedModel source = importChecked(files, path, options, {});
+    const std::unique_ptr<check::Program> program = check::programOf(source);
+    const check::Samples samples(files, options.samples, *program, options.checkSeed);
+    Rewriter rewriter(*model.graph, options, Builder::Folding::None);
+    report.repair = repairForHalves(rewriter, layers, program->graph(), samples, observer);
   }
 
   // Blockers do not stand in the way: the text is how one looks into a faulty model.
@@ -256,8 +281,7 @@ struct Conversion::State {
 
 Conversion::Conversion(FileSystem& files, const std::string& modelPath, const Options& options,
                        const Observer& observer, OutputForm form)
-    : state_(std::make_unique<State>(files, importChecked(files, modelPath, options, observer), options, observer,
-                                     form)) {}
+    : state_(std::make_unique<State>(files, modelPath, options, observer, form)) {}
 
 Conversion::~Conversion() = default;
 

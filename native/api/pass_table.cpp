@@ -23,8 +23,8 @@ constexpr Pass again(std::string_view name) { return {.name = name}; }
 
 }  // namespace
 
-// These declare a pass's function where its row names it. The function is in the file of its name, in passes/simplify
-// or mnn/lower, which opens with what it does and why that is valid.
+// These declare a pass's function where its row names it. The function is in the file of its name, in passes/simplify,
+// mnn/lower or mnn/precision, which opens with what it does and why that is valid.
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define REWRITE(function) [] { bool function(Node&, Rewriter&); return PassFunction(function); }()
@@ -58,6 +58,7 @@ const std::vector<PassGroup>& passGroups() {
     }},
     {.phase = Phase::Merge, .passes = {
       {"Lower", "LowerWideIntegers", kRequired, SWEEP(lowerWideIntegers), "Computes remainders of 64-bit products in 32 bits, and refuses other arithmetic that passes them."},
+      {"Precision", "ShrinkIntegerSums", kRequired, REWRITE(shrinkIntegerSums), "Scales the sums of a dynamically quantised layer into the range of fp16."},
       {"Transform", "AbsorbPads", kOptional, REWRITE(absorbPads), "Moves a Pad into the convolution or pool that follows."},
       {"Merge", "MergeBNToConvolution", kOptional, REWRITE(mergeBNToConvolution), "Folds BatchNorm into the convolution before it."},
       {"Transform", "TransformBatchNormal", kRequired, REWRITE(transformBatchNormal), "Turns BatchNorm into a scale and a shift, except with --forTraining."},
@@ -91,6 +92,7 @@ const std::vector<PassGroup>& passGroups() {
       again("LowerIndexing"),
       {"Lower", "GuardEmptyAxes", kRequired, SWEEP(guardEmptyAxes), "Makes reductions right over an open axis whose size is 0."},
       {"Lower", "LowerReductions", kRequired, REWRITE(lowerReductions), "Lowers global averages, LayerNorm and integer reductions."},
+      {"Precision", "SplitWidePools", kRequired, REWRITE(splitWidePools), "Averages a wide window by rows and then by columns, so that no sum is too long for fp16."},
       {"Lower", "LowerPad", kRequired, REWRITE(lowerPad), "Lowers Pad."},
       {"Lower", "LowerEncodedConstants", kRequired, SWEEP(lowerEncodedConstants), "Keeps a quantised table as bytes, which the runtime decodes."},
       {"Lower", "LowerSlice", kRequired, REWRITE(lowerSlice), "Lowers Slice."},
@@ -120,6 +122,7 @@ const std::vector<PassGroup>& passGroups() {
       {"Finish", "SeparateMoves", kRequired, SWEEP(separateMoves), "Keeps apart the data movements that the runtime would merge wrongly."},
       {"Finish", "RefreshLoopValues", kRequired, SWEEP(refreshLoopValues), "Makes a loop carry the values that another backend would keep from an earlier iteration."},
       {"Finish", "NameOutputs", kRequired, SWEEP(nameOutputs), "Gives each input and output a tensor of its name."},
+      {"Precision", "KeepFloat32", kRequired, SWEEP(keepFloat32), "Keeps the ops that the graph shows to be unsafe in fp16 in float32, on an ARM CPU."},
     }},
     {.phase = Phase::TidyLowered, .passes = {
       again("RemoveDeadNodes"),

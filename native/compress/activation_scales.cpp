@@ -12,7 +12,7 @@
 namespace tomnn {
 namespace {
 
-Value* rounded(Value* x, const CodeRange& range, Builder& build) {
+Value* rounded(Value* x, const Calibration& range, Builder& build) {
   Floats scales = range.scales;
   // A channel of zeros has the scale 0, and any other gives the same.
   std::ranges::replace(scales, 0.0F, 1.0F);

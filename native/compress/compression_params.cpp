@@ -115,7 +115,7 @@ struct Entry {
   int outputs = 0;
 };
 
-std::string readActivation(Field& message, CodeRange& range) {
+std::string readActivation(Field& message, Calibration& range) {
   std::string tensor;
   message.message({"name", "bits", "scales", "zeroPoint", "clampMin", "clampMax"}, [&](auto name, Field& field) {
     if (name == "name") tensor = field.text();
@@ -168,7 +168,7 @@ void readAlgorithm(Field& message, std::vector<Entry>& entries) {
   });
 }
 
-bool isUsable(const CodeRange& range, bool isOfWeights) {
+bool isUsable(const Calibration& range, bool isOfWeights) {
   const auto isScale = [&](float scale) { return (std::isnormal(scale) && scale > 0) || (isOfWeights && scale == 0); };
   return (isOfWeights ? !range.scales.empty() : range.scales.size() == 1) &&
          std::ranges::all_of(range.scales, isScale) && range.low >= -128 && range.low < range.high &&

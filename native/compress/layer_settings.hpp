@@ -11,13 +11,13 @@
 namespace tomnn {
 
 // real = (code - zero) * scale, for codes from `low` to `high`.
-struct CodeRange {
+struct Calibration {
   Floats scales;  // One, or for weights one for each output channel.
   int64_t zero = 0;
   int64_t low = -128;
   int64_t high = 127;
 
-  bool operator==(const CodeRange&) const = default;
+  bool operator==(const Calibration&) const = default;
 };
 
 // Each that is given stands in for the option of its kind.
@@ -38,7 +38,7 @@ struct LayerSetting {
   WeightChoices choices;
   // With these the layer computes on codes.
   bool hasScales = false;
-  CodeRange input, weights, output;
+  Calibration input, weights, output;
 };
 
 using LayerSettings = std::vector<LayerSetting>;

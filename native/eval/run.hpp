@@ -10,6 +10,8 @@
 
 namespace tomnn::check {
 
+struct Phone;
+
 // What all the nodes of one run share, those in bodies too.
 struct RunState {
   // Unless 0, it seeds a run of what a compressed file might have been made from: each stored weight is moved by as
@@ -25,6 +27,8 @@ struct RunState {
   const Node* failedNode = nullptr;
   // Is shown each node's results, and may replace them. A node with bodies comes after the nodes in them.
   std::function<void(const Node& node, Constants& results)> observer = {};
+  // Unless null, a file's ops compute as on that phone.
+  const Phone* phone = nullptr;
 
   // Fails with Code::LimitExceeded when no step is left.
   void spend(const Constants& results);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -33,6 +34,9 @@ class Value {
  public:
   Type type;
   Layout layout = Layout::NCHW;
+  // Only the values around mnn.* ops have one of these two. The second keeps the producer out of fp16 on an ARM CPU.
+  std::optional<CodeRange> codes;
+  bool staysFloat32 = false;
   // The source tensor's name; empty for a value that the converter made.
   std::string name;
 

@@ -136,7 +136,7 @@ class Parser {
       const std::string name = valueName();
       in_.expect(':');
       Value* argument = region.addArgument(type());
-      argument->layout = layout();
+      readTags(*argument);
       define(name, argument);
     });
     in_.expect('{');
@@ -159,8 +159,7 @@ class Parser {
     Node& node = graph_.createNode(*op, operands, attributes(*op), region.terminator());
     if (in_.accept(':')) {
       do {
-        Value* result = node.addResult(type());
-        result->layout = layout();
+        readTags(*node.addResult(type()));
       } while (in_.accept(','));
     }
     while (in_.peek() == '(') {
@@ -200,7 +199,7 @@ class Parser {
       const ConstantPtr value = constant();
       Value* result =
           graph_.createNode(op::Constant, {}, {{attr::value, value}}, region.terminator()).addResult(typeOf(*value));
-      result->layout = layout();
+      readTags(*result);
       return result;
     }
     const std::string name = valueName();
@@ -233,9 +232,28 @@ class Parser {
     return value;
   }
 
-  Layout layout() {
-    if (!in_.accept('@')) return Layout::NCHW;
-    const std::string name = in_.word();
+  void readTags(Value& value) {
+    while (in_.accept('@')) {
+      const std::string name = in_.word();
+      if (name == "float32") {
+        value.staysFloat32 = true;
+      } else if (name == "codes") {
+        value.codes = codeRange();
+      } else {
+        value.layout = layoutNamed(name);
+      }
+    }
+  }
+
+  CodeRange codeRange() {
+    Floats numbers;
+    in_.expect('(');
+    in_.list(')', [&] { numbers.push_back(in_.real()); });
+    if (numbers.size() != 4) Scanner::refuse("codes have a scale, a zero point, and a lowest and a highest code");
+    return {numbers[0], numbers[1], numbers[2], numbers[3]};
+  }
+
+  static Layout layoutNamed(std::string_view name) {
     for (const Layout known : {Layout::NCHW, Layout::NHWC, Layout::NC4HW4}) {
       if (nameOf(known) == name) return known;
     }

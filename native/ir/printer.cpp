@@ -85,7 +85,7 @@ class Printer {
   void printOperand(const Value* operand) {
     if (const ConstantPtr constant = operand->constant()) {
       printValue(constant);
-      text += layoutText(*operand);
+      text += tagsText(*operand);
     } else {
       text += nameOf(operand);
     }
@@ -122,9 +122,14 @@ class Printer {
     }
     return cat(tomnn::nameOf(type.element), "[", join(dims, ","), "]");
   }
-  std::string typeText(const Value& value) { return typeText(value.type) + layoutText(value); }
-  static std::string layoutText(const Value& value) {
-    return value.layout == Layout::NCHW ? "" : cat("@", tomnn::nameOf(value.layout));
+  std::string typeText(const Value& value) { return typeText(value.type) + tagsText(value); }
+  static std::string tagsText(const Value& value) {
+    std::string tags = value.layout == Layout::NCHW ? "" : cat("@", tomnn::nameOf(value.layout));
+    if (const std::optional<CodeRange>& codes = value.codes) {
+      tags += cat("@codes(", floatText(codes->scale), ", ", floatText(codes->zero), ", ", floatText(codes->low), ", ",
+                  floatText(codes->high), ")");
+    }
+    return value.staysFloat32 ? tags + "@float32" : tags;
   }
 
   const std::string& nameOf(const Value* value) {

@@ -12,7 +12,7 @@
 //
 // A constant operand is written in place. One of more than kPrintedElements shows a number in place of its elements,
 // `f32[64,64](#12)`, and reads back as stand-in elements made from that number. Result types may be left out where the
-// op has a shape rule.
+// op has a shape rule. Tags follow a type: `@NC4HW4`, `@codes(scale, zero, low, high)` and `@float32`.
 #pragma once
 
 #include <cstdint>

@@ -31,6 +31,16 @@ enum class Layout : uint8_t { NCHW, NHWC, NC4HW4 };
 
 std::string_view nameOf(Layout layout);
 
+// The int8 codes in which the runtime may hold a value of floats: real = (code - zero) * scale.
+struct CodeRange {
+  float scale = 1;
+  float zero = 0;
+  float low = -128;
+  float high = 127;
+
+  bool operator==(const CodeRange&) const = default;
+};
+
 // Integer tensors up to this many elements have their contents tracked.
 inline constexpr int64_t kTrackedElements = 32;
 

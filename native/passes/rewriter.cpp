@@ -19,8 +19,7 @@ void mergeOrigins(std::vector<uint32_t>& into, const std::vector<uint32_t>& more
 
 // When such a node goes, its operand is all that is left of the source's tensor, with its channels first or as codes.
 bool standsForItsOperand(const Node& node) {
-  if (node.op->name == "mnn.Scale")
-    return node.operand(0)->producer() != nullptr && node.operand(0)->producer()->attributes.has("quantInfo");
+  if (node.op->name == "mnn.Scale") return node.operand(0)->codes.has_value();
   if (!node.is(op::Transpose)) return node.is(op::Squeeze);
   const Ints& perm = node.get(attr::perm);
   return perm.size() > 2 && perm.front() == 0 && perm.back() == 1 && std::is_sorted(perm.begin(), perm.end() - 1);

@@ -36,6 +36,9 @@ std::string_view nameOf(Code code) {
     case Code::ExternalData: return "external-data";
     case Code::Compressed: return "compressed";
     case Code::HalfOverflow: return "half-overflow";
+    case Code::MadeUpSamples: return "made-up-samples";
+    case Code::UnusedSamples: return "unused-samples";
+    case Code::NotRepaired: return "not-repaired";
     case Code::NotChecked: return "not-checked";
     case Code::CustomOp: return "custom-op";
     case Code::MergedSession: return "merged-session";

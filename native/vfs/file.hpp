@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "support/protobuf.hpp"
 
@@ -45,6 +47,8 @@ class FileSystem {
   virtual ~FileSystem() = default;
   // Null when there is no such file.
   virtual std::shared_ptr<const File> open(const std::string& path) = 0;
+  // The names in a folder, in any order; empty when the path is no folder.
+  virtual std::optional<std::vector<std::string>> list(const std::string& /*path*/) { return std::nullopt; }
 };
 
 // An output. It only grows; the host makes it appear under its name once it is whole.

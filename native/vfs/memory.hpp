@@ -20,8 +20,11 @@ class MemoryFileSystem final : public FileSystem {
 
 class MemorySink final : public Sink {
  public:
+  explicit MemorySink(uint64_t expectedBytes = 0) { bytes_.reserve(static_cast<size_t>(expectedBytes)); }
+
   void append(std::span<const std::byte> bytes) override;
   const std::vector<std::byte>& bytes() const { return bytes_; }
+  std::vector<std::byte> take() { return std::move(bytes_); }
 
  private:
   std::vector<std::byte> bytes_;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <utility>
 
 #include "support/diagnostic.hpp"
@@ -45,6 +46,15 @@ class PosixFile final : public File {
 };
 
 }  // namespace
+
+std::optional<std::vector<std::string>> PosixFileSystem::list(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return std::nullopt;
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(path, error)) names.push_back(entry.path().filename());
+  if (error) failToRead(path, error.message());
+  return names;
+}
 
 std::shared_ptr<const File> PosixFileSystem::open(const std::string& path) {
   struct stat status{};

@@ -11,6 +11,7 @@ class PosixFileSystem final : public FileSystem {
  public:
   // Fails with Code::ReadFailed for a folder, or for a file that exists but cannot be opened.
   std::shared_ptr<const File> open(const std::string& path) override;
+  std::optional<std::vector<std::string>> list(const std::string& path) override;
 };
 
 // Writes to a temporary file beside `path`, so that what is there stays as it was until `commit`.

@@ -38,6 +38,10 @@ const PYTHON_PACKAGES = [
   'mypy~=1.18',
 ];
 
+const QEMU = ['qemu-execve-aarch64=10'];
+const ARM_SYSTEM = ['python=3.11', 'libstdcxx', 'sysroot_linux-aarch64=2.34'];
+const ARM_PACKAGES = PYTHON_PACKAGES.filter((spec) => /^(MNN|numpy)\b/.test(spec));
+
 const cache =
   process.env.TOMNN_CACHE ?? path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'tomnn');
 
@@ -105,11 +109,13 @@ function installRattler(folder) {
 /**
  * @param {string} name
  * @param {string[]} specs
+ * @param {string} [platform]
  */
-async function condaPrefix(name, specs) {
+async function condaPrefix(name, specs, platform = 'here') {
   const rattler = await installOnce('rattler', RATTLER, installRattler);
   const env = { ...process.env, PYTHONPATH: rattler };
-  return installOnce(name, specs, (folder) => run('python3', ['scripts/conda_install.py', folder, ...specs], { env }));
+  const script = 'scripts/conda_install.py';
+  return installOnce(name, specs, (folder) => run('python3', [script, folder, platform, ...specs], { env }));
 }
 
 /** The compilers, C++ libraries and clang tools, with the environment in which they run. */
@@ -139,6 +145,28 @@ export async function python() {
     run(path.join(venv, 'bin/python'), ['-m', 'pip', 'install', '--quiet', ...PYTHON_PACKAGES]);
   });
   return path.join(folder, 'bin/python');
+}
+
+/** The command that starts a Python with MNN's ARM wheel, on an emulated phone's CPU with fp16 and int8 products. */
+async function armPython() {
+  const qemu = await condaPrefix('qemu', QEMU);
+  const system = await condaPrefix('arm', ARM_SYSTEM, 'linux-aarch64');
+  const host = await python();
+  const platforms = ['manylinux2014', 'manylinux_2_27', 'manylinux_2_28'].map((name) => `--platform=${name}_aarch64`);
+  const pip = ['-m', 'pip', 'install', '--quiet', '--no-deps', '--no-compile', ...platforms];
+  const wheels = await installOnce('arm-wheels', ARM_PACKAGES, (folder) =>
+    run(host, [...pip, `--target=${folder}`, ...ARM_PACKAGES]),
+  );
+  return [
+    ...[path.join(qemu, 'bin/qemu-aarch64'), '-cpu', 'max,sve=off,sme=off'],
+    ...['-L', path.join(system, 'aarch64-conda-linux-gnu/sysroot'), '-E', `PYTHONPATH=${wheels}`],
+    path.join(system, 'bin/python3.11'),
+  ];
+}
+
+/** The environment in which pytest runs. */
+export async function testEnvironment() {
+  return { ...process.env, TOMNN_ARM_PYTHON: JSON.stringify(await armPython()) };
 }
 
 export function installNodeModules() {

@@ -47,6 +47,11 @@ std::shared_ptr<const File> HostFileSystem::open(const std::string& path) {
   return opened;
 }
 
+std::optional<std::vector<std::string>> HostFileSystem::list(const std::string& path) {
+  const val names = unwrap(files_.call<val>("list", path));
+  return names.isUndefined() ? std::nullopt : std::optional(emscripten::vecFromJSArray<std::string>(names));
+}
+
 void HostSink::append(std::span<const std::byte> bytes) {
   if (!bytes.empty()) unwrap(sink_.call<val>("append", heapView(bytes)));
 }

@@ -29,6 +29,7 @@ class HostFileSystem final : public FileSystem {
  public:
   explicit HostFileSystem(emscripten::val files) : files_(std::move(files)) {}
   std::shared_ptr<const File> open(const std::string& path) override;
+  std::optional<std::vector<std::string>> list(const std::string& path) override;
 
  private:
   emscripten::val files_;

@@ -5,7 +5,7 @@ import type { CheckReport, Report } from './reports.generated.js';
 export type Content = Blob | ArrayBuffer | Uint8Array;
 
 export interface Progress {
-  stage: 'import' | 'optimize' | 'write' | 'check';
+  stage: 'import' | 'optimize' | 'repair' | 'write' | 'check';
   /** Counts nodes, passes, bytes or ops, by stage. */
   done: number;
   total: number;

@@ -63,6 +63,13 @@ export function fileFinder<T>({ modelPath, model, companions }: GivenFiles<T>): 
   };
 }
 
+/** A folder is there when a companion's name starts with it. */
+export function namesIn(folder: string, { companions }: GivenFiles<unknown>): string[] | undefined {
+  const start = folder.replace(/\/?$/, '/');
+  const names = [...companions.keys()].filter((path) => path.startsWith(start)).map((path) => path.slice(start.length));
+  return names.length > 0 ? names.filter((name) => !name.includes('/')) : undefined;
+}
+
 export function memoryFile(bytes: Uint8Array): HostFile {
   return { size: bytes.length, read: (offset, out) => out.set(bytes.subarray(offset, offset + out.length)) };
 }

@@ -17,6 +17,8 @@ export interface FileRange {
 export interface HostFiles {
   readonly modelPath: string;
   open(path: string): HostFile | undefined;
+  /** The names in a folder; `undefined` when the path is no folder. */
+  list(path: string): string[] | undefined;
   /** For hosts whose synchronous reads are slow: called with what the next step will read. */
   prefetch?(ranges: FileRange[]): Promise<void>;
   /** Called each time the core has finished with the files. Throws if one has changed since it was first opened. */

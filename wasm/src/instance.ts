@@ -61,6 +61,11 @@ export class CoreFiles {
     });
   }
 
+  /** Called by the core. */
+  list(folder: string) {
+    return attempt(() => this.#files.list(folder));
+  }
+
   /** Gives each diagnostic about a missing companion the path that was looked for. */
   nameMissing(diagnostics: Diagnostic[]): Diagnostic[] {
     return diagnostics.map((diagnostic) => {

@@ -8,6 +8,7 @@
 
 #include "api/check/findings.hpp"
 #include "api/check/judge.hpp"
+#include "api/check/phone_verdict.hpp"
 #include "api/check/program_of.hpp"
 #include "api/check/source_layer.hpp"
 #include "api/option_files.hpp"
@@ -121,7 +122,9 @@ class Checker {
     }
     Standard standard = standard_;
     standard.hasMadeUpInputs = std::ranges::count(given, nullptr) > 0;
-    return judge(pair, inputs, free, standard);
+    CheckReport report = judge(pair, inputs, free, standard);
+    if (options_.testdir.empty()) judgeOnPhone(report, pair, inputs, free, options_);
+    return report;
   }
 
   CheckReport onBothBranches(const Pair& pair, const Constants& given, const InputPlans& plans) const {
@@ -158,8 +161,9 @@ class Checker {
   }
 
   CheckReport againstAnswers(const NetProgram& asked, const TestFolder& folder) const {
-    FileRemarks remarks;
-    const Constants actual = runAlone(asked, sourceProgram_->graph(), folder.inputs, progress_, remarks);
+    Comparison alone;
+    alone.expected = folder.answers;
+    const Constants& actual = alone.actual = runAlone(asked, sourceProgram_->graph(), folder.inputs, progress_, alone);
     CheckReport report{.verdict = Verdict::Passed};
     for (size_t i = 0; i < actual.size(); ++i) {
       const double error = differenceOf(actual[i], folder.answers[i]).error(kSmallestAnswer);
@@ -168,31 +172,28 @@ class Checker {
     for (size_t i = 0; i < folder.inputs.size(); ++i)
       report.inputs.push_back(
           {sourceProgram_->graph().inputs[i].name, folder.inputs[i]->dims(), CheckReport::Origin::Given});
-    const Anchors anchors(*sourceProgram_, asked);
+    const Pair pair{*sourceProgram_, asked, Anchors(*sourceProgram_, asked), progress_};
     const auto wrong = std::ranges::find(report.outputs, false, &CheckReport::Output::passed);
     const bool differs = wrong != report.outputs.end();
-    if (differs || remarks.obstacle || mayBeCompressed()) {
+    if (differs || alone.obstacle || mayBeCompressed()) {
       const CheckReport ofSource = againstSource(folder.inputs);
       report.compression = ofSource.compression;
       report.approximation = ofSource.approximation;
-      if ((differs || remarks.obstacle) && ofSource.verdict == Verdict::Failed) {
+      if ((differs || alone.obstacle) && ofSource.verdict == Verdict::Failed) {
         report.verdict = Verdict::Failed;
         report.cause = ofSource.cause;
         report.divergence = ofSource.divergence;
         report.diagnostics = ofSource.diagnostics;
         return report;
       }
-      if (remarks.obstacle) reportTrouble(report, remarks.obstacle->diagnostic);
+      if (alone.obstacle) reportTrouble(report, alone.obstacle->diagnostic);
       if (differs) {
         const Node* maker = asked.graph().main().results()[wrong - report.outputs.begin()]->producer();
-        explainWrongAnswer(report, *wrong, nodeOf(maker != nullptr ? anchors.sourceValueAfter(*maker) : nullptr),
-                           remarks, ofSource);
+        explainWrongAnswer(report, *wrong, nodeOf(maker != nullptr ? pair.anchors.sourceValueAfter(*maker) : nullptr),
+                           alone, ofSource);
       }
     }
-    if (remarks.firstOverflowing != nullptr) {
-      const Value* value = anchors.sourceValueAfter(*remarks.firstOverflowing);
-      report.diagnostics.push_back(overflowWarning(remarks, value, nodeOf(value)));
-    }
+    judgeOnPhone(report, pair, folder.inputs, alone, options_);
     return report;
   }
 
@@ -257,7 +258,7 @@ CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSys
     check::leaveUnchecked(report, {.message = "there is not enough memory for the model's tensors"});
   }
   report.against = options.testdir.empty() ? CheckReport::Against::Source : CheckReport::Against::Answers;
-  report.threshold = options.threshold;
+  report.threshold = std::max(report.threshold, options.threshold);
   return report;
 }
 

@@ -102,11 +102,13 @@ class Comparer {
         isByLayer_(isByLayer),
         source_(pair.source, pair.anchors, inputs),
         trail_(pair.file),
-        file_(pair.file, pair.source.graph(), inputs, found_, 0,
-              [this](const Node& node, Constants& results) { compareResults(node, results); }) {
+        file_(pair.file, pair.source.graph(), inputs, found_,
+              {.observer = [this](const Node& node, Constants& results) { compareResults(node, results); }}) {
     if (jitter == 0) return;
-    jittered_.emplace(pair.file, pair.source.graph(), inputs, ofJittered_, jitter,
-                      [this](const Node& node, Constants& results) { measureNoise(node, results); });
+    jittered_.emplace(pair.file, pair.source.graph(), inputs, ofJittered_,
+                      RunState{.jitter = jitter, .observer = [this](const Node& node, Constants& results) {
+                                 measureNoise(node, results);
+                               }});
   }
 
   Comparison run() {

@@ -32,29 +32,15 @@ Constants argumentsOf(const Graph& file, const Graph& source, const Constants& i
   return arguments;
 }
 
-// As in ELU, such a result is large where it is not selected, and the runtime ignores an infinity there.
-bool onlyFeedsASelection(const Node& node, const NetProgram& file) {
-  constexpr int kLongestWay = 3;
-  const Value* value = node.result();
-  for (int i = 0; i < kLongestWay && value->hasOneUse() && !value->uses()[0].node->results().empty(); ++i) {
-    const auto [reader, operand] = value->uses()[0];
-    const std::string_view type = file.recordOf(*reader).member("type");
-    if (type != "BinaryOp" && type != "UnaryOp" && type != "ConvertTensor") return type == "Select" && operand > 0;
-    value = reader->result();
-  }
-  return false;
-}
-
 }  // namespace
 
 FileRun::FileRun(const NetProgram& file, const Graph& source, const Constants& inputs, FileRemarks& remarks,
-                 uint64_t jitter, Observer observer)
-    : file_(file),
-      source_(source),
+                 RunState state)
+    : source_(source),
       remarks_(remarks),
-      state_{.jitter = jitter},
+      state_(std::move(state)),
       run_(file, argumentsOf(file.graph(), source, inputs), state_) {
-  state_.observer = [this, observer = std::move(observer)](const Node& node, Constants& results) {
+  state_.observer = [this, observer = std::move(state_.observer)](const Node& node, Constants& results) {
     noteOverflow(node);
     if (observer) observer(node, results);
   };
@@ -79,27 +65,9 @@ bool FileRun::attempt(const std::function<void()>& work) {
   return !trouble;
 }
 
-// The runtime computes what follows from shapes and constants when it sizes the model, and then in float32.
-bool FileRun::followsFromShapes(const Node& node) {
-  const auto isOfShapes = [&](const Value* x) { return ofShapes_.contains(x->producer()); };
-  const auto isKnown = [&](const Value* x) {
-    return isOfShapes(x) || (x->producer() != nullptr && file_.recordOf(*x->producer()).member("type") == "Const");
-  };
-  const bool follows =
-      file_.recordOf(node).member("type") == "Shape" ||
-      (std::ranges::any_of(node.operands(), isOfShapes) && std::ranges::all_of(node.operands(), isKnown));
-  if (follows) ofShapes_.insert(&node);
-  return follows;
-}
-
 void FileRun::noteOverflow(const Node& node) {
   const float peak = std::exchange(state_.peak, 0);
-  if (followsFromShapes(node) || peak <= kernels::kLargestHalf || onlyFeedsASelection(node, file_)) return;
-  if (remarks_.overflowing.empty()) {
-    remarks_.firstOverflowing = &node;
-    remarks_.firstOverflow = peak;
-  }
-  remarks_.overflowing.insert(&node);
+  if (peak > kernels::kLargestHalf && overflowing_.insert(&node).second) remarks_.overflows.push_back({&node, peak});
 }
 
 ConstantPtr asOutput(const ConstantPtr& tensor, const Graph& source) {

@@ -15,43 +15,41 @@ struct Obstacle {
   Diagnostic diagnostic;
 };
 
+// An op whose result fp16 cannot hold.
+struct Overflow {
+  const Node* node;
+  float peak;
+};
+
 // What a run of the file has met on its way.
 struct FileRemarks {
   std::optional<Obstacle> obstacle;
   bool drewRandomNumbers = false;
-  // The ops whose results fp16 cannot hold; the first, and its largest magnitude.
-  std::unordered_set<const Node*> overflowing;
-  const Node* firstOverflowing = nullptr;
-  float firstOverflow = 0;
+  std::vector<Overflow> overflows;
 };
 
 class FileRun {
  public:
-  using Observer = std::function<void(const Node& node, Constants& results)>;
-
-  // `jitter` and `observer` are RunState's.
   FileRun(const NetProgram& file, const Graph& source, const Constants& inputs, FileRemarks& remarks,
-          uint64_t jitter = 0, Observer observer = {});
+          RunState state = {});
   FileRun(const FileRun&) = delete;
   FileRun& operator=(const FileRun&) = delete;
 
   size_t stepsDone() const { return run_.stepsDone(); }
   // False at the end, and at an obstacle.
   bool step();
-  // In the source's layout; none after an obstacle.
+  // Runs to the end. In the source's layout; none after an obstacle.
   Constants outputs();
 
  private:
   bool attempt(const std::function<void()>& work);
-  bool followsFromShapes(const Node& node);
   void noteOverflow(const Node& node);
 
-  const NetProgram& file_;
   const Graph& source_;
   FileRemarks& remarks_;
   RunState state_;
   Run run_;
-  std::unordered_set<const Node*> ofShapes_;
+  std::unordered_set<const Node*> overflowing_;
 };
 
 // With its channels where the source has them.

@@ -13,8 +13,6 @@ inline constexpr const char* kOwnInputsHint = "Check on inputs of your own, with
 // Sets the verdict, and says why.
 void failCheck(CheckReport& report, std::string message, const SourceNode& node = {}, std::string hint = {});
 void leaveUnchecked(CheckReport& report, const Diagnostic& reason);
-// Of the first node whose results fp16 cannot hold. `inSource` is the value that it leads to, and may be null.
-Diagnostic overflowWarning(const FileRemarks& remarks, const Value* inSource, const SourceNode& node);
 // With two or three digits, such as "0.52%".
 std::string percentOf(double share);
 // What follows "differs", such as "by 0.52% of its largest value".

@@ -55,10 +55,6 @@ class Judge {
       if (report_.verdict != Verdict::Failed) describeLosses(report_, lossyLayers());
     }
     if (report_.verdict == Verdict::Passed) reviewOutputs();
-    if (free_.firstOverflowing != nullptr) {
-      const Value* value = valueAfter(free_.firstOverflowing);
-      report_.diagnostics.push_back(overflowWarning(free_, value, nodeOf(value)));
-    }
     return report_;
   }
 

@@ -11,8 +11,7 @@
 namespace tomnn {
 
 // One plan for each of the source's inputs, in its order. Empty when the source is refused, or takes none of the
-// guesses. Nothing is evaluated when all inputs are floats of fixed sizes. Otherwise the source runs for a few seconds
-// at most, and inputs that it has not refused by then are taken to work.
+// guesses.
 std::optional<check::InputPlans> findWorkingInputs(FileSystem& files, const std::string& sourcePath,
                                                    const Options& options);
 

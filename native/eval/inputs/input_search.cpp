@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "eval/inputs/size_fitting.hpp"
+#include "eval/inputs/trial.hpp"
 #include "eval/trouble.hpp"
 
 namespace tomnn::check {
@@ -42,6 +43,22 @@ std::optional<Diagnostic> searchInputs(const Program& source, const KnownInputs&
     if (offer(guess, usualShapes)) break;
   }
   return firstTrouble;
+}
+
+std::optional<InputPlans> workingPlans(const Program& source, const Constants& given, int64_t seed) {
+  const Graph& graph = source.graph();
+  const KnownInputs known{graph, given};
+  const auto isPlain = [](const Value* input) { return isFloat(input->type.element) && input->type.isStatic(); };
+  if (std::ranges::all_of(graph.main().arguments(), isPlain)) return guessValues(graph, guessShapes(known, 0), 0);
+
+  std::optional<InputPlans> found;
+  searchInputs(source, known, seed, [&](const InputPlans& plans) {
+    int64_t workLeft = kWorkOfTrials / 4;
+    const Trial trial = trySource(source, drawInputs(known.given, plans, graph, seed), workLeft);
+    if (trial.trouble) throw Failure({*trial.trouble});
+    found = trial.givesNans ? withPositiveReals(plans) : plans;
+  });
+  return found;
 }
 
 }  // namespace tomnn::check

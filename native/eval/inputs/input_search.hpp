@@ -14,4 +14,8 @@ namespace tomnn::check {
 std::optional<Diagnostic> searchInputs(const Program& source, const KnownInputs& known, int64_t seed,
                                        const std::function<void(const InputPlans&)>& attempt);
 
+// Plans for the inputs that are not given, with which the source runs for a few seconds without refusing them. Nothing
+// is evaluated when all inputs are floats of fixed sizes.
+std::optional<InputPlans> workingPlans(const Program& source, const Constants& given, int64_t seed);
+
 }  // namespace tomnn::check

@@ -45,16 +45,21 @@ Values importAttention(OnnxNode& node, Builder& build) {
   Value* scores =
       attentionScores(build, query, key, node.has("scale") ? std::optional(node.real("scale")) : std::nullopt);
   Value* capped = softCap(build, scores, node.real("softcap", 0));
-  Value* masked = node.hasInput(3) ? build.add(capped, maskAsBias(node, build, node.input(3), scores)) : capped;
-  if (node.flag("is_causal")) {
-    Value* distances = keyDistances(build, scores, firstQueryPosition(node, build, query));
-    masked = build.add(masked, maskBias(build, build.greaterOrEqual(distances, 0)));
-  }
-  if (node.hasInput(6)) masked = build.add(masked, maskBias(build, keysBefore(build, scores, node.input(6))));
-  Value* weights = build.softmax(masked, 3);
-  Value* result = groupedMatMul(build, weights, value);
+  Value* bias = node.hasInput(3) ? maskAsBias(node, build, node.input(3), scores) : nullptr;
+  const auto allow = [&](Value* keys) {
+    bias = bias != nullptr ? build.add(bias, maskBias(build, keys)) : maskBias(build, keys);
+  };
+  if (node.flag("is_causal"))
+    allow(build.greaterOrEqual(keyDistances(build, scores, firstQueryPosition(node, build, query)), 0));
+  if (node.hasInput(6)) allow(keysBefore(build, scores, node.input(6)));
+  Value* masked = bias != nullptr ? build.add(capped, bias) : capped;
+  const auto [weights, seesAny] = node.hasInput(3) || node.hasInput(6)
+                                      ? maskedSoftmax(build, capped, bias)
+                                      : MaskedSoftmax{build.softmax(masked, 3), nullptr};
+  const auto seen = [&](Value* x) { return seesAny != nullptr ? build.mul(x, seesAny) : x; };
+  Value* result = seen(groupedMatMul(build, weights, value));
 
-  const Values stages = {scores, capped, masked, weights};
+  const Values stages = {scores, capped, masked, seen(weights)};
   const int64_t stage = node.integer("qk_matmul_output_mode", 0);
   if (stage < 0 || stage > 3) node.refuse("qk_matmul_output_mode");
   return {node.input(0)->type.rank() == 3 ? mergeHeads(build, result) : result, key, value, stages[stage]};

@@ -74,7 +74,11 @@ class Minifloats final : public Constant {
 // Veltkamp's splitting, which rounds to nearest even with nothing but F32 arithmetic.
 Value* roundMantissa(Builder& build, Value* x, int bits) {
   Value* scaled = build.mul(x, std::ldexp(1.0F, 23 - bits) + 1);
-  return build.sub(scaled, build.sub(scaled, x));
+  Value* rounded = build.sub(scaled, build.sub(scaled, x));
+  // A GPU that computes in halves fails at that, and has rounded x to a half already.
+  Value* error = build.unary(op::Abs, build.sub(rounded, x));
+  return build.select(build.lessOrEqual(error, build.mul(build.unary(op::Abs, x), std::ldexp(1.0F, -bits))), rounded,
+                      x);
 }
 
 Value* roundTo(Builder& build, Value* x, const FloatFormat& format, float overflow) {

@@ -14,8 +14,9 @@ Scope::Scope(const Record& graph)
       grids_(names_.size()),
       isInput_(names_.size()) {
   for (size_t i = 0; i < names_.size(); ++i) tensorByName_.emplace(names_[i], static_cast<int64_t>(i));
-  for (const Record& entry : graph.records("extraTensorDescribe"))
-    grids_[entry.integer("index")] = entry.child("quantInfo");
+  for (const Record& entry : graph.records("extraTensorDescribe")) {
+    if (describesCodes(entry)) grids_[entry.integer("index")] = entry.child("quantInfo");
+  }
   for (const Record& op : ops_) {
     if (op.member("type") == "Input") isInput_[op.ints("outputIndexes").front()] = true;
   }

@@ -4,20 +4,10 @@
 #include <cmath>
 
 #include "eval/tensors.hpp"
+#include "mnn/emulate/op_kinds.hpp"
 
 namespace tomnn::check {
 namespace {
-
-bool hasTypeAmong(const Record& op, std::initializer_list<std::string_view> types) {
-  return std::ranges::find(types, op.member("type")) != types.end();
-}
-
-// The runtime turns these into copies.
-bool isMovement(const Record& op) {
-  return hasTypeAmong(
-      op, {"BroadcastTo", "Concat", "ConvertTensor", "ExpandDims", "Flatten", "Identity", "Pack", "Padding", "Permute",
-           "Reshape", "Slice", "SliceTf", "Squeeze", "StridedSlice", "Tile", "Transpose", "Unpack", "Unsqueeze"});
-}
 
 bool hasInt8Kernel(const Record& op) {
   const Record* table = op.child("main");
@@ -40,6 +30,7 @@ float Grid::codeOf(float real) const {
 }
 
 void CodeGrids::describe(const Value& value, const Record& quantInfo) {
+  if (quantInfo.member("type") == "DT_FLOAT") ofFloat32_.insert(&value);
   if (quantInfo.member("type") != "DT_INT8") return;
   grids_.resize(value.region().graph().valueIdLimit());
   grids_[value.id()] = {quantInfo.real("scale"), quantInfo.real("zero"), quantInfo.real("min"), quantInfo.real("max")};
@@ -58,16 +49,15 @@ void CodeGrids::spread(const Graph& graph, std::span<const Record> ops) {
   std::vector<std::pair<const Node*, bool>> carriers;
   for (const Node& node : graph.main()) {
     const Record& op = ops[node.origins[0]];
-    if (!node.operands().empty() && (isMovement(op) || hasTypeAmong(op, {"ReLU", "ReLU6", "Pooling", "Interp"})))
-      carriers.emplace_back(&node, hasTypeAmong(op, {"Concat", "Pack"}) && node.operands().size() > 1);
+    if (!node.operands().empty() && handsOnEntries(op)) carriers.emplace_back(&node, joins(op));
   }
   for (int round = 0; round < 2; ++round) {
-    for (const auto& [node, joins] : carriers) {
-      for (size_t i = 0; i < node->results().size() && !joins; ++i) handOn(*node->operand(0), *node->result(i));
+    for (const auto& [node, isJoin] : carriers) {
+      for (size_t i = 0; i < node->results().size() && !isJoin; ++i) handOn(*node->operand(0), *node->result(i));
     }
     for (size_t at = carriers.size(); at-- > 0;) {
-      const auto [node, joins] = carriers[at];
-      for (size_t i = 0; i < (joins ? node->operands().size() : 1) && node->results().size() == 1; ++i)
+      const auto [node, isJoin] = carriers[at];
+      for (size_t i = 0; i < (isJoin ? node->operands().size() : 1) && node->results().size() == 1; ++i)
         handOn(*node->result(), *node->operand(i));
     }
   }

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "ir/graph.hpp"
@@ -34,6 +35,7 @@ class CodeGrids {
   void spread(const Graph& graph, std::span<const Record> ops);
 
   bool describes(const Value& value) const { return gridOf(value) != nullptr; }
+  bool keepsFloat32(const Value& value) const { return ofFloat32_.contains(&value); }
   // Empty unless the runtime takes its int8 kernel.
   std::optional<CodeCall> codesFor(const Node& node, const Record& op, const Constants& operands) const;
   // A tensor that is not of floats stays as it is.
@@ -44,6 +46,7 @@ class CodeGrids {
   void handOn(const Value& from, const Value& to);
 
   std::vector<std::optional<Grid>> grids_;  // By Value::id.
+  std::unordered_set<const Value*> ofFloat32_;
 };
 
 }  // namespace tomnn::check

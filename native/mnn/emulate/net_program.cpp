@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mnn/emulate/op_call.hpp"
+#include "mnn/emulate/phone.hpp"
 #include "mnn/emulate/stored_data.hpp"
 #include "ops/interpreter.hpp"
 #include "support/limits.hpp"
@@ -154,7 +155,10 @@ Constants NetProgram::evaluate(const Step& step, const Constants& reads, RunStat
   const std::optional<CodeCall> codes = state.jitter == 0 ? grids_.codesFor(node, op, reads) : std::nullopt;
   Constants operands = reads;
   for (size_t i = 0; codes && i < operands.size(); ++i) operands[i] = grids_.rounded(*node.operand(i), reads[i]);
-  Constants results = evaluateOp(op, std::move(operands), storedData(op, state.jitter), codes, state);
+  Constants stored = storedData(op, state.jitter);
+  Constants results = state.phone != nullptr
+                          ? state.phone->evaluate(node, op, std::move(operands), std::move(stored), codes, state)
+                          : evaluateOp(op, std::move(operands), std::move(stored), codes, state);
   for (size_t i = 0; i < std::min(results.size(), node.results().size()); ++i) {
     if (codes) results[i] = grids_.rounded(*node.result(i), results[i]);
     if (isFloat(results[i]->element())) state.peak = std::max(state.peak, largestOf(floatsOf(*results[i])));

@@ -141,6 +141,11 @@ inline const char* scalesFieldOf(const Record& quanParameter) {
   return quanParameter.member("scaleStorage") == "FP16" ? "alphaFp16" : "alpha";
 }
 
+// Of a TensorDescribe. Its `quantInfo` may also say that the tensor stays in float32.
+inline bool describesCodes(const Record& entry) {
+  return entry.has("quantInfo") && entry.child("quantInfo")->member("type") != "DT_FLOAT";
+}
+
 // A body is a Net or a SubGraphProto.
 inline const char* opListOf(const Record& body) { return body.type() == "Net" ? "oplists" : "nodes"; }
 inline const char* tensorListOf(const Record& body) { return body.type() == "Net" ? "tensorName" : "tensors"; }

@@ -14,48 +14,37 @@
 namespace tomnn {
 namespace {
 
-constexpr float kLowestCode = -128;
-constexpr float kHighestCode = 127;
+constexpr CodeRange kAllCodes;
 
-// real = (code - zero) * scale, for signed codes from `low` to `high`.
-struct Grid {
-  float scale;
-  float zero;
-  float low = kLowestCode;
-  float high = kHighestCode;
-
-  float codeOf(float real) const { return std::clamp(std::round(real / scale) + zero, low, high); }
-};
+float codeOf(float real, const CodeRange& grid) {
+  return std::clamp(std::round(real / grid.scale) + grid.zero, grid.low, grid.high);
+}
 
 bool isImage(const Type& type) { return type.hasRank() && type.rank() == 4 && type.dim(1).isStatic(); }
 
 // Of a Quantize or a Dequantize.
-std::optional<Grid> gridOf(const Node& node) {
+std::optional<CodeRange> gridOf(const Node& node) {
   const bool quantizes = node.is(op::Quantize);
   const Element element = (quantizes ? node.result() : node.operand(0))->type.element;
   const std::optional<float> scale = numberOf(node.operand(1));
   const std::optional<float> zero = numberOf(node.operand(2));
   if ((element != Element::I8 && element != Element::U8) || !scale || !zero) return std::nullopt;
-  const float shift = element == Element::U8 ? kLowestCode : 0;
-  Grid grid{*scale, *zero + shift};
+  const float shift = element == Element::U8 ? kAllCodes.low : 0;
+  CodeRange grid{*scale, *zero + shift};
   if (quantizes) {
     grid.low = static_cast<float>(node.get(attr::lowestCode)) + shift;
     grid.high = static_cast<float>(node.get(attr::highestCode)) + shift;
   }
-  const bool isUsable = std::isnormal(grid.scale) && grid.scale > 0 && grid.codeOf(0) == grid.zero;
+  const bool isUsable = std::isnormal(grid.scale) && grid.scale > 0 && codeOf(0, grid) == grid.zero;
   return isUsable ? std::optional(grid) : std::nullopt;
 }
 
 // The Quantize whose codes a Dequantize gives back as they were meant.
 const Node* quantizerOf(const Node& dequantize) {
   const Node* quantize = dequantize.operand(0)->producedBy(op::Quantize);
-  const std::optional<Grid> made = quantize != nullptr ? gridOf(*quantize) : std::nullopt;
-  const std::optional<Grid> read = gridOf(dequantize);
+  const std::optional<CodeRange> made = quantize != nullptr ? gridOf(*quantize) : std::nullopt;
+  const std::optional<CodeRange> read = gridOf(dequantize);
   return made && read && made->scale == read->scale && made->zero == read->zero ? quantize : nullptr;
-}
-
-void describe(Node& node, const Grid& grid) {
-  node.attributes.set({"quantInfo", Floats{grid.scale, grid.zero, grid.low, grid.high}});
 }
 
 Value* fenced(Value* x, Builder& build) {
@@ -69,7 +58,7 @@ Value* fenced(Value* x, Builder& build) {
 // An operand that holds only values of a grid.
 struct Source {
   Value* value;
-  Grid grid;
+  CodeRange grid;
   bool isCodes;
   std::string name = {};  // Of the source's tensor, when `value` is from before its rounding.
 
@@ -77,19 +66,18 @@ struct Source {
     if (isCodes) return value;
     Value* entry = fenced(value, build);
     entry->name = name;
-    describe(*entry->producer(), grid);
+    entry->codes = grid;
     return entry;
   }
 };
 
 std::optional<Source> sourceOf(Value* x) {
   if (const Node* fence = x->producedBy(mnn_op::Scale)) {
-    const Node* maker = fence->operand(0)->producer();
-    const auto* info = maker != nullptr ? std::get_if<Floats>(maker->attributes.find("quantInfo")) : nullptr;
-    return info != nullptr ? std::optional(Source{fence->operand(0), {(*info)[0], (*info)[1]}, true}) : std::nullopt;
+    Value* held = fence->operand(0);
+    return held->codes ? std::optional(Source{held, *held->codes, true}) : std::nullopt;
   }
   const Node* dequantize = x->producedBy(op::Dequantize);
-  const std::optional<Grid> grid = dequantize != nullptr ? gridOf(*dequantize) : std::nullopt;
+  const std::optional<CodeRange> grid = dequantize != nullptr ? gridOf(*dequantize) : std::nullopt;
   if (!grid || !isImage(x->type)) return std::nullopt;
   const Node* quantize = quantizerOf(*dequantize);
   if (quantize == nullptr || !isImage(quantize->operand(0)->type)) return Source{x, *grid, false};
@@ -98,7 +86,7 @@ std::optional<Source> sourceOf(Value* x) {
 
 // The depthwise kernel ignores the weights' zero points, raises tiny scales, and adds the bias and the result's zero
 // point to its 32-bit sums.
-bool fitsDepthwiseKernel(const Node& conv, const Encoding& weights, const Grid& from, const Grid& to) {
+bool fitsDepthwiseKernel(const Node& conv, const Encoding& weights, const CodeRange& from, const CodeRange& to) {
   constexpr float kSmallestScale = 1e-6F;
   constexpr float kLargestOffset = 0x1p30F;
   if (weights.zeros != nullptr) return false;
@@ -115,7 +103,7 @@ bool fitsDepthwiseKernel(const Node& conv, const Encoding& weights, const Grid& 
   return true;
 }
 
-bool fitsKernel(const Node& conv, const Grid& from, const Grid& to) {
+bool fitsKernel(const Node& conv, const CodeRange& from, const CodeRange& to) {
   // Shorter rows are stored as floats.
   constexpr int64_t kShortestRow = 4;
   const ConstantPtr weights = conv.operand(1)->constant();
@@ -135,7 +123,7 @@ bool fitsKernel(const Node& conv, const Grid& from, const Grid& to) {
 }
 
 // Null when the op has to stay in floats.
-Value* onCodes(const Node& node, const Grid& to, Rewriter& rewriter) {
+Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
   const std::optional<Source> first = sourceOf(node.operand(0));
   if (!first) return nullptr;
   if (node.is(op::Add)) {
@@ -169,22 +157,21 @@ bool selectInt8Kernels(Node& node, Rewriter& rewriter) {
   if (!node.is(op::Dequantize) || node.parent()->owner() != nullptr || rewriter.options().forTraining) return false;
   const Node* quantize = quantizerOf(node);
   if (quantize == nullptr || !quantize->result()->hasOneUse() || !isImage(node.result()->type)) return false;
-  Grid grid = *gridOf(*quantize);
+  CodeRange grid = *gridOf(*quantize);
   const Node* reader = quantize;
   if (const Node* relu = soleProducer(reader->operand(0), op::Relu, *reader)) {
     grid.low = grid.zero;
     reader = relu;
   } else if (const Node* clip = soleProducer(reader->operand(0), op::Clip, *reader)) {
-    grid = {grid.scale, grid.zero, grid.codeOf(clip->get(attr::min)), grid.codeOf(clip->get(attr::max))};
+    grid = {grid.scale, grid.zero, codeOf(clip->get(attr::min), grid), codeOf(clip->get(attr::max), grid)};
     reader = clip;
   }
   const Node* maker = soleProducer(reader->operand(0), op::Conv, *reader);
   // The sum's kernel has no upper bound but the type's.
-  if (maker == nullptr && grid.high == kHighestCode) maker = soleProducer(reader->operand(0), op::Add, *reader);
+  if (maker == nullptr && grid.high == kAllCodes.high) maker = soleProducer(reader->operand(0), op::Add, *reader);
   Value* result = maker != nullptr && isImage(maker->result()->type) ? onCodes(*maker, grid, rewriter) : nullptr;
   if (result == nullptr) return false;
-  Value* codes = result->producer()->operand(0);
-  describe(*codes->producer(), grid);
+  result->producer()->operand(0)->codes = grid;
   return rewriter.replace(node, result);
 }
 

@@ -43,6 +43,7 @@ constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follo
   {feature::kRmsNorm, {}, "LayerNorm.useRMSNorm=", "as RMSNorm"},
   {since(3, 0, 0), {}, "QuantizedFloatParam.floatzeros=", "with real zero points"},
   {feature::kSilu, {}, "UnaryOp.opType=SILU"},
+  {feature::kFloat32Tensors, {}, "tensor=float32", "with ops that stay in float32"},
   {since(3, 5, 0), {}, "ShapeParam.hasStart= ShapeParam.hasEnd=", "of some axes"},
   {since(3, 6, 0), {}, "IDSTQuan.scaleStorage=FP16", "with fp16 scales", "Set weightQuantScaleBit to 32."},
   {since(3, 6, 0), {}, "AttentionParam.kv_shared_layer_index=", "with a shared cache"},

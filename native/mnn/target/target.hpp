@@ -16,6 +16,8 @@ inline constexpr Version kStockRuntime{3, 6, 1};
 namespace feature {
 inline constexpr Availability kFusedRelu = since(2, 1, 2);
 inline constexpr Availability kRmsNorm = since(2, 8, 4);
+// Older releases take such a tensor for int8 codes.
+inline constexpr Availability kFloat32Tensors = since(3, 2, 4);
 inline constexpr Availability kSilu = since(3, 0, 1);
 }  // namespace feature
 

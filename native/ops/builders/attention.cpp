@@ -61,6 +61,11 @@ Value* softCap(Builder& build, Value* scores, float cap) {
 
 Value* maskBias(Builder& build, Value* allowed, float penalty) { return build.select(allowed, 0.0F, penalty); }
 
+MaskedSoftmax maskedSoftmax(Builder& build, Value* scores, Value* bias) {
+  Value* seesAny = build.reduce(op::ReduceMax, build.cast(build.greater(bias, kMasked), Element::F32), {-1}, true);
+  return {build.softmax(build.add(scores, build.select(build.greater(seesAny, 0), bias, 0)), -1), seesAny};
+}
+
 Value* keyDistances(Builder& build, Value* scores, Operand offset) {
   Value* queries = build.add(build.unsqueeze(build.iota(build.dim(scores, 2)), {1}), offset);
   return build.sub(queries, build.iota(build.dim(scores, 3)));

@@ -25,6 +25,13 @@ Value* softCap(Builder& build, Value* scores, float cap);
 
 // What to add to the scores: 0 where `allowed` holds, and `penalty` elsewhere.
 Value* maskBias(Builder& build, Value* allowed, float penalty = kMasked);
+struct MaskedSoftmax {
+  Value* weights;
+  // 0 for a query whose keys are all masked, and else 1. The weights, or what they give, must be multiplied by it.
+  Value* seesAny;
+};
+// The frameworks give such a query zeros, where a softmax of nothing but minus infinity is NaN.
+MaskedSoftmax maskedSoftmax(Builder& build, Value* scores, Value* bias);
 // How far each key lies behind each query, the first of which is at `offset`; causal attention allows 0 and more.
 // [query length, key length], broadcast with the offset.
 Value* keyDistances(Builder& build, Value* scores, Operand offset);

@@ -43,7 +43,11 @@ uint64_t keyOf(const Node& node) {
 bool areTwins(const Node& a, const Node& b) {
   if (a.op != b.op || a.results().size() != b.results().size()) return false;
   for (size_t i = 0; i < a.results().size(); ++i) {
-    if (a.result(i)->layout != b.result(i)->layout || !compatible(a.result(i)->type, b.result(i)->type)) return false;
+    const Value& first = *a.result(i);
+    const Value& second = *b.result(i);
+    if (first.layout != second.layout || first.codes != second.codes || first.staysFloat32 != second.staysFloat32 ||
+        !compatible(first.type, second.type))
+      return false;
   }
   if (a.is(op::Constant)) return sameConstant(*a.result()->constant(), *b.result()->constant());
   return a.attributes == b.attributes && orderedOperands(a) == orderedOperands(b);

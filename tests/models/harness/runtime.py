@@ -109,7 +109,7 @@ def _element_type(tensor):
     return next((numpy_type for kind, numpy_type in kinds if tensor.getDataType() is kind), np.int8)
 
 
-def run_session(converted, feed_sets):
+def run_session(converted, feed_sets, *, low_precision=False):
     """As `run_module`, through Interpreter and Session."""
     inputs, outputs = converted.inputs, converted.net.outputName
 
@@ -131,7 +131,7 @@ def run_session(converted, feed_sets):
 
     def work():
         interpreter = MNN.Interpreter(str(converted.path))
-        session = interpreter.createSession({"numThread": 1})
+        session = interpreter.createSession({"numThread": 1, "precision": "low" if low_precision else "normal"})
         return [forward(interpreter, session, feeds) for feeds in feed_sets]
 
     return _isolated(work)

@@ -1,7 +1,7 @@
 // Reads blobs for the core. A synchronous read costs about a millisecond and its garbage is freed late, so weights are
 // streamed into one reused buffer before the core asks for them.
 import { failure, messageOf } from '../errors.js';
-import { fileFinder, type GivenFiles, memoryFile } from '../given-files.js';
+import { fileFinder, type GivenFiles, memoryFile, namesIn } from '../given-files.js';
 import type { FileRange, HostFile, HostFiles } from '../host.js';
 import { BlobStream } from './blob-stream.js';
 
@@ -38,6 +38,7 @@ function cannotRead(path: string, cause: unknown) {
 
 export class BlobFiles implements HostFiles {
   readonly modelPath: string;
+  readonly list: (folder: string) => string[] | undefined;
   readonly #find: (path: string) => Blob | Uint8Array | undefined;
   readonly #stream = new BlobStream();
   #arena = new ArrayBuffer(0);
@@ -47,6 +48,7 @@ export class BlobFiles implements HostFiles {
   constructor(given: GivenFiles) {
     this.modelPath = given.modelPath;
     this.#find = fileFinder(given);
+    this.list = (folder) => namesIn(folder, given);
   }
 
   open(path: string): HostFile | undefined {

@@ -10,7 +10,13 @@ const STDERR = 2;
 const BAR_WIDTH = 24;
 const CLEAR_LINE = '\r\x1b[K';
 const READER_HAS_LEFT = ['EPIPE', 'ECONNRESET', 'EOF'];
-const STAGES = { import: 'Reading', optimize: 'Optimizing', write: 'Writing', check: 'Checking' };
+const STAGES = {
+  import: 'Reading',
+  optimize: 'Optimizing',
+  repair: 'Trying fp16',
+  write: 'Writing',
+  check: 'Checking',
+};
 
 let barIsShown = false;
 let printFailure: ConversionError | undefined;

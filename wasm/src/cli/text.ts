@@ -57,6 +57,24 @@ function runtimeLines({ oldestRuntime, cpuFallbacks: { opencl, vulkan, metal } }
 
 const errorText = (error: number | null) => (error === null ? 'differs in kind' : `error ${error.toExponential(1)}`);
 
+const MOST_KEPT_LISTED = 10;
+
+function repairLines({ repair }: Report): string[] {
+  if (!repair) return [];
+  const { samples, errorBefore, errorAfter, rescaled, float32, float32Share } = repair;
+  const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
+  const inputs = samples === 0 ? 'made-up inputs' : `${samples} ${samples === 1 ? 'sample' : 'samples'}`;
+  const change = errorBefore === errorAfter ? '' : ` before the repair, ${errorText(errorAfter)} after`;
+  const kept = float32.toSorted((a, b) => b.share - a.share).slice(0, MOST_KEPT_LISTED);
+  return [
+    `${errorText(errorBefore)}${change}, on ${inputs}`,
+    ...rescaled.map(({ node, op, factor }) => `${op} ${node} is scaled by 2^${Math.round(Math.log2(factor))}`),
+    ...(kept.length > 0 ? [`In float32 on ARM, with ${percent(float32Share)} of the multiply-adds:`] : []),
+    ...columns(kept.map(({ node, op, share }) => [`  ${node}`, op, percent(share)])),
+    ...(float32.length > kept.length ? [`  and ${float32.length - kept.length} more, which --json lists`] : []),
+  ];
+}
+
 const CHECK_SCOPES = {
   source: "Both sides ran on tomnn's evaluator, so a misread source would not show. --testdir checks that too.",
   answers: "The file ran on tomnn's evaluator, by MNN's rules, against your answers.",
@@ -127,6 +145,7 @@ export function reportLines(source: string, written: Written<string>): string[] 
     ...section('Ops after', [opsLine(report.ops)]),
     ...section('Passes', passLines(report)),
     ...section('Compression', compressionLines(report)),
+    ...section('In fp16', repairLines(report)),
     ...section('Runs on', runsOnStockRuntime(report) ? runtimeLines(report) : []),
     ...(check ? checkLines(check) : []),
     ...section(

@@ -15,6 +15,7 @@ export class DiskFiles extends DiskReader implements HostFiles {
   readonly modelPath: string;
   /** The user names these files and folders, so they may be anywhere. */
   readonly #named: string[];
+  readonly #listed = new Set<string>();
   /** The model's own file. It is opened first, and differs from `modelPath` when that is a folder. */
   #modelFile: string | undefined;
 
@@ -26,10 +27,17 @@ export class DiskFiles extends DiskReader implements HostFiles {
 
   override open(file: string): HostFile | undefined {
     const opened = super.open(file);
-    if (!opened || this.#named.includes(file)) return opened;
+    if (!opened || this.#named.includes(file) || this.#listed.has(path.resolve(file, '..'))) return opened;
     if (isInside(this.modelPath, file)) this.#modelFile ??= file;
     if (file !== this.#modelFile) this.#refuseEscape(file);
     return opened;
+  }
+
+  list(folder: string): string[] | undefined {
+    const names = this.namesIn(folder);
+    // What is in a folder that the user names may be a link to anywhere.
+    if (names && this.#named.includes(folder)) this.#listed.add(path.resolve(folder));
+    return names;
   }
 
   #refuseEscape(companion: string): void {

@@ -44,6 +44,15 @@ export class DiskReader {
     }
   }
 
+  protected namesIn(folder: string): string[] | undefined {
+    try {
+      return fs.readdirSync(folder);
+    } catch (error) {
+      if (['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE'].includes(errorCode(error))) return undefined;
+      throw cannotRead(folder, error);
+    }
+  }
+
   /** Whether `file` is, under any name, one of those that were opened. */
   includes(file: string): boolean {
     const stats = fs.statSync(file, { bigint: true, throwIfNoEntry: false });

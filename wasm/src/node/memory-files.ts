@@ -1,6 +1,6 @@
 // Models and results that are bytes, and not on the disk.
 import { failure } from '../errors.js';
-import { fileFinder, type GivenFiles, memoryFile, mnnFiles } from '../given-files.js';
+import { fileFinder, type GivenFiles, memoryFile, mnnFiles, namesIn } from '../given-files.js';
 import type { HostFiles, HostSink, Part, Store, Written } from '../host.js';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -15,6 +15,7 @@ export function memoryFiles(given: GivenFiles<Uint8Array>): HostFiles {
       const bytes = find(path);
       return bytes && memoryFile(bytes);
     },
+    list: (folder) => namesIn(folder, given),
   };
 }
 

@@ -52,7 +52,7 @@ export class StagedStore implements Store<string> {
       if (asked === name) return reader.open(moveOf(output, 'model').temporary);
       return asked === `${name}.weight` ? reader.open(weightFile) : undefined;
     };
-    return { modelPath: name, open, release: () => reader.release() };
+    return { modelPath: name, open, list: () => undefined, release: () => reader.release() };
   }
 
   /** After a failure. A worker's descriptors close when it ends. */

@@ -61,7 +61,7 @@ export const en = {
     converted: 'Converted',
     checkFailed: 'Converted, but the check failed',
   },
-  stages: { import: 'Reading', optimize: 'Optimizing', write: 'Writing', check: 'Checking' },
+  stages: { import: 'Reading', optimize: 'Optimizing', repair: 'Trying fp16', write: 'Writing', check: 'Checking' },
   progress: {
     label: 'Progress',
     import: (done: string, total: string) => `${done} of ${total} nodes`,
@@ -205,6 +205,12 @@ export const en = {
     changes: 'Changes',
     nodes: 'Nodes',
     graphAfterPass: 'The graph after this pass',
+    repair: 'In fp16',
+    repaired: (before: string, after: string) => `The outputs were off by ${before}, and are now off by ${after}.`,
+    node: 'Node',
+    remedy: 'Remedy',
+    rescaled: (factor: string) => `Scaled by ${factor}`,
+    kept: (share: string) => `Kept in float32, with ${share} of the multiply-adds`,
     weightErrors: 'Weights that compression changed most',
     layer: 'Layer',
   },
@@ -219,12 +225,17 @@ export const en = {
     failedBy: {
       compression: 'The check failed: compression changed the answers too much',
       approximation: 'The check failed: the GELU approximation changed the answers too much',
+      precision: 'The check failed: fp16 changes the answers too much',
+      memory: 'The check failed: low-memory mode changes the answers too much',
     },
     advice: {
       compression:
         'Choose a larger size. Made-up inputs often overstate the loss, so check on your own with checkInputs, under Advanced. If the loss will do, raise threshold there, or download the file as it is.',
       approximation:
         'Turn off useGeluApproximation, under Advanced. If the loss will do, raise threshold there, or download the file as it is.',
+      precision:
+        'Give real inputs as samples and checkInputs, under Advanced. If the loss will do, raise phoneThreshold there.',
+      memory: 'Set memory to normal, under Advanced. If the loss will do, raise phoneThreshold there.',
     },
     tryInstead: (size: string) => `Try ${size}`,
     inputs: { given: 'Your inputs:', 'made-up': 'Made-up inputs:' },

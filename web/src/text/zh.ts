@@ -62,7 +62,7 @@ export const zh: typeof en = {
     converted: '转换完成',
     checkFailed: '转换完成，但校验未通过',
   },
-  stages: { import: '读取', optimize: '优化', write: '写入', check: '校验' },
+  stages: { import: '读取', optimize: '优化', repair: '试算 fp16', write: '写入', check: '校验' },
   progress: {
     label: '进度',
     import: (done, total) => `${done} / ${total} 个节点`,
@@ -214,6 +214,12 @@ export const zh: typeof en = {
     changes: '改动数',
     nodes: '节点数',
     graphAfterPass: '此 pass 之后的计算图',
+    repair: 'fp16 下的表现',
+    repaired: (before, after) => `输出的误差原为 ${before}，现为 ${after}。`,
+    node: '节点',
+    remedy: '处理方式',
+    rescaled: (factor) => `按 ${factor} 缩放`,
+    kept: (share) => `保持 float32，占乘加运算的 ${share}`,
     weightErrors: '受压缩影响最大的权重',
     layer: '层',
   },
@@ -228,12 +234,17 @@ export const zh: typeof en = {
     failedBy: {
       compression: '校验未通过：压缩使结果变化过大',
       approximation: '校验未通过：GELU 近似使结果变化过大',
+      precision: '校验未通过：fp16 使结果变化过大',
+      memory: '校验未通过：低内存模式使结果变化过大',
     },
     advice: {
       compression:
         '请选择更大的体积。自动生成的输入常会高估损失，可在“高级选项”中用 checkInputs 以你自己的输入校验。如果损失可以接受，可在那里调高 threshold，或直接下载文件。',
       approximation:
         '请在“高级选项”中关闭 useGeluApproximation。如果损失可以接受，可在那里调高 threshold，或直接下载文件。',
+      precision:
+        '请在“高级选项”中用 samples 和 checkInputs 提供真实输入。如果损失可以接受，可在那里调高 phoneThreshold。',
+      memory: '请在“高级选项”中把 memory 设为 normal。如果损失可以接受，可在那里调高 phoneThreshold。',
     },
     tryInstead: (size) => `改用“${size}”`,
     inputs: { given: '你提供的输入：', 'made-up': '自动生成的输入：' },

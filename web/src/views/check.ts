@@ -11,8 +11,6 @@ import { fold, formatShare, table } from './parts.js';
 const TONES = { passed: 'good', failed: 'error', 'not-checked': 'warning' };
 const MOST_INPUTS = 6;
 
-type Cause = NonNullable<CheckReport['cause']>;
-
 function errorTable(heading: string, rows: { name: string; error: number | null }[]) {
   const cells = rows.map(({ name, error }) => [
     html`<code>${name}</code>`,
@@ -36,7 +34,7 @@ function inputsView({ inputs }: CheckReport) {
 }
 
 /** The layers that caused a failure are shown at once. */
-function lossView(report: CheckReport, cause: Cause) {
+function lossView(report: CheckReport, cause: 'compression' | 'approximation') {
   const loss = report[cause];
   if (!loss) return nothing;
   const layers = errorTable(t.result.layer, loss.layers);

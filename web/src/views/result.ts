@@ -65,12 +65,27 @@ function weightErrorsView({ compression }: Report) {
     : nothing;
 }
 
+function repairView({ repair }: Report) {
+  if (!repair) return nothing;
+  const errorText = (error: number | null) => (error === null ? '∞' : formatShare(error));
+  const rows = [
+    ...repair.rescaled.map(({ node, factor }) => [html`<code>${node}</code>`, t.result.rescaled(String(factor))]),
+    ...repair.float32.map(({ node, share }) => [html`<code>${node}</code>`, t.result.kept(formatShare(share))]),
+  ];
+  return section(
+    t.result.repair,
+    html`<p>${t.result.repaired(errorText(repair.errorBefore), errorText(repair.errorAfter))}</p>
+      ${rows.length > 0 ? table('figures', [t.result.node, t.result.remedy], rows) : nothing}`,
+  );
+}
+
 export function resultView(model: Model) {
   if (!model.conversion.value) return placeholder(t.result.none);
   const { converted, dumps } = model.conversion.value;
   const { report } = converted;
   return html`
-    ${tilesView(report)} ${checkView(model)} ${section(t.result.bytes, bytesChart(report))} ${notesView(report)}
+    ${tilesView(report)} ${checkView(model)} ${repairView(report)}
+    ${section(t.result.bytes, bytesChart(report))} ${notesView(report)}
     <div class="pair">
       ${section(t.result.opsBefore, opCounts(report.sourceOps))} ${section(t.result.opsAfter, opCounts(report.ops))}
     </div>

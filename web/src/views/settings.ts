@@ -39,6 +39,11 @@ function sizesView(model: Model) {
 }
 
 function progressView(progress: Progress | undefined) {
+  if (progress?.stage === 'repair') {
+    return html`<div class="stages" role="group" aria-label=${t.progress.label}>
+      <label><progress .value=${progress.done / progress.total}></progress>${t.stages.repair}</label>
+    </div>`;
+  }
   const reached = (STAGES as readonly string[]).indexOf(progress?.stage ?? '');
   const share = progress?.total ? progress.done / progress.total : 0;
   const bar = (stage: (typeof STAGES)[number], index: number) => html`<label>

@@ -7,14 +7,6 @@
 namespace tomnn::torch {
 namespace {
 
-// As in PyTorch, a query whose keys are all masked gets zeros.
-Value* maskedSoftmax(Builder& build, Value* scores, Value* bias) {
-  constexpr float kLowest = std::numeric_limits<float>::lowest();
-  Value* isSeen = build.greater(bias, compose::kMasked);
-  Value* seesAny = build.reduce(op::ReduceMax, build.cast(isSeen, Element::F32), {-1}, true);
-  return build.mul(build.softmax(build.add(scores, build.max(bias, kLowest)), -1), seesAny);
-}
-
 // (query, key, value, mask, dropout, causal)
 Value* importAttention(AtenCall& call, Builder& build) {
   if (call.real(4, 0) > 0) AtenCall::refuse("dropout");
@@ -34,7 +26,8 @@ Value* importAttention(AtenCall& call, Builder& build) {
   Value* mask = call.optionalTensor(3);
   if (mask == nullptr) return multiply(build.softmax(scores, -1), call.tensor(2));
   Value* bias = isFloat(mask->type.element) ? mask : compose::maskBias(build, call.mask(3));
-  return multiply(maskedSoftmax(build, scores, bias), call.tensor(2));
+  const auto [weights, seesAny] = compose::maskedSoftmax(build, scores, bias);
+  return build.mul(multiply(weights, call.tensor(2)), seesAny);
 }
 
 struct Attended {

@@ -109,8 +109,7 @@ class NetRecorder {
     for (std::string& name : distinctTensorNames(source))
       body.indexByName.emplace(std::move(name), std::ssize(body.indexByName));
     body.keepsWeights = graph_.stored->root.member("usage") != "INFERENCE" ||
-                        std::ranges::any_of(source.records("extraTensorDescribe"),
-                                            [](const Record& entry) { return entry.has("quantInfo"); });
+                        std::ranges::any_of(source.records("extraTensorDescribe"), describesCodes);
     for (const Value* argument : region.arguments()) define(*argument, body);
 
     // The Input ops are no nodes, and keep their places among the other ops.
@@ -148,8 +147,6 @@ class NetRecorder {
       if (node.is(mnn_op::While) && !graph_.stored) addLoopBody(node, *op.child("main"));
       storage_.store(op, layerOf(node, body), body.keepsWeights);
       addOp(std::move(op), node.operands(), node.results(), body, node.record != nullptr);
-      if (const auto* info = std::get_if<Floats>(node.attributes.find("quantInfo")))
-        describeCodes(*node.result(), *info, body);
     } catch (Failure& failure) {
       graph_.locate(failure.diagnostics, node.origins);
       throw;
@@ -162,21 +159,27 @@ class NetRecorder {
             &body.region == &graph_.main() ? std::string() : std::string(body.table.text("name"))};
   }
 
-  // The scale, the zero point, and the lowest and highest code. Only the main region has them.
-  void describeCodes(const Value& value, const Floats& info, Body& body) {
-    if (&body.region != &graph_.main()) fail(Code::Internal, "a body's tensor has a quantInfo");
+  void describe(const Value& value, Body& body) {
+    if (!value.codes && !value.staysFloat32) return;
     Record& description = body.table.append("extraTensorDescribe");
     description.set("index", places_[value.id()].index);
-    Record& codes = description.nested("quantInfo");
-    for (size_t i = 0; const char* field : {"scale", "zero", "min", "max"}) codes.set(field, info.at(i++));
-    codes.setMember("type", "DT_INT8");
+    Record& info = description.nested("quantInfo");
+    info.setMember("type", value.codes ? "DT_INT8" : "DT_FLOAT");
+    if (!value.codes) return;
+    info.set("scale", value.codes->scale);
+    info.set("zero", value.codes->zero);
+    info.set("min", value.codes->low);
+    info.set("max", value.codes->high);
   }
 
   void addOp(Record op, const Values& operands, const Values& results, Body& body, bool keepsName = false) {
     // The serialiser counts exactly; this stops a model that is far too large before its records fill the memory.
     requireFewTables(tables_ += op.has("main") ? 2 : 1);
     if (!operands.empty() || !op.ints("inputIndexes").empty()) op.setInts("inputIndexes", indexesOf(operands, body));
-    for (const Value* result : results) define(*result, body);
+    for (const Value* result : results) {
+      define(*result, body);
+      describe(*result, body);
+    }
     const Ints outputs = indexesOf(results, body);
     op.setInts("outputIndexes", outputs);
     if (!keepsName) op.set("name", body.table.texts(tensorListOf(body.table))[outputs.front()]);

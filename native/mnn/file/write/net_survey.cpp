@@ -27,13 +27,18 @@ class Surveyor {
     for (const Record& body : net.records("subgraphs")) visitOps(body.records("nodes"), true);
     type_ = "Net";
     name_ = {};
-    for (const Record& entry : net.records("extraTensorDescribe")) {
-      if (entry.has("quantInfo")) note("TensorDescribe.quantInfo=");
-    }
+    visitDescriptions(net);
+    for (const Record& body : net.records("subgraphs")) visitDescriptions(body);
     return std::move(survey_);
   }
 
  private:
+  void visitDescriptions(const Record& body) {
+    for (const Record& entry : body.records("extraTensorDescribe")) {
+      if (entry.has("quantInfo")) note(describesCodes(entry) ? "TensorDescribe.quantInfo=" : "tensor=float32");
+    }
+  }
+
   void note(std::string fact) { survey_.facts.try_emplace({type_, std::move(fact)}, name_); }
 
   // What no single field tells.
