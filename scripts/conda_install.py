@@ -4,6 +4,7 @@ The platform is "here", or another Linux such as linux-aarch64, whose programs t
 """
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -21,3 +22,5 @@ async def install(prefix: str, platform_name: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2], sys.argv[3:]))
+    # Rattler's threads can abort the interpreter while it shuts down, which would fail a finished install.
+    os._exit(0)
