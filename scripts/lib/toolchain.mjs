@@ -158,7 +158,7 @@ async function armPython() {
     run(host, [...pip, `--target=${folder}`, ...ARM_PACKAGES]),
   );
   return [
-    ...[path.join(qemu, 'bin/qemu-aarch64'), '-cpu', 'max,sve=off,sme=off'],
+    ...[path.join(qemu, 'bin/qemu-execve-aarch64'), '-cpu', 'max,sve=off,sme=off'],
     ...['-L', path.join(system, 'aarch64-conda-linux-gnu/sysroot'), '-E', `PYTHONPATH=${wheels}`],
     path.join(system, 'bin/python3.11'),
   ];

@@ -94,6 +94,10 @@ CASES = {
         model("(float[8] x) => (y, z) { a = Mul(x, c)  y = Floor(a)  z = Add(x, c) }", c=1000.3),
         {},
     ),
+    "a constant that a comparison and a sum read": (
+        model("(float[8] x) => (y, z) { y = Greater(x, c)  z = Add(x, c) }", c=0.25),
+        {},
+    ),
     "stacked results": (model(LOOP), {"n": np.array(3)}),
     "a query without keys": dead_row(),
 }

@@ -298,7 +298,9 @@ def test_an_mnn_file_is_a_source_too():
 
 
 def test_activations_beyond_fp16_are_a_warning():
-    source = named(model("(float[64] x) => (y) { a = Mul(x, k)  big = Exp(a)  y = Log(big) }", k=20.0))
+    source = named(
+        model("(float[64] x) => (y) { a = Mul(x, k)  b = Add(a, x)  big = Mul(a, b)  y = Sqrt(big) }", k=900.0)
+    )
     report = check_report(source)
     assert report["verdict"] == "passed"
     assert [(found["code"], found["node"]) for found in report["diagnostics"]] == [("half-overflow", "big_node")]

@@ -60,7 +60,7 @@ def test_loops_and_branches_stay_what_they_are():
 
 
 def test_variables_have_the_names_of_the_source():
-    text = ast.unparse(forward_of(generate(transformer()[0], "--emit python")))
+    text = ast.unparse(forward_of(generate(transformer()[0], "--emit python --backend cpu")))
     assert "def forward(self, ids, mask)" in text
     assert "embedded = F.gather(w['table'], " in text
     assert "attention = F.softmax(masked, " in text

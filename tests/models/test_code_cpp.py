@@ -30,7 +30,11 @@ pytestmark = needs_mnn_build
 
 
 def compiled(folder, role):
-    flags = ["-std=c++11", "-Wall", "-Werror", ]
+    flags = [
+        "-std=c++11",
+        "-Wall",
+        "-Werror",
+    ]
     done = execute([os.environ.get("CXX", "c++"), *flags, f"model_{role}.cpp", *build_flags(), "-o", role], folder)
     assert done.returncode == 0, done.stderr
     return [str(folder / role)]

@@ -97,7 +97,11 @@ def test_the_report_gives_the_oldest_runtime():
 def test_the_report_gives_what_gpus_hand_back():
     assert report_of(convolution("dense"))["cpuFallbacks"] == {"opencl": [], "metal": [], "vulkan": []}
     source = model("(float[4] x) => (y) { a = Asin(x)  e = Erf(a)  y = NonZero(e) }")
-    assert report_of(source)["cpuFallbacks"] == {"opencl": ["UnaryOp ASIN", "Where"], "metal": ["UnaryOp ERF", "Where"], "vulkan": ["BinaryOp as a comparison", "UnaryOp ERF", "Where"]}
+    assert report_of(source)["cpuFallbacks"] == {
+        "opencl": ["UnaryOp ASIN", "Where"],
+        "metal": ["UnaryOp ERF", "Where"],
+        "vulkan": ["BinaryOp as a comparison", "UnaryOp ERF", "Where"],
+    }
 
 
 ON_THE_OLD_RUNTIME = """

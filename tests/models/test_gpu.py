@@ -116,7 +116,9 @@ CASES = {
         one=[1],
     ),
     "a sort of open rows": case(
-        "(float[N, L] x) => (v) { k = Shape<start = 1>(x)  v, i = TopK<largest = 0>(x, k) }", {"x": (12, 5)}, {"x": (4, 2)}
+        "(float[N, L] x) => (v) { k = Shape<start = 1>(x)  v, i = TopK<largest = 0>(x, k) }",
+        {"x": (12, 5)},
+        {"x": (4, 2)},
     ),
     "selections of integers": case(
         "(bool[3, 1] c, int32[5] a, int32[3, 5] b) => (y, z) { y = Where(c, a, b)  z = Max(a, b) }",
@@ -145,7 +147,8 @@ CASES = {
     "top k of integers": top_k("int64[3, 30]", 7, integers(3, 30)),
     "top k of many rows of integers": top_k("int64[N, 30]", 7, integers(3, 30), integers(10, 30)),
     "an open k": case(
-        "(float[1, 60] x, int64[1] k) => (v, i) { v, i = TopK(x, k) }", *({"x": tied(1, 60), "k": [k]} for k in (3, 9, 1))
+        "(float[1, 60] x, int64[1] k) => (v, i) { v, i = TopK(x, k) }",
+        *({"x": tied(1, 60), "k": [k]} for k in (3, 9, 1)),
     ),
     "suppression": suppression(2500),
     "gathered elements": case(
@@ -242,7 +245,9 @@ def test_a_named_backend_drops_what_only_others_need():
 
 
 @needs_mnn_build
-@pytest.mark.parametrize("name", [name for name, (text, *_) in CASES.items() if not set("NHT") & set(text.split("=>")[0])])
+@pytest.mark.parametrize(
+    "name", [name for name, (text, *_) in CASES.items() if not set("NHT") & set(text.split("=>")[0])]
+)
 @pytest.mark.parametrize("backend", ["opencl", "vulkan"])
 def test_the_report_lists_what_is_left_to_the_cpu(backend, name):
     source, feed_sets = prepared(name)

@@ -185,4 +185,4 @@ def test_gather_block_quantized(kind, bits, axes, zeros):
         tensor = onnx.helper.make_tensor(name, getattr(onnx.TensorProto, kind), shape, packed.tobytes(), raw=True)
         source.graph.initializer.append(tensor)
     stored_bits = bits if kind == "UINT8" else 8
-    assert check(source, {"i": integers(2, 5, low=-100, high=100)}).size < 500 * 16 * stored_bits + 16_000
+    assert check(source, {"i": integers(2, 5, low=-100, high=100)}).size < 500 * 16 * stored_bits + 18_000

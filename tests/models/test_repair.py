@@ -36,7 +36,7 @@ def output_that_overflows():
 
 
 def small_difference_of_large_numbers():
-    return layers("up = Add(wide, far)  t = Abs(up)  y = Sub(t, far)", 0.1, far=3000.0)
+    return layers("size = Abs(wide)  up = Add(size, far)  t = Abs(up)  y = Sub(t, far)", 0.1, far=3000.0)
 
 
 def underflow():
@@ -86,7 +86,8 @@ def test_a_norm_cancels_a_rescaling_so_that_nothing_stays_in_float32():
     assert [entry["factor"] < 1 for entry in report["repair"]["rescaled"]] == [True]
     assert report["repair"]["float32"] == []
     assert not converted.net.extraTensorDescribe
-    assert len(converted.op_types) == len(convert(residual_that_overflows()).op_types)
+    # The residual has another reader, for which one product undoes the factor.
+    assert len(converted.op_types) == len(convert(residual_that_overflows()).op_types) + 1
 
 
 def test_only_the_layer_that_overflows_stays_in_float32():
@@ -179,9 +180,10 @@ def test_the_check_in_low_memory_mode_sees_an_outlier_swamp_its_row():
     source, x = model("(float[4, 64] x) => (y) { y = MatMul(x, w) }", w=weights), floats(4, 64)
     x[:, 0] = 100
     np.save("x.npy", x)
-    flags = "--weightQuantBits 8 --checkInputs x.npy --threshold 0.02"
+    codes = "--weightQuantBits 8 --weightQuantAsymmetric=0"
+    flags = f"{codes} --checkInputs x.npy --threshold 0.02"
     assert run_check(source, flags)[0] == 0
     report = check_report(source, f"{flags} --memory low")
     assert (report["verdict"], report["cause"]) == ("failed", "memory")
-    real = error_on_arm(convert(source, "--weightQuantBits 8"), {"x": x}, reference(source, {"x": x}), low_memory=True)
+    real = error_on_arm(convert(source, codes), {"x": x}, reference(source, {"x": x}), low_memory=True)
     assert report["outputs"][0]["error"] == pytest.approx(real, rel=0.25)

@@ -13,6 +13,7 @@
 #include "kernels/quantize.hpp"
 #include "mnn/precision/float32_marks.hpp"
 #include "mnn/precision/rescale.hpp"
+#include "mnn/precision/shield_constants.hpp"
 #include "mnn/target/target.hpp"
 #include "support/text.hpp"
 
@@ -69,6 +70,7 @@ class Repairer {
         report.rescaled.push_back({sourceOf(*node).name, sourceOf(*node).op, factor});
       if (!report.rescaled.empty()) draw();
       if (targetOf(rewriter_.options()).has(feature::kFloat32Tensors)) keepWhatNeedsIt();
+      if (!kept_.empty()) draw();
       report.errorAfter = measure();
     }
     describeKept(report);
@@ -159,6 +161,7 @@ class Repairer {
       }
     }
     for (Value* value : marks_->valuesToKeep(kept_)) value->staysFloat32 = true;
+    shieldConstants(rewriter_);
   }
 
   // False when nothing helps.

@@ -9,8 +9,8 @@
 #include "mnn/lower/exact_integers.hpp"
 #include "mnn/target/target.hpp"
 #include "ops/match.hpp"
-#include "passes/rewriter.hpp"
 #include "passes/analysis/integer_sizes.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {

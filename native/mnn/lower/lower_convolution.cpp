@@ -64,7 +64,8 @@ Value* withPadsCropped(const Node& node, const Window& window, const Ints& kerne
 // The same transposed convolution, with zeros between its weights in place of the dilation.
 Value* withoutDilation(const Node& node, const Window& window, const Ints& dims, Builder& build) {
   const Ints& steps = window.dilations;
-  Value* spread = build.pad(build.unsqueeze(node.operand(1), {3, 5}), {0, 0, 0, 0, 0, 0, 0, 0, 0, steps[0] - 1, 0, steps[1] - 1});
+  Value* spread =
+      build.pad(build.unsqueeze(node.operand(1), {3, 5}), {0, 0, 0, 0, 0, 0, 0, 0, 0, steps[0] - 1, 0, steps[1] - 1});
   spread = build.reshape(spread, {dims[0], dims[1], dims[2] * steps[0], dims[3] * steps[1]});
   Values operands = node.operands();
   operands[1] = build.slice(build.slice(spread, 2, 0, window.span(0, dims[2])), 3, 0, window.span(1, dims[3]));

@@ -90,7 +90,8 @@ Values sequenceBySequence(Builder& build, const Recurrence& recurrence) {
 }
 
 bool holdsOnlyZeros(const Value* state) {
-  while (state->producer() != nullptr && isOneOf(*state->producer(), {&op::Expand, &op::Tile, &op::Slice, &op::Gather, &op::Reshape, &op::Unsqueeze, &op::Transpose}))
+  while (state->producer() != nullptr && isOneOf(*state->producer(), {&op::Expand, &op::Tile, &op::Slice, &op::Gather,
+                                                                      &op::Reshape, &op::Unsqueeze, &op::Transpose}))
     state = state->producer()->operand(0);
   return isFilledWith(state, 0);
 }
@@ -105,8 +106,10 @@ Values sequencesJoined(Builder& build, Recurrence recurrence) {
   Value* time = build.dim(x, 0);
   Value* batch = build.dim(x, 1);
   Value* features = build.add(build.dim(x, 2), 1);
-  Value* marks = build.concat({build.fill({time, batch, 1}, Element::F32, 0), build.fill({1, batch, 1}, Element::F32, 1)}, 0);
-  Value* marked = build.concat({build.concat({x, build.fill({1, batch, build.dim(x, 2)}, Element::F32, 0)}, 0), marks}, 2);
+  Value* marks =
+      build.concat({build.fill({time, batch, 1}, Element::F32, 0), build.fill({1, batch, 1}, Element::F32, 1)}, 0);
+  Value* marked =
+      build.concat({build.concat({x, build.fill({1, batch, build.dim(x, 2)}, Element::F32, 0)}, 0), marks}, 2);
   Value* steps = build.add(time, 1);
   recurrence.x = build.reshape(build.moveAxis(marked, 1, 0), {build.mul(batch, steps), 1, features});
   const Values column{build.fill({directions, 3 * hidden, 1}, Element::F32, kShut),

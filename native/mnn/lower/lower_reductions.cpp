@@ -31,10 +31,11 @@ bool comesFromLayer(const Value* x) {
   for (size_t i = 0; i < std::min(seen.size(), kAncestors); ++i) {
     if (seen[i] == nullptr) continue;
     if (seen[i]->op->table == "Convolution2D" || seen[i]->is(op::MatMul)) return true;
-    const bool keepsApart = isOneOf(
-        *seen[i], {&op::Reshape, &op::Squeeze, &op::Unsqueeze, &op::Transpose, &op::Slice, &op::Concat, &op::Gather,
-                   &op::Add, &op::Sub, &op::Mul, &op::Div, &op::Neg, &op::Exp, &op::Log, &op::Sqrt, &op::Sigmoid,
-                   &op::Tanh, &op::Softmax, &op::ReduceSum, &op::ReduceMean, &op::ReduceMax, &mnn_op::Interp});
+    const bool keepsApart =
+        isOneOf(*seen[i], {&op::Reshape,   &op::Squeeze,    &op::Unsqueeze, &op::Transpose, &op::Slice, &op::Concat,
+                           &op::Gather,    &op::Add,        &op::Sub,       &op::Mul,       &op::Div,   &op::Neg,
+                           &op::Exp,       &op::Log,        &op::Sqrt,      &op::Sigmoid,   &op::Tanh,  &op::Softmax,
+                           &op::ReduceSum, &op::ReduceMean, &op::ReduceMax, &mnn_op::Interp});
     for (const Value* operand : seen[i]->operands()) {
       if (keepsApart && isFloat(operand->type.element)) seen.push_back(operand->producer());
     }
@@ -152,7 +153,7 @@ Value* softmaxOfFiveAxes(const Node& node, Builder& build) {
 Value* loweredReduction(const Node& node, Rewriter& build) {
   const bool ofFloats = !node.operands().empty() && isFloat(node.operand(0)->type.element);
   if (node.is(op::ReduceMean)) return globalAverage(node, build);
-  if (isOneOf(node, {&op::ArgMax, &op::ArgMin}) ) return argExtreme(node, targetOf(build.options()), build);
+  if (isOneOf(node, {&op::ArgMax, &op::ArgMin})) return argExtreme(node, targetOf(build.options()), build);
   if (isOneOf(node, {&op::ReduceMax, &op::ReduceMin}) && !ofFloats)
     return targetOf(build.options()).suffers(fault::kIntegerExtremes) ? integerExtreme(node, build) : nullptr;
   if (node.is(op::Softmax) && targetOf(build.options()).suffers(fault::kSoftmaxRace))

@@ -91,7 +91,9 @@ Value* lowerRoiMaxPool(const Node& node, Rewriter& build) {
   Value* bins = build.reshape(build.concat(fields, 3), {build.mul(count, size[0] * size[1]), 5});
   const Attributes parameters{{"pooledHeight", 1}, {"pooledWidth", 1}, {"spatialScale", 1.0F}};
   const Type type{Element::F32, Dims{bins->type.dim(0), x->type.dim(1), 1, 1}};
-  Value* pooled = targetOf(build.options()).suffers(fault::kRoiPooling) ? maximaByAligning(x, bins, type, build) : build.createTyped(mnn_op::ROIPooling, {x, bins}, parameters, {type}).result();
+  Value* pooled = targetOf(build.options()).suffers(fault::kRoiPooling)
+                      ? maximaByAligning(x, bins, type, build)
+                      : build.createTyped(mnn_op::ROIPooling, {x, bins}, parameters, {type}).result();
   return build.moveAxis(build.reshape(pooled, {count, size[0], size[1], build.dim(x, 1)}), 3, 1);
 }
 

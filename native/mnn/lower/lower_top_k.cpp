@@ -180,7 +180,8 @@ Sorted allRowsAtOnce(Value* matrix, const Request& request, Rewriter& build) {
   Value* runs = build.reshape(build.add(runsOf(sorted.values, request.k, build), firstRuns), {1, count});
   Value* order = inOrderOfIndex({runs, build.reshape(sorted.indexes, {1, count})}, count, request.k, 1, build);
   Value* indexes = build.reshape(order, {rows, k});
-  if (positions != nullptr) indexes = build.binary(op::FloorMod, picked(positions, indexes, build), build.dim(matrix, 1));
+  if (positions != nullptr)
+    indexes = build.binary(op::FloorMod, picked(positions, indexes, build), build.dim(matrix, 1));
   return {picked(matrix, indexes, build), indexes};
 }
 

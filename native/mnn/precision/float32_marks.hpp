@@ -22,6 +22,7 @@ class Float32Marks {
 
   // Whether the op computes in fp16 unless it is kept. What follows from shapes and constants does not.
   bool computesInHalves(const Node& node) const;
+  bool followsFromShapes(const Value& value) const { return followsFromShapes_[value.id()]; }
   // Whether marking it can keep it in float32.
   bool mayKeep(const Node& node) const;
   // The values to mark so that these nodes compute in float32, on operands that nothing has rounded on their way.

@@ -12,10 +12,11 @@
 #include "mnn/ops/ops.hpp"
 #include "mnn/precision/float32_marks.hpp"
 #include "mnn/precision/pools.hpp"
+#include "mnn/precision/shield_constants.hpp"
 #include "mnn/target/target.hpp"
 #include "ops/match.hpp"
-#include "support/text.hpp"
 #include "passes/rewriter.hpp"
+#include "support/text.hpp"
 
 namespace tomnn {
 namespace {
@@ -92,7 +93,7 @@ class UnsafeOps {
         onlyCopies(node) || isAmong(name, {"ADD", "SUB", "MUL", "MAXIMUM", "MINIMUM", "Select", "ReLU6"});
     for (size_t i = 0; i < node.operands().size(); ++i) {
       Facts& x = of(node.operand(i));
-      x.decides |= decidesOn(node, i) || (after.decides && isFloat(node.operand(i)->type.element));
+      x.decides |= decidesOn(node, i) || (after.decides && isFloat(node.operand(i)->type.element) && !hasWeights(node));
       x.isSummed |= isAmong(name, {"SUM", "MEAN", "Pooling", "SQRT", "RSQRT", "LOG"}) || (passes && after.isSummed);
       x.isLogit |= isOneOf(node, {&mnn_op::Softmax, &mnn_op::Attention}) || (passes && after.isLogit);
       x.divides |= isAmong(name, {"LOG", "RSQRT", "RECIPROCAL", "POW"}) || (name == "REALDIV" && i == 1) ||
@@ -144,6 +145,11 @@ class UnsafeOps {
   static bool hasWeights(const Node& node) {
     const auto isWeight = [](const Value* x) { return x->constant() && x->constant()->count() > kLargestReadConstant; };
     if (node.is(mnn_op::MatMul)) return std::ranges::any_of(node.operands(), isWeight);
+    // An outer product, as of positions and frequencies.
+    const auto isOne = [&](const char* field) { return node.attributes.integer(field) == 1; };
+    if (node.is(mnn_op::Convolution) && isOne("common.inputCount") && isOne("common.kernelX") &&
+        isOne("common.kernelY"))
+      return false;
     return isProduct(node) || isOneOf(node, {&mnn_op::LSTM, &mnn_op::RNN, &mnn_op::RNNSequenceGRU}) ||
            (node.is(mnn_op::GatherV2) && isWeight(node.operand(0))) || !node.regions().empty();
   }
@@ -235,10 +241,9 @@ class UnsafeOps {
 int64_t keepFloat32(Rewriter& rewriter) {
   if (!targetOf(rewriter.options()).has(feature::kFloat32Tensors) || rewriter.options().forTraining) return 0;
   const UnsafeOps unsafe(rewriter.graph(), rewriter.nodes());
-  if (unsafe.found.empty()) return 0;
   const Values kept = Float32Marks(rewriter.graph()).valuesToKeep(unsafe.found);
   for (Value* value : kept) value->staysFloat32 = true;
-  return std::ssize(kept);
+  return std::ssize(kept) + shieldConstants(rewriter);
 }
 
 }  // namespace tomnn

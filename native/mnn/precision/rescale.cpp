@@ -63,7 +63,7 @@ class Group {
         for (const size_t tied : tiedOperands(*member->producer())) add(member->producer()->operand(tied));
       }
       for (const Use& use : member->uses()) {
-        if (isTied(use)) add(use.node->result());
+        if (mayTie(use) && !(isInRange(peak(member)) && isInRange(peak(use.node->result())))) add(use.node->result());
       }
     }
   }
@@ -144,7 +144,8 @@ class Group {
     return tied;
   }
 
-  bool isTied(const Use& use) const { return std::ranges::count(tiedOperands(*use.node), use.index) > 0; }
+  bool mayTie(const Use& use) const { return std::ranges::count(tiedOperands(*use.node), use.index) > 0; }
+  bool isTied(const Use& use) const { return mayTie(use) && seen_.contains(use.node->result()); }
 
   static bool cancels(const Use& use) {
     return isOneOf(*use.node, {&mnn_op::LayerNorm, &mnn_op::Shape}) || weightsOf(*use.node);

@@ -52,7 +52,12 @@ function compressionLines({ compression }: Report): string[] {
 function runtimeLines({ oldestRuntime, cpuFallbacks: { opencl, vulkan, metal } }: Report): string[] {
   const fallbacks = (backend: string, ops: string[]) =>
     ops.length > 0 ? [`${backend} leaves ${ops.join(', ')} to the CPU`] : [];
-  return [`MNN ${oldestRuntime} or later`, ...fallbacks('OpenCL', opencl), ...fallbacks('Vulkan', vulkan), ...fallbacks('Metal', metal)];
+  return [
+    `MNN ${oldestRuntime} or later`,
+    ...fallbacks('OpenCL', opencl),
+    ...fallbacks('Vulkan', vulkan),
+    ...fallbacks('Metal', metal),
+  ];
 }
 
 const errorText = (error: number | null) => (error === null ? 'differs in kind' : `error ${error.toExponential(1)}`);

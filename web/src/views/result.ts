@@ -32,7 +32,11 @@ function tilesView(report: Report) {
 }
 
 function notesView({ diagnostics, cpuFallbacks }: Report) {
-  const fallbacks = Object.entries({ OpenCL: cpuFallbacks.opencl, Vulkan: cpuFallbacks.vulkan, Metal: cpuFallbacks.metal })
+  const fallbacks = Object.entries({
+    OpenCL: cpuFallbacks.opencl,
+    Vulkan: cpuFallbacks.vulkan,
+    Metal: cpuFallbacks.metal,
+  })
     .filter(([, ops]) => ops.length > 0)
     .map(([backend, ops]) => html`<p class="muted">${t.result.fallbacks(backend)} ${ops.join(', ')}</p>`);
   if (diagnostics.length + fallbacks.length === 0) return nothing;

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "mnn/ops/ops.hpp"
-#include "passes/rewriter.hpp"
 #include "mnn/target/target.hpp"
+#include "passes/rewriter.hpp"
 
 namespace tomnn {
 namespace {
