@@ -11,6 +11,8 @@
 #include "compress/activation_scales.hpp"
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
+#include "mnn/compress/quantize_constants.hpp"
+#include "mnn/compress/widen_small_layers.hpp"
 #include "mnn/file/write/json_form.hpp"
 #include "mnn/file/write/writer.hpp"
 #include "mnn/lower/analysis/module_api.hpp"
@@ -89,7 +91,7 @@ void optimizeStored(const StoredNet& net, Pipeline& pipeline) {
   if (net.root.member("usage") != "INFERENCE_STATIC") pipeline.adaptLowered();
 }
 
-void optimizeImported(Pipeline& pipeline, const LayerSettings& layers, const Observer& observer) {
+void optimizeImported(Pipeline& pipeline, LayerSettings& layers, const Observer& observer) {
   constexpr int64_t kPhases = 4;
   const auto finished = [&](int64_t phases) {
     if (observer.progress) observer.progress("optimize", phases, kPhases);
@@ -100,6 +102,7 @@ void optimizeImported(Pipeline& pipeline, const LayerSettings& layers, const Obs
   finished(1);
   pipeline.merge();
   applyActivationScales(layers, pipeline.rewriter());
+  quantizeConstants(layers, pipeline.rewriter());
   finished(2);
   pipeline.lower();
   finished(3);
@@ -109,7 +112,7 @@ void optimizeImported(Pipeline& pipeline, const LayerSettings& layers, const Obs
 
 // Lowers the model's graph, and fills in all of the report but what the writer knows.
 void optimize(ImportedModel& model, const Options& options, const Observer& observer, Report& report,
-              const LayerSettings& layers) {
+              LayerSettings& layers) {
   Graph& graph = *model.graph;
   if (model.net) {
     packRows(graph, options);
@@ -178,7 +181,7 @@ ImportedModel importChecked(FileSystem& files, const std::string& path, const Op
 }
 
 void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report) {
-  const LayerSettings layers = layerSettingsFor(model, files, options);
+  LayerSettings layers = layerSettingsFor(model, files, options);
   try {
     if (model.blockers.empty()) optimize(model, options, {}, report, layers);
   } catch (const Failure& failure) {
@@ -221,9 +224,10 @@ struct Conversion::State {
   }
 
   void planMnn(FileSystem& files, const std::string& path, const Observer& observer) {
-    const LayerSettings layers = layerSettingsFor(model, files, options);
+    LayerSettings layers = layerSettingsFor(model, files, options);
     if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
     optimize(model, options, observer, report, layers);
+    widenSmallLayers(*model.graph, options, layers);
     measure(files, path, layers, observer);
     writer = std::make_unique<MnnWriter>(*model.graph, options, layers);
     requireProportion(writer->modelBytes() + writer->weightBytes(), model.sourceBytes);

@@ -184,7 +184,8 @@ LayerSetting settled(Entry entry, bool isGuide) {
     fail(Code::InvalidOption, cat("the layer '", layer.name, "' ", problem));
   };
   const int64_t bits = layer.choices.bits.value_or(0);
-  if (bits != 0 && (bits < 2 || bits > 8)) refuse(cat("has ", bits, " bits, but must have 0, or from 2 to 8"));
+  if (bits != 0 && bits != kHalfBits && (bits < 2 || bits > 8))
+    refuse(cat("has ", bits, " bits, but must have 0, 16, or from 2 to 8"));
   if (layer.hasScales &&
       !(isUsable(layer.input, false) && isUsable(layer.weights, true) && isUsable(layer.output, false)))
     refuse("needs positive scales for its input, weight and output, and zero points and bounds from -128 to 127");

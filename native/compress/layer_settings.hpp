@@ -10,6 +10,11 @@
 
 namespace tomnn {
 
+class Node;
+
+// As a layer's bits: its weights are fp16.
+inline constexpr int64_t kHalfBits = 16;
+
 // real = (code - zero) * scale, for codes from `low` to `high`.
 struct Calibration {
   Floats scales;  // One, or for weights one for each output channel.
@@ -35,7 +40,10 @@ struct LayerSetting {
   std::string subgraph;
   // The source nodes that the name stands for, as indexes into Graph::sources.
   std::vector<uint32_t> sources;
+  // Of a setting that tomnn has chosen itself: the layer, in the lowered graph. Then it has no name.
+  const Node* node = nullptr;
   WeightChoices choices;
+  bool isOfTable = false;
   // With these the layer computes on codes.
   bool hasScales = false;
   Calibration input, weights, output;

@@ -13,6 +13,22 @@ void transpose(const void* in, size_t inStride, void* out, size_t outStride, siz
 // out[m][n] = a[m][k] * b[k][n], all three dense.
 void multiply(const float* a, const float* b, float* out, size_t m, size_t k, size_t n);
 
+// Its rows, or the rows of its transpose, are `stride` apart.
+struct Matrix {
+  const float* data;
+  size_t stride;
+  bool isTransposed = false;
+
+  Matrix from(size_t row, size_t column) const {
+    return {data + (isTransposed ? column * stride + row : row * stride + column), stride, isTransposed};
+  }
+};
+
+// out[m][n] += a[m][k] * b[k][n]
+void addProduct(Matrix a, Matrix b, float* out, size_t outStride, size_t m, size_t k, size_t n);
+// out += factor * in
+void addScaled(float factor, const float* in, float* out, size_t count);
+
 // Min and Max pass NaN on.
 enum class Reduction : uint8_t { Sum, Product, Min, Max };
 

@@ -1,6 +1,6 @@
 // The matrix product. Both operands are packed into the order in which the inner loop reads them, and a small tile of
 // the result stays in registers. Each sum is still taken in the order of k, so blocking does not change a bit.
-#include <vector>
+#include <memory>
 
 #include "kernels/lanes.hpp"
 #include "kernels/matrix.hpp"
@@ -18,26 +18,20 @@ constexpr size_t kBlockColumns = 1024;
 
 size_t roundUp(size_t value, size_t step) { return (value + step - 1) / step * step; }
 
-// Makes strips of kTileRows rows, each stored column by column and padded with zeros.
-[[gnu::noinline]] void packRows(const float* a, size_t stride, size_t rows, size_t depth, float* packed) {
-  for (size_t row = 0; row < rows; row += kTileRows, packed += depth * kTileRows) {
-    const size_t height = std::min(kTileRows, rows - row);
-    if (height < kTileRows) std::fill_n(packed, depth * kTileRows, 0.0f);
-    transpose(a + row * stride, stride, packed, kTileRows, height, depth, sizeof(float));
+// Makes panels of `width` columns, each stored row by row and padded with zeros.
+template <size_t width>
+[[gnu::noinline]] void packColumns(Matrix b, size_t depth, size_t columns, float* packed) {
+  const size_t whole = columns - columns % width;
+  if (whole < columns) std::fill_n(packed + whole * depth, depth * width, 0.0f);
+  for (size_t column = 0; b.isTransposed && column < columns; column += width) {
+    transpose(b.from(0, column).data, b.stride, packed + column * depth, width, std::min(width, columns - column),
+              depth, sizeof(float));
   }
-}
-
-// Makes panels of kTileColumns columns, each stored row by row and padded with zeros.
-[[gnu::noinline]] void packColumns(const float* b, size_t stride, size_t depth, size_t columns, float* packed) {
-  const size_t whole = columns - columns % kTileColumns;
-  for (size_t step = 0; step < depth; ++step, b += stride, packed += kTileColumns) {
-    for (size_t column = 0; column < whole; column += kTileColumns) {
-      storeAs(packed + column * depth, load(b + column));
-      storeAs(packed + column * depth + kLanes, load(b + column + kLanes));
-    }
-    if (whole == columns) continue;
-    std::fill_n(packed + whole * depth, kTileColumns, 0.0f);
-    std::copy(b + whole, b + columns, packed + whole * depth);
+  for (size_t step = 0; !b.isTransposed && step < depth; ++step, packed += width) {
+    const float* row = b.from(step, 0).data;
+    for (size_t column = 0; column < whole; column += width)
+      std::memcpy(packed + column * depth, row + column, width * sizeof(float));
+    if (whole < columns) std::copy(row + whole, row + columns, packed + whole * depth);
   }
 }
 
@@ -81,38 +75,46 @@ void addTile(const float* strip, const float* panel, size_t depth, float* out, s
   }
 }
 
-// A single row, as in a recurrence or a depthwise convolution, gains nothing from packing.
-[[gnu::noinline]] void addScaledRow(float factor, const float* b, float* out, size_t count) {
-  const size_t whole = count - count % kLanes;
-  for (size_t at = 0; at < whole; at += kLanes) storeAs(out + at, load(out + at) + FloatLanes(factor) * load(b + at));
-  for (size_t at = whole; at < count; ++at) out[at] += factor * b[at];
-}
-
 }  // namespace
 
-void multiply(const float* a, const float* b, float* out, size_t m, size_t k, size_t n) {
-  std::fill_n(out, m * n, 0.0f);
-  if (m == 1) {
-    for (size_t step = 0; step < k; ++step) addScaledRow(a[step], b + step * n, out, n);
+[[gnu::noinline]] void addScaled(float factor, const float* in, float* out, size_t count) {
+  const size_t whole = count - count % kLanes;
+  for (size_t at = 0; at < whole; at += kLanes) storeAs(out + at, load(out + at) + FloatLanes(factor) * load(in + at));
+  for (size_t at = whole; at < count; ++at) out[at] += factor * in[at];
+}
+
+void addProduct(Matrix a, Matrix b, float* out, size_t outStride, size_t m, size_t k, size_t n) {
+  // A single row, as in a recurrence or a depthwise convolution, gains nothing from packing.
+  if (m == 1 && !b.isTransposed) {
+    for (size_t step = 0; step < k; ++step) addScaled(*a.from(0, step).data, b.from(step, 0).data, out, n);
     return;
   }
-  std::vector<float> strips(roundUp(std::min(m, kBlockRows), kTileRows) * std::min(k, kBlockDepth));
-  std::vector<float> panels(roundUp(std::min(n, kBlockColumns), kTileColumns) * std::min(k, kBlockDepth));
+  const auto buffer = [&](size_t length) {
+    return std::make_unique_for_overwrite<float[]>(length * std::min(k, kBlockDepth));
+  };
+  const auto strips = buffer(roundUp(std::min(m, kBlockRows), kTileRows));
+  const auto panels = buffer(roundUp(std::min(n, kBlockColumns), kTileColumns));
+  const Matrix turned{a.data, a.stride, !a.isTransposed};
   for (size_t column = 0; column < n; column += kBlockColumns) {
     const size_t columns = std::min(kBlockColumns, n - column);
     for (size_t step = 0; step < k; step += kBlockDepth) {
       const size_t depth = std::min(kBlockDepth, k - step);
-      packColumns(b + step * n + column, n, depth, columns, panels.data());
+      packColumns<kTileColumns>(b.from(step, column), depth, columns, panels.get());
       for (size_t row = 0; row < m; row += kBlockRows) {
         const size_t rows = std::min(kBlockRows, m - row);
-        packRows(a + row * k + step, k, rows, depth, strips.data());
+        packColumns<kTileRows>(turned.from(step, row), depth, rows, strips.get());
         for (size_t at = 0; at < columns; at += kTileColumns) {
-          addPanel(strips.data(), panels.data() + at * depth, rows, depth, std::min(kTileColumns, columns - at),
-                   out + row * n + column + at, n);
+          addPanel(strips.get(), panels.get() + at * depth, rows, depth, std::min(kTileColumns, columns - at),
+                   out + row * outStride + column + at, outStride);
         }
       }
     }
   }
+}
+
+void multiply(const float* a, const float* b, float* out, size_t m, size_t k, size_t n) {
+  std::fill_n(out, m * n, 0.0f);
+  addProduct({a, k}, {b, n}, out, n, m, k, n);
 }
 
 }  // namespace tomnn::kernels

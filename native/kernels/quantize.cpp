@@ -116,20 +116,35 @@ Range rangeOf(const float* weights, size_t count) {
   return {combineLanes(low, smaller<float>), combineLanes(high, larger<float>)};
 }
 
-void quantize(const float* weights, uint8_t* codes, size_t count, Grid grid, Loss& loss) {
+Residuals quantize(const float* weights, uint8_t* codes, size_t count, Grid grid) {
   const Rounder rounder(grid);
+  const int centre = (grid.lastCode + 1) / 2;
+  const FloatLanes shiftedCentre(Rounder::kShift + static_cast<float>(centre)), zero(0.0f);
+  Residuals sums{.centre = static_cast<double>(centre)};
+  uint8_t unread[kRun];
   for (size_t at = 0; at < count; at += kRun) {
-    FloatLanes errors(0.0f), squares(0.0f);
-    forEachLiveRun(weights + at, codes + at, std::min(kRun, count - at), [&](FloatLanes x, FloatLanes live) {
+    FloatLanes codeSums = zero, codeSquares = zero, errors = zero, errorSquares = zero, products = zero, squares = zero;
+    uint8_t* out = codes != nullptr ? codes + at : unread;
+    forEachLiveRun(weights + at, out, std::min(kRun, count - at), [&](FloatLanes x, FloatLanes live) {
       const FloatLanes shifted = rounder.shiftedCode(x);
+      const FloatLanes code = (shifted - shiftedCentre) * live;
       const FloatLanes error = (x - rounder.valueOf(shifted)) * live;
-      errors += error * error;
+      codeSums += code;
+      codeSquares += code * code;
+      errors += error;
+      errorSquares += error * error;
+      products += code * error;
       squares += x * x;
       return bitsOf(shifted);
     });
-    loss.error += sumOf(errors);
-    loss.weights += sumOf(squares);
+    sums.codes += sumOf(codeSums);
+    sums.codeSquares += sumOf(codeSquares);
+    sums.errors += sumOf(errors);
+    sums.errorSquares += sumOf(errorSquares);
+    sums.products += sumOf(products);
+    sums.weightSquares += sumOf(squares);
   }
+  return sums;
 }
 
 float refineOrigin(const float* weights, size_t count, Grid grid) {
@@ -156,7 +171,7 @@ float refineOrigin(const float* weights, size_t count, Grid grid) {
 
 void packCodes(const uint8_t* codes, uint8_t* out, size_t count, int bits) {
   if (bits == 8) {
-    std::copy_n(codes, count, out);
+    std::memmove(out, codes, count);
     return;
   }
   // Eight codes make `bits` whole bytes. Neighbours merge three times within one 64-bit word.

@@ -34,14 +34,27 @@ struct Grid {
   uint8_t lastCode;
 };
 
-// Gives each weight its nearest code.
-void quantize(const float* weights, uint8_t* codes, size_t count, Grid grid, Loss& loss);
+// Sums over a run of weights, from which least squares find a better grid. A code counts from `centre` here, and an
+// error is a weight less what its code stands for.
+struct Residuals {
+  double centre = 0;
+  double codes = 0;
+  double codeSquares = 0;
+  double errors = 0;
+  double errorSquares = 0;
+  double products = 0;  // Of codes and errors.
+  double weightSquares = 0;
+};
+
+// Gives each weight its nearest code, unless `codes` is null.
+Residuals quantize(const float* weights, uint8_t* codes, size_t count, Grid grid);
 
 // Half-quadratic quantisation (Badri and Shaji, 2023): the origin with which the grid fits most of the weights more
 // closely, at the cost of the outliers.
 float refineOrigin(const float* weights, size_t count, Grid grid);
 
-// Writes the low `bits` bits of each code as one stream, high bit first, and pads the last byte with zeros.
+// Writes the low `bits` bits of each code as one stream, high bit first, and pads the last byte with zeros. `out`
+// may be `codes`.
 void packCodes(const uint8_t* codes, uint8_t* out, size_t count, int bits);
 
 }  // namespace tomnn::kernels

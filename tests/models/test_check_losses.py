@@ -55,7 +55,7 @@ def test_a_decision_that_compression_changes_is_no_near_tie():
 def test_compression_of_a_pruned_layer_is_no_fault():
     weights = floats(8, 4096, 1, 1, low=-0.7) * (floats(8, 4096, 1, 1, seed=1) > 0.9)
     source = model("(float[1, 4096, 2, 2] x) => (y) { a = Sigmoid(x)  y = Conv(a, w) }", w=weights)
-    assert check_report(source, "--weightQuantBits 4 --weightQuantAsymmetric")["cause"] == "compression"
+    assert check_report(source, "--weightQuantBits 4 --threshold 0.001")["cause"] == "compression"
 
 
 @pytest.mark.parametrize("flags", ["", "--skipPasses SelectInt8Kernels"])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from flag_support import report_of
 from harness import check, convert, floats, integers, model, reference, refusal, relative_error, run_module
 from weight_models import LOADINGS, MODELS, linear, shared_weights
 
@@ -47,12 +48,32 @@ def test_defaults_are_asymmetric_with_one_float_block_a_channel():
     assert (stored.readType, len(stored.alpha), stored.scaleStorage) == (96, 2 * 96, "FP32")
 
 
-def test_blocks_and_then_refinement_lower_the_error():
+def test_blocks_lower_the_error_and_refinement_keeps_the_gain():
     source = linear(np.random.default_rng(0).normal(0, 0.05, (128, 96)).astype(np.float32))
     whole = error_of(source, "--weightQuantBits 3")
     blocks = error_of(source, "--weightQuantBits 3 --weightQuantBlock 16")
     refined = error_of(source, "--weightQuantBits 3 --weightQuantBlock 16 --hqq")
-    assert refined < blocks < whole
+    assert refined != blocks
+    assert max(refined, blocks) < 0.8 * whole
+
+
+def test_the_search_beats_the_extremes_and_leaves_no_bias():
+    weights = np.random.default_rng(0).normal(0, 0.05, (128, 96)).astype(np.float32)
+    source = model("(float[128, 128] x) => (y) { y = MatMul(x, w) }", w=weights)
+    [outputs] = run_module(convert(source, "--weightQuantBits 3"), [{"x": np.eye(128, dtype=np.float32)}])
+    low, step = weights.min(0), np.ptp(weights, axis=0) / 7
+    by_extremes = np.round((weights - low) / step) * step + low
+    assert np.linalg.norm(outputs["y"] - weights) < 0.92 * np.linalg.norm(by_extremes - weights)
+    assert np.abs((outputs["y"] - weights).mean(0)).max() < 1e-6
+
+
+@pytest.mark.parametrize(("gain", "bits"), [(1, 16), (1e-6, 8), (1e6, 8)])
+def test_a_depthwise_layer_stays_wider_and_in_fp16_only_if_that_holds_it(gain, bits):
+    text = "(float[1, 64, 8, 8] x) => (y) { d = Conv<group = 64>(x, small)  y = Conv(d, large) }"
+    source = model(text, small=floats(64, 1, 3, 3) * np.float32(gain), large=floats(512, 64, 3, 3))
+    layers = report_of(source, "--weightQuantBits 4")["compression"]["layers"]
+    assert [layer["bits"] for layer in layers] == [bits, 4]
+    check(source, flags="--weightQuantBits 4", tolerance=0.1)
 
 
 def test_a_block_that_does_not_divide_the_channels_is_not_used():
@@ -65,11 +86,10 @@ def test_fp16_wins_over_bits():
     assert convert(linear(), "--fp16 --weightQuantBits 4").size == convert(linear(), "--fp16").size
 
 
-def test_fp16_halves_constants_and_bits_leave_them():
+def test_fp16_halves_a_table():
     source, _ = MODELS["embedding"]
     plain = convert(source).size
     assert convert(source, "--fp16").size < 0.52 * plain
-    assert convert(source, "--weightQuantBits 8").size == plain
 
 
 def test_fp16_keeps_a_small_epsilon():

@@ -101,7 +101,8 @@ def test_compression_params_file__sets_each_layers_bits(form):
 
 def test_compression_params_file__leaves_other_layers_to_the_options():
     assert bits_of(convert(network(), as_json([layer("first", bits=5)]))) == [5, None, None, None]
-    assert bits_of(convert(network(), as_json([layer("r", bits=5)]) + " --weightQuantBits 8")) == [5, 8, 8, 8]
+    # The two in the middle are small enough to stay in fp16.
+    assert bits_of(convert(network(), as_json([layer("r", bits=5)]) + " --weightQuantBits 8")) == [5, 0, 0, 8]
     plain = convert(network())
     last = [op.name for op in plain.ops if op.type == "Convolution"][-1]
     snake_case = {"op_name": last, "weight": {"bits": "3", "block_size": None}}

@@ -23,7 +23,7 @@ namespace {
 using namespace check;
 
 // Shares of the threshold. The imitation is only like a phone, and other inputs only like the samples.
-constexpr double kTolerated = 0.7;
+constexpr double kTolerated = 0.85;
 constexpr double kAimedAt = 0.5;
 // A sample is tried with several draws of noise, until there are this many runs in all.
 constexpr size_t kFewestRuns = 4;

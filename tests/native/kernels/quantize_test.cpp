@@ -49,20 +49,20 @@ TEST(RangeOf, FindsTheEndsOrAnythingNotFinite) {
 TEST(Quantize, PicksTheNearestCodeAndMeasuresTheLoss) {
   const std::vector<float> weights{-9, 1.2f, 1.8f, 2.6f, 99};
   std::vector<uint8_t> codes(weights.size());
-  Loss loss;
-  quantize(weights.data(), codes.data(), weights.size(), {.origin = 0.5f, .step = 0.5f, .firstCode = 1, .lastCode = 7},
-           loss);
+  const Residuals sums = quantize(weights.data(), codes.data(), weights.size(),
+                                  {.origin = 0.5f, .step = 0.5f, .firstCode = 1, .lastCode = 7});
   EXPECT_EQ(codes, (std::vector<uint8_t>{1, 1, 3, 4, 7}));
-  EXPECT_NEAR(loss.error, 100 + 0.04 + 0.04 + 0.01 + 95 * 95, 1e-2);
-  EXPECT_NEAR(loss.weights, 81 + 1.44 + 3.24 + 6.76 + 99 * 99, 1e-2);
+  EXPECT_EQ(sums.codes + 5 * sums.centre, 16);
+  EXPECT_NEAR(sums.errors, -10 + 0.2 - 0.2 + 0.1 + 95, 1e-3);
+  EXPECT_NEAR(sums.errorSquares, 100 + 0.04 + 0.04 + 0.01 + 95 * 95, 1e-2);
+  EXPECT_NEAR(sums.weightSquares, 81 + 1.44 + 3.24 + 6.76 + 99 * 99, 1e-2);
 }
 
 TEST(Quantize, GivesValidCodesForAnyWeightsAndSteps) {
   const std::vector<float> weights = edgeFloats();
   for (const float step : {0.0f, 1e-44f, 1.0f, kInfinity}) {
     std::vector<uint8_t> codes(weights.size());
-    Loss loss;
-    quantize(weights.data(), codes.data(), weights.size(), {0, step, 1, 15}, loss);
+    quantize(weights.data(), codes.data(), weights.size(), {0, step, 1, 15});
     EXPECT_GE(std::ranges::min(codes), 1);
     EXPECT_LE(std::ranges::max(codes), 15);
   }

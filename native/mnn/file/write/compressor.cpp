@@ -22,6 +22,17 @@ double relativeErrorOf(const kernels::Loss& squares) {
 
 }  // namespace
 
+Quantization quantizationOf(const WeightChoices& choices, int64_t channels, int64_t kernelArea,
+                            const Options& options) {
+  const int64_t block = choices.block.value();
+  const bool inBlocks = block > 0 && block % kBlockMultiple == 0 && channels % block == 0;
+  return {.bits = static_cast<int>(choices.bits.value()),
+          .groupLength = (inBlocks ? block : channels) * kernelArea,
+          .asymmetric = choices.asymmetric.value(),
+          .halfScales = options.weightQuantScaleBit == 16,
+          .refined = options.hqq && choices.asymmetric.value()};
+}
+
 Compressor::Compressor(const Options& options, const LayerSettings& settings) : options_(options), choices_(settings) {
   const int bits = options.weightQuantBits;
   if (bits != 0 && (bits < 2 || bits > 8)) {
@@ -45,35 +56,55 @@ WeightChoices Compressor::choicesFor(const Layer& convolution) {
 PayloadPtr Compressor::toHalves(const ConstantPtr& weights, const Layer& layer) {
   PayloadPtr& halves = halves_[weights->identity()];
   if (!halves) {
-    halves = roundedToHalves(weights, addLayer(layer));
-    countSaving(*weights, halves->byteSize());
+    layers_.push_back(std::make_shared<LayerLoss>(LayerLoss{sourceNameOf(layer), layer.node.origins}));
+    halves = roundedToHalves(weights, *layers_.back());
+    savedBytes_ += storedBytesOf(*weights) - static_cast<int64_t>(halves->byteSize());
   }
+  if (!layer.node.is(op::Constant)) noteChoice(layer, {.bits = kHalfBits});
   return halves;
 }
 
 Record Compressor::quantize(const ConstantPtr& weights, int64_t channels, int64_t kernelArea, const Layer& layer,
                             const WeightChoices& choices) {
-  const int64_t block = choices.block.value();
-  const bool inBlocks = block > 0 && block % kBlockMultiple == 0 && channels % block == 0;
-  if (block > 0 && !inBlocks) ++layersWithoutBlocks_;
-  const Quantization how{.bits = static_cast<int>(choices.bits.value()),
-                         .groupLength = (inBlocks ? block : channels) * kernelArea,
-                         .asymmetric = choices.asymmetric.value(),
-                         .halfScales = options_.weightQuantScaleBit == 16,
-                         .refined = options_.hqq && choices.asymmetric.value()};
-  const uint64_t key = Hash().add(weights->identity()).add(how.groupLength).add(2 * how.bits + how.asymmetric).value();
-  if (!quantized_.contains(key)) {
-    const Record& table = quantized_.emplace(key, quantized(weights, how, addLayer(layer))).first->second;
-    countSaving(*weights, payloadOf(table, "buffer")->byteSize() + payloadOf(table, scalesFieldOf(table))->byteSize());
+  CodedPtr coded = std::dynamic_pointer_cast<const CodedWeights>(weights);
+  if (!coded) {
+    const Quantization how = quantizationOf(choices, channels, kernelArea, options_);
+    coded = std::make_shared<CodedWeights>(weights, how, sourceNameOf(layer));
   }
-  return quantized_.at(key);
+  const int64_t block = coded->how.groupLength / kernelArea;
+  if (choices.block > 0 && block != choices.block && block == channels) ++layersWithoutBlocks_;
+  count(coded, layer);
+  noteChoice(layer, {.bits = coded->how.bits,
+                     .block = block == channels ? 0 : block,
+                     .asymmetric = coded->how.asymmetric,
+                     .int8 = layer.node.result()->codes.has_value()});
+  return quantized(coded_.at(coded->identity()));
+}
+
+void Compressor::count(const PackedCodes& table, const Layer& layer) {
+  const Quantization& how = table.weights->how;
+  count(table.weights, layer);
+  noteChoice(layer, {table.weights->loss->name, how.bits, how.groupLength, how.asymmetric});
+}
+
+void Compressor::count(const CodedPtr& weights, const Layer& layer) {
+  if (!coded_.try_emplace(weights->identity(), weights).second) return;
+  weights->loss->origins = layer.node.origins;
+  layers_.push_back(weights->loss);
+  savedBytes_ += weights->sourceBytes - static_cast<int64_t>(weights->how.bytesOf(weights->count()));
+}
+
+void Compressor::noteChoice(const Layer& layer, LayerChoice choice) {
+  if (choice.name.empty()) choice.name = sourceNameOf(layer);
+  if (namesOfChosen_.insert(choice.name).second) chosen_.push_back(std::move(choice));
 }
 
 std::vector<Diagnostic> Compressor::remarks(const Graph& graph) const {
   std::vector<Diagnostic> remarks;
   if (makesHalves() || quantizes()) remarks.push_back(summary());
   remarkOnIdleOptions(remarks);
-  for (const LayerLoss& layer : layers_) {
+  for (const auto& held : layers_) {
+    const LayerLoss& layer = *held;
     const uint64_t clamped = layer.clampedWeights + layer.clampedScales;
     if (clamped == 0) continue;
     const bool inScales = layer.clampedScales > 0;
@@ -93,7 +124,8 @@ std::optional<CompressionReport> Compressor::report() const {
   if (!makesHalves() && !quantizes()) return std::nullopt;
   // A layer of the source may have been split into several.
   std::map<std::string_view, kernels::Loss> bySource;
-  for (const LayerLoss& layer : layers_) {
+  for (const auto& held : layers_) {
+    const LayerLoss& layer = *held;
     bySource[layer.name].error += layer.squares.error;
     bySource[layer.name].weights += layer.squares.weights;
   }
@@ -104,18 +136,7 @@ std::optional<CompressionReport> Compressor::report() const {
     if (error > 0) largest.insert(place, {std::string(name), error});
     if (largest.size() > kReportedLayers) largest.pop_back();
   }
-  return CompressionReport{static_cast<uint64_t>(std::max<int64_t>(savedBytes_, 0)), std::move(largest)};
-}
-
-LayerLoss& Compressor::addLayer(const Layer& layer) {
-  layers_.push_back({sourceNameOf(layer), layer.node.origins});
-  return layers_.back();
-}
-
-void Compressor::countSaving(const Constant& weights, uint64_t storedBytes) {
-  const Encoding* encoding = weights.encoding();
-  const bool wasHalf = encoding != nullptr && encoding->kind == Encoding::Kind::Half;
-  savedBytes_ += weights.byteSize() / (wasHalf ? 2 : 1) - static_cast<int64_t>(storedBytes);
+  return CompressionReport{static_cast<uint64_t>(std::max<int64_t>(savedBytes_, 0)), std::move(largest), chosen_};
 }
 
 // Scripts pass these together with whatever else, so they are no error.
@@ -137,10 +158,14 @@ Diagnostic Compressor::summary() const {
     note.message = "Compression was asked for, but the model has no weights that it applies to.";
     return note;
   }
-  const std::string form = makesHalves()      ? "rounded to fp16"
+  const std::string form = makesHalves()                            ? "rounded to fp16"
+                           : options_.int8 || options_.maxError > 0 ? "quantised"
                            : choices_.empty() ? cat("quantised to ", options_.weightQuantBits, " bits")
                                               : "quantised as compressionParamsFile says";
   note.message = cat("Weights are ", form, ", so the results differ from the source model's.");
+  const auto isWider = [&](const LayerChoice& layer) { return layer.bits > options_.weightQuantBits; };
+  if (const auto wider = std::ranges::count_if(chosen_, isWider); wider > 0 && form.ends_with("bits"))
+    note.message += cat(" Of the ", chosen_.size(), " layers, ", wider, " that weigh little have more bits.");
   if (makesHalves() && (options_.weightQuantBits != 0 || !choices_.empty()))
     note.hint = "fp16 wins over weightQuantBits.";
   if (layersWithoutBlocks_ > 0) {

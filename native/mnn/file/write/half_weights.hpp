@@ -1,7 +1,7 @@
 // Floats stored as halves.
 #pragma once
 
-#include "mnn/file/write/layer_loss.hpp"
+#include "compress/layer_loss.hpp"
 #include "mnn/file/write/payload.hpp"
 
 namespace tomnn {

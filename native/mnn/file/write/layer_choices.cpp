@@ -6,8 +6,9 @@ namespace tomnn {
 
 LayerChoices::LayerChoices(const LayerSettings& settings) : settings_(settings), isMatched_(settings.size()) {
   for (uint32_t place = 0; place < settings.size(); ++place) {
-    // A pass has applied those with scales.
-    isMatched_[place] = settings[place].hasScales;
+    // Passes have applied those with scales and those of tables.
+    isMatched_[place] = settings[place].hasScales || settings[place].isOfTable || settings[place].node != nullptr;
+    if (settings[place].node != nullptr) byNode_[settings[place].node] = place;
     if (isMatched_[place]) continue;
     byName_[settings[place].name].push_back(place);
     for (const uint32_t source : settings[place].sources) bySource_[source].push_back(place);
@@ -15,7 +16,12 @@ LayerChoices::LayerChoices(const LayerSettings& settings) : settings_(settings),
 }
 
 WeightChoices LayerChoices::of(const Layer& layer) {
-  if (empty()) return {};
+  const WeightChoices listed = empty() ? WeightChoices() : inFile(layer);
+  const auto own = byNode_.find(&layer.node);
+  return own != byNode_.end() ? settings_[own->second].choices : listed;
+}
+
+WeightChoices LayerChoices::inFile(const Layer& layer) {
   layerNames_.emplace_back(layer.name);
   const LayerSetting* chosen = nullptr;
   const auto take = [&](uint32_t place) {

@@ -26,14 +26,18 @@ class LayerChoices {
   // The settings must outlive it.
   explicit LayerChoices(const LayerSettings& settings);
 
+  // Of the file's entries.
   bool empty() const { return byName_.empty(); }
   // By the layer's name, or by a source node that it came from.
   WeightChoices of(const Layer& layer);
   void requireAllMatched() const;
 
  private:
+  WeightChoices inFile(const Layer& layer);
+
   const LayerSettings& settings_;
   // Of places in `settings_`.
+  std::unordered_map<const Node*, uint32_t> byNode_;
   std::unordered_map<std::string_view, std::vector<uint32_t>> byName_;
   std::unordered_map<uint32_t, std::vector<uint32_t>> bySource_;
   std::vector<bool> isMatched_;

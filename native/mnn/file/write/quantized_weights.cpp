@@ -1,14 +1,9 @@
 #include "mnn/file/write/quantized_weights.hpp"
 
-#include <array>
-#include <cmath>
-
 #include "kernels/cast.hpp"
-#include "kernels/quantize.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
-#include "support/diagnostic.hpp"
 #include "support/hash.hpp"
-#include "support/text.hpp"
 
 namespace tomnn {
 namespace {
@@ -17,26 +12,7 @@ namespace {
 struct Format : Quantization {
   int64_t groups = 0;
 
-  int64_t count() const { return groups * groupLength; }
-  int levels() const { return 1 << bits; }
   int lowestCode() const { return -levels() / 2; }
-  int64_t scaleCount() const { return groups * (asymmetric ? 2 : 1); }
-  uint64_t scaleBytes() const { return static_cast<uint64_t>(scaleCount()) * (halfScales ? 2 : 4); }
-  uint64_t codeBytes() const { return header().size() + static_cast<uint64_t>(ceilDiv(count() * bits, 8)); }
-
-  uint64_t identity(std::string_view part, const Constant& weights) const {
-    const std::array<int64_t, 5> settings{bits, groupLength, asymmetric, halfScales, refined};
-    return Hash(part).add(weights.identity()).add(settings).value();
-  }
-
-  // The two dimensions, then the table of values that the codes index. It lists every value, used or not, because
-  // only then does the runtime choose its packed kernels.
-  std::vector<uint8_t> header() const {
-    std::vector<uint8_t> bytes = shapeHeaderOf(groups, groupLength);
-    bytes.push_back(static_cast<uint8_t>(levels()));
-    for (int code = 0; code < levels(); ++code) bytes.push_back(static_cast<uint8_t>(lowestCode() + code));
-    return bytes;
-  }
 
   Record tableWith(PayloadPtr codes, PayloadPtr scales) const {
     Record table(net_schema::tableNamed("IDSTQuan"));
@@ -53,146 +29,50 @@ struct Format : Quantization {
   }
 };
 
-// The header and the stream of bits. A tile is whole groups.
-class CodePayload : public Payload {
+// The two dimensions, then the table of values that the codes index. It lists every value, used or not, because only
+// then does the runtime choose its packed kernels.
+std::vector<uint8_t> headerOf(int64_t count, int64_t groupLength, int bits) {
+  const int levels = 1 << bits;
+  std::vector<uint8_t> bytes = shapeHeaderOf(count / groupLength, groupLength);
+  bytes.push_back(static_cast<uint8_t>(levels));
+  for (int code = 0; code < levels; ++code) bytes.push_back(static_cast<uint8_t>(code - levels / 2));
+  return bytes;
+}
+
+Ints packedDims(const Constant& source, int bits, int64_t headerBytes) {
+  if (headerBytes > 0) return {headerBytes + ceilDiv(source.count() * bits, 8)};
+  return {source.dims()[0], source.count() / source.dims()[0] * bits / 8};
+}
+
+class Grids final : public Constant {
  public:
-  CodePayload(const Format& format, const Constant& weights, ConstantPtr source)
-      : Payload({format.codeBytes(), format.identity("codes", weights), format.count(),
-                 std::max<int64_t>(kTileElements / format.groupLength, 1) * format.groupLength}),
-        format_(format),
-        source_(std::move(source)) {}
+  Grids(CodedPtr weights, bool withOrigins, bool asHalves)
+      : Constant(asHalves ? Element::U16 : Element::F32, {weights->groups(), withOrigins ? 2 : 1}),
+        weights_(std::move(weights)) {}
 
-  std::span<const std::byte> make(Tile tile, TileBuffers& buffers) final {
-    const auto codes = buffers.codes.take<uint8_t>(std::ssize(leftOver_) + tile.count);
-    std::ranges::copy(leftOver_, codes.begin());
-    findCodes(tile, codes.subspan(leftOver_.size()), buffers.source);
-    const size_t ready = endsWith(tile) ? codes.size() : codes.size() / 8 * 8;
-    leftOver_.assign(codes.data() + ready, codes.data() + codes.size());
-
-    const std::vector<uint8_t> header = tile.first == 0 ? format_.header() : std::vector<uint8_t>();
-    const auto out =
-        buffers.output.take<uint8_t>(std::ssize(header) + ceilDiv(static_cast<int64_t>(ready) * format_.bits, 8));
-    std::ranges::copy(header, out.begin());
-    kernels::packCodes(codes.data(), out.data() + header.size(), ready, format_.bits);
-    return std::as_bytes(out);
+  void read(int64_t first, int64_t count, void* out) const override {
+    const int64_t width = dims()[1];
+    const int64_t groups = ceilDiv(first + count, width) - first / width;
+    Floats pairs(static_cast<size_t>(2 * groups));
+    weights_->readGrids(first / width, groups, pairs.data());
+    for (int64_t i = 0; i < count; ++i) pairs[i] = pairs[width == 2 ? first % 2 + i : 2 * i + 1];
+    if (!isFloat(element())) return kernels::floatToHalf(pairs.data(), static_cast<uint16_t*>(out), count);
+    std::copy_n(pairs.data(), count, static_cast<float*>(out));
   }
-  void collectReads(Tile tile, std::vector<FileRange>& ranges) const final {
-    source_->collectReads(tile.first, tile.count, ranges);
+  uint64_t identity() const override {
+    return Hash("grids").add(weights_->identity()).add(byteSize()).add(dims()).value();
   }
-
- protected:
-  // Codes count from 0 here.
-  virtual void findCodes(Tile tile, std::span<uint8_t> codes, TileBuffer& buffer) = 0;
-
-  Format format_;
-  ConstantPtr source_;
 
  private:
-  std::vector<uint8_t> leftOver_;  // Fewer than eight codes, which may not fill a whole number of bytes.
-};
-
-// Holds one layer's scales from when its codes are written until it is itself.
-class FoundScales final : public Payload {
- public:
-  FoundScales(const Format& format, const Constant& weights)
-      : Payload({format.scaleBytes(), format.identity("scales", weights), format.scaleCount()}),
-        halves_(format.halfScales) {}
-
-  std::span<const std::byte> make(Tile tile, TileBuffers& buffers) override {
-    if (std::ssize(values) < tile.first + tile.count) fail(Code::Internal, "scales were written before their codes");
-    const auto floats = buffers.source.take<float>(tile.count);
-    std::copy_n(values.data() + tile.first, floats.size(), floats.begin());
-    if (endsWith(tile)) values = Floats();
-    if (!halves_) return std::as_bytes(floats);
-    const auto halves = buffers.output.take<uint16_t>(tile.count);
-    kernels::floatToHalf(floats.data(), halves.data(), halves.size());
-    return std::as_bytes(halves);
-  }
-
-  Floats values;
-
- private:
-  bool halves_;
-};
-
-class FoundCodes final : public CodePayload {
- public:
-  FoundCodes(const Format& format, const ConstantPtr& weights, std::shared_ptr<FoundScales> scales, LayerLoss& loss)
-      : CodePayload(format, *weights, weights), scales_(std::move(scales)), loss_(loss) {}
-
- private:
-  void findCodes(Tile tile, std::span<uint8_t> codes, TileBuffer& buffer) override {
-    const auto weights = buffer.take<float>(tile.count);
-    source_->read(tile.first, tile.count, weights.data());
-    if (tile.first == 0) loss_.restart();
-    scales_->values.reserve(static_cast<size_t>(format_.scaleCount()));
-    const auto length = static_cast<size_t>(format_.groupLength);
-    for (size_t at = 0; at < weights.size(); at += length) {
-      const kernels::Grid grid = gridFor(weights.subspan(at, length));
-      kernels::quantize(&weights[at], &codes[at], length, grid, loss_.squares);
-      if (format_.asymmetric) scales_->values.push_back(grid.origin);
-      scales_->values.push_back(grid.step);
-    }
-  }
-
-  kernels::Grid gridFor(std::span<const float> group) {
-    const auto [min, max] = kernels::rangeOf(group.data(), group.size());
-    if (std::isnan(min)) {
-      fail(Code::ValueOutOfRange, cat("the weights of '", loss_.name, "' hold NaN or infinity, which has no code"),
-           "Convert without weightQuantBits.");
-    }
-    const auto lastCode = static_cast<uint8_t>(format_.levels() - 1);
-    if (!format_.asymmetric) {
-      const float step = storedStep(std::max(-min, max) / static_cast<float>(-format_.lowestCode() - 1));
-      return {static_cast<float>(format_.lowestCode()) * step, step, 1, lastCode};
-    }
-    kernels::Grid grid{min, storedStep(static_cast<float>((double{max} - min) / lastCode)), 0, lastCode};
-    if (format_.refined) grid.origin = kernels::refineOrigin(group.data(), group.size(), grid);
-    grid.origin = stored(grid.origin);
-    return grid;
-  }
-
-  // Codes are chosen for the scales as the runtime will read them.
-  float stored(float value) {
-    if (!format_.halfScales) return value;
-    if (std::abs(value) > kernels::kLargestHalf) {
-      ++loss_.clampedScales;
-      return std::copysign(kernels::kLargestHalf, value);
-    }
-    uint16_t half = 0;
-    kernels::floatToHalf(&value, &half, 1);
-    kernels::halfToFloat(&half, &value, 1);
-    return value;
-  }
-
-  // Small halves are far apart, and a step rounded down to one would cut off the group's largest weights.
-  float storedStep(float step) {
-    constexpr float kSmallestHalf = 0x1p-24f;
-    const bool isCoarse = format_.halfScales && step < kernels::kSmallestNormalHalf;
-    return isCoarse ? std::ceil(step / kSmallestHalf) * kSmallestHalf : stored(step);
-  }
-
-  std::shared_ptr<FoundScales> scales_;
-  LayerLoss& loss_;
-};
-
-class KeptCodes final : public CodePayload {
- public:
-  KeptCodes(const Format& format, const Constant& weights) : CodePayload(format, weights, weights.encoding()->codes) {}
-
- private:
-  void findCodes(Tile tile, std::span<uint8_t> codes, TileBuffer& /*buffer*/) override {
-    source_->read(tile.first, tile.count, codes.data());
-    const int lowest = format_.lowestCode();
-    for (uint8_t& code : codes) code = static_cast<uint8_t>(code - lowest);
-  }
+  CodedPtr weights_;
 };
 
 // Its elements are the groups, of which several may repeat one of the encoding's entries.
 class KeptScales final : public Payload {
  public:
   KeptScales(const Format& format, const Constant& weights)
-      : Payload({format.scaleBytes(), format.identity("scales", weights), format.groups}),
+      : Payload({static_cast<uint64_t>(format.groups) * (format.asymmetric ? 8 : 4),
+                 Hash("scales").add(weights.identity()).add(format.groupLength).value(), format.groups}),
         encoding_(*weights.encoding()),
         repeats_(format.groups / encoding_.scales->count()),
         lowestCode_(static_cast<float>(format.lowestCode())) {}
@@ -240,16 +120,70 @@ std::vector<uint8_t> shapeHeaderOf(int64_t groups, int64_t groupLength) {
   return bytes;
 }
 
-Record quantized(const ConstantPtr& weights, const Quantization& how, LayerLoss& loss) {
-  const Format format{how, weights->count() / how.groupLength};
-  auto scales = std::make_shared<FoundScales>(format, *weights);
-  return format.tableWith(std::make_shared<FoundCodes>(format, weights, scales, loss), scales);
+PackedCodes::PackedCodes(CodedPtr coded, const ConstantPtr& source, int bits, std::vector<uint8_t> header)
+    : Constant(Element::U8, packedDims(*source, bits, std::ssize(header))),
+      weights(std::move(coded)),
+      source_(source),
+      bits_(bits),
+      header_(std::move(header)) {}
+
+PackedCodes::PackedCodes(const CodedPtr& coded, bool withHeader)
+    : PackedCodes(
+          coded, coded, coded->how.bits,
+          withHeader ? headerOf(coded->count(), coded->how.groupLength, coded->how.bits) : std::vector<uint8_t>()) {}
+
+PackedCodes::PackedCodes(const Encoding& encoding, int64_t groupLength)
+    : PackedCodes(nullptr, encoding.codes, encoding.bits,
+                  headerOf(encoding.codes->count(), groupLength, encoding.bits)) {}
+
+Tile PackedCodes::codesFor(int64_t first, int64_t count) const {
+  const int64_t start = std::max<int64_t>(first - headerBytes(), 0) / bits_ * 8;
+  const int64_t end = ceilDiv(std::max<int64_t>(first + count - headerBytes(), 0), bits_) * 8;
+  return {start, std::min(end, source_->count()) - start};
+}
+
+void PackedCodes::read(int64_t first, int64_t count, void* out) const {
+  const int64_t ofHeader = std::clamp<int64_t>(headerBytes() - first, 0, count);
+  if (ofHeader > 0) std::copy_n(header_.data() + first, ofHeader, static_cast<uint8_t*>(out));
+  if (ofHeader == count) return;
+  const Tile run = codesFor(first, count);
+  Tensor tile(Element::U8, {run.count});
+  const std::span<uint8_t> codes = tile.elements<uint8_t>();
+  if (weights) {
+    weights->readCodes(run.first, run.count, codes.data());
+  } else {
+    source_->read(run.first, run.count, codes.data());
+    const int half = 1 << (bits_ - 1);
+    for (uint8_t& code : codes) code = static_cast<uint8_t>(code + half);
+  }
+  if (bits_ < 8) kernels::packCodes(codes.data(), codes.data(), codes.size(), bits_);
+  std::copy_n(codes.data() + (first + ofHeader - headerBytes()) % bits_, count - ofHeader,
+              static_cast<uint8_t*>(out) + ofHeader);
+}
+
+void PackedCodes::collectReads(int64_t first, int64_t count, std::vector<FileRange>& ranges) const {
+  if (const Tile run = codesFor(first, count); run.count > 0) source_->collectReads(run.first, run.count, ranges);
+}
+
+uint64_t PackedCodes::identity() const {
+  return Hash("packed").add(source_->identity()).add(std::as_bytes(std::span(header_))).value();
+}
+
+ConstantPtr gridsOf(const CodedPtr& weights) {
+  const ConstantPtr grids = std::make_shared<Grids>(weights, true, false);
+  return weights->how.halfScales ? recipe::fromHalves(std::make_shared<Grids>(weights, true, true)) : grids;
+}
+
+Record quantized(const CodedPtr& weights) {
+  const Format format{weights->how, weights->groups()};
+  const auto scales = std::make_shared<Grids>(weights, format.asymmetric, format.halfScales);
+  return format.tableWith(bytesOf(std::make_shared<PackedCodes>(weights, true)), bytesOf(scales));
 }
 
 Record keptQuantized(const ConstantPtr& weights, int64_t groupLength) {
   const Encoding& encoding = *weights->encoding();
   const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr}, weights->count() / groupLength};
-  return format.tableWith(std::make_shared<KeptCodes>(format, *weights),
+  return format.tableWith(bytesOf(std::make_shared<PackedCodes>(encoding, groupLength)),
                           std::make_shared<KeptScales>(format, *weights));
 }
 

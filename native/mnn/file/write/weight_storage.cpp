@@ -128,6 +128,18 @@ bool WeightStorage::storeConstant(Record& op, const Layer& layer) {
     return false;
   }
   requireLoadable(*elements);
+  if (const auto* table = dynamic_cast<const PackedCodes*>(elements.get())) {
+    compressor_.count(*table, layer);
+    // The convolution that it is tied to has its scales right after these codes.
+    if (external_ != nullptr && table->headerBytes() > 0) {
+      const Record tied = quantized(table->weights);
+      const uint64_t offset = external_->addRun({payloadOf(tied, "buffer"), payloadOf(tied, scalesFieldOf(tied))});
+      blob.remove(field);
+      blob.setInts("external", {static_cast<int64_t>(offset), table->count()});
+      *op.child("main") = std::move(blob);
+      return true;
+    }
+  }
   const bool isHalf = isEncodedAs(*elements, Encoding::Kind::Half);
   if (isHalf || (compressor_.makesHalves() && isFloat(elements->element()) && isWorthHalving(*elements))) {
     // These stay in the model file: the runtime refuses a half Blob that has no data of its own.
@@ -215,7 +227,8 @@ std::optional<Record> WeightStorage::quantize(const Record& common, const Consta
     if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0)
       return keptQuantized(weights, length);
   }
-  if (choices.bits == 0) return std::nullopt;
+  const bool isCoded = dynamic_cast<const CodedWeights*>(weights.get()) != nullptr;
+  if (!isCoded && (choices.bits == 0 || choices.bits == kHalfBits)) return std::nullopt;
   return compressor_.quantize(weights, rowLength / area, area, layer, choices);
 }
 
