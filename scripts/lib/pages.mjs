@@ -41,7 +41,7 @@ ${passes.map(passRow).join('\n')}
 `;
 }
 
-const FORMATS = { ONNX: 'ONNX', TF: 'TensorFlow', TFLITE: 'TFLite', CAFFE: 'Caffe', TORCH: 'TorchScript' };
+const FORMATS = { ONNX: 'ONNX', TF: 'TensorFlow', TFLITE: 'TFLite', CAFFE: 'Caffe', TORCH: 'PyTorch' };
 
 /** @typedef {import('../../wasm/src/reports.generated.js').ListedOp} ListedOp */
 

@@ -93,6 +93,10 @@ def torch_seeds() -> Seeds:
         for index, (member, content) in enumerate(members.items()):
             if member.endswith((".pkl", ".py")):
                 yield "pickle" if member.endswith(".pkl") else "torch_source", f"{name}_{index}", content
+    for path in sorted((specimens.FIXTURES / "torch").glob("exported_*.zip")):
+        for name, content in specimens.members_of(path.read_bytes()).items():
+            if name.endswith(".pt2"):
+                yield "torch_export", f"{path.stem}_{name}", bundle(b"", specimens.members_of(content))
 
 
 def mnn_seeds() -> Seeds:

@@ -248,6 +248,7 @@ constexpr std::array kTargets{
     Target{"tflite", convert},
     Target{"caffe", convert},
     Target{"torch", convertArchive},
+    Target{"torch_export", convertArchive},
     Target{"mnn", convertMnn},
     Target{"mnn_json", convert},
 };

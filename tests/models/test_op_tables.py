@@ -11,6 +11,7 @@ import pytest
 import test_caffe_files
 import test_tensorflow
 import test_tflite
+import test_torch_export
 import test_torchscript
 from caffe_cases import CASES
 from harness import convert
@@ -53,7 +54,8 @@ def caffe_layers():
 
 def torchscript_ops():
     """Those that the converter runs in the tested conversions, so not one in a branch that is never taken."""
-    calls = [(name, {}) for name in test_torchscript.TRACED + test_torchscript.SCRIPTED + ["fixed_sizes"]]
+    calls = [(name, {}) for name in test_torchscript.TRACED + test_torchscript.SCRIPTED + ["fixed_sizes", "detector"]]
+    calls += [(name, {}) for name in test_torchscript.QUANTIZED]
     calls += [(name, test_torchscript.recorded(name)[-1][0]) for name in test_torchscript.WITH_SIZES]
     assert {name for name, _ in calls} == test_torchscript.TESTED
     found = set()
@@ -61,12 +63,17 @@ def torchscript_ops():
         flags = " ".join(f"--inputShape {key}:{'x'.join(map(str, x.shape))}" for key, x in feeds.items())
         printed = convert(test_torchscript.model(name), f"--json {flags}").output
         found |= {op.removeprefix("aten::") for op in json.loads(printed)["report"]["sourceOps"]}
+    for name in test_torch_export.ARCHIVES["2.9"]:
+        found |= set(
+            re.findall(r'"target": "torch.ops.(?:aten.)?(\w+(?:\.\w+)?)\.\w+"', test_torch_export.program_text(name))
+        )
+    found = {name.replace(".", "::") for name in found}
     return found | {name.removesuffix("_") for name in found if not name.endswith("__")}
 
 
 @pytest.mark.parametrize(
     ("section", "tested"),
-    [("TensorFlow", tensorflow_ops), ("TFLite", tflite_ops), ("Caffe", caffe_layers), ("TorchScript", torchscript_ops)],
+    [("TensorFlow", tensorflow_ops), ("TFLite", tflite_ops), ("Caffe", caffe_layers), ("PyTorch", torchscript_ops)],
 )
 def test_every_row_has_a_test(section, tested):
     rows = rows_of(section)

@@ -28,11 +28,15 @@ def model(name):
     return written(fixture(f"{name}.pt"))
 
 
-def recorded(name):
+def runs_in(content):
     def arrays(side):
         return {key: np.frombuffer(data, dtype).reshape(shape) for key, (dtype, shape, data) in side.items()}
 
-    return [(arrays(inputs), arrays(outputs)) for inputs, outputs in pickle.loads(fixture(f"{name}.pkl"))]
+    return [(arrays(inputs), arrays(outputs)) for inputs, outputs in pickle.loads(content)]
+
+
+def recorded(name):
+    return runs_in(fixture(f"{name}.pkl"))
 
 
 def repacked(name, change=lambda _, content: content, compression=zipfile.ZIP_DEFLATED, force_zip64=False):
@@ -62,9 +66,12 @@ def check(path, runs, flags="", tolerance=5e-4):
 
 
 TRACED = ["math", "reductions", "movement", "in_place", "vision", "sequences", "dense_prediction", "lookups"]
+TRACED += ["more_math", "ordered", "data_dependent", "matrices", "more_vision", "packed", "complex", "fourier"]
+TRACED += ["fake_quantized", "mobile"]
+QUANTIZED = ["quantized", "quantized_frozen", "quantized_codes", "quantized_dynamic", "quantized_in_training"]
 SCRIPTED = ["containers", "tokens", "self_attention", "convnet", "mlp", "mlp_on_sequences", "loops"]
 WITH_SIZES = [*TRACED, "branches", "loops", "untraceable", "convnet", "any_rank", "spelled"]
-TESTED = {*SCRIPTED, *WITH_SIZES, "fixed_sizes"}
+TESTED = {*SCRIPTED, *QUANTIZED, *WITH_SIZES, "fixed_sizes", "detector"}
 
 
 @pytest.mark.parametrize("name", TRACED + SCRIPTED)
@@ -77,6 +84,16 @@ def test_given_sizes(name):
     run = recorded(name)[-1]
     flags = [f"--inputShape {key}:{'x'.join(map(str, x.shape))}" for key, x in run[0].items()]
     check(model(name), [run], " ".join(flags))
+
+
+@pytest.mark.parametrize("name", QUANTIZED)
+def test_quantized_results_are_within_a_code(name):
+    """The codes have 7 bits, and a tie may be rounded the other way."""
+    check(model(name), recorded(name), tolerance=0.02)
+
+
+def test_a_scripted_detector_takes_a_list_of_images():
+    check(model("detector"), recorded("detector"))
 
 
 def test_branches_are_taken_at_run_time():
@@ -134,13 +151,6 @@ def test_zip64_directory(compression, monkeypatch):
 def test_refusals(name, code, words):
     output = refusal(model(name), code)
     assert [word for word in words if word not in output] == []
-
-
-def test_exported_program_is_recognised():
-    with zipfile.ZipFile("model.pt2", "w") as archive:
-        archive.writestr("model/data/weights/weight_0", "")
-        archive.writestr("model/archive_format", "pt2")
-    assert "torch.export.load" in refusal(Path("model.pt2").resolve(), "unknown-format")
 
 
 def test_cuts():

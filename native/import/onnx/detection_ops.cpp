@@ -1,6 +1,6 @@
 // Ops that select from their input, and Det.
 #include "import/onnx/table.hpp"
-#include "ops/builders/determinant.hpp"
+#include "ops/builders/matrices.hpp"
 #include "ops/builders/unique.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
@@ -33,7 +33,7 @@ Values importUnique(OnnxNode& node, Builder& build) {
   return {found.values, found.firsts, found.inverse, found.counts};
 }
 
-Value* importDet(OnnxNode& node, Builder& build) { return determinant(build, node.input(0)); }
+Value* importDet(OnnxNode& node, Builder& build) { return compose::determinant(build, node.input(0)); }
 
 }  // namespace
 

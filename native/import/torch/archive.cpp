@@ -15,10 +15,10 @@ std::string_view lastPart(std::string_view name) { return name.substr(name.rfind
 
 }  // namespace
 
-Archive::Archive(const std::shared_ptr<const File>& file) : zip_(file) {
+Archive::Archive(ZipArchive zip, const std::string& path) : zip_(std::move(zip)) {
   const std::vector<std::string> names = zip_.names();
   if (!names.empty()) root_ = names.back().substr(0, names.back().find('/') + 1);
-  checkKind(file->path());
+  checkKind(path);
   const std::string version = read(zip_.contains(root_ + "version") ? "version" : ".data/version");
   std::from_chars(version.data(), version.data() + version.size(), version_);
   if (read("byteorder") == "big") fail(Code::UnknownFormat, "the archive was written on a big-endian machine");
@@ -34,9 +34,9 @@ void Archive::checkKind(const std::string& path) {
     refuse("TorchScript in the layout of PyTorch 1.2 and earlier, which is not supported",
            "With PyTorch 1.3 to 1.13, run torch.jit.load(path).save(\"model.pt\").");
   }
-  if (holds("archive_format") || holds("models/model.json") || zip_.contains("serialized_exported_program.json")) {
-    refuse("a torch.export program (.pt2), not TorchScript",
-           "Export it to ONNX: torch.onnx.export(torch.export.load(path), f=\"model.onnx\")");
+  if (holds("serialized_exported_program.json") || zip_.contains("serialized_exported_program.json")) {
+    refuse("a torch.export program in the layout of PyTorch 2.7 and earlier, which is not supported",
+           "Export the model again with PyTorch 2.8 or later.");
   }
   if (!holds("data.pkl")) refuse("a zip archive without a TorchScript model", "Unpack it first.");
   // Every pickled nn.Module has this attribute.

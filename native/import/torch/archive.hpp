@@ -13,7 +13,7 @@ namespace tomnn::torch {
 class Archive {
  public:
   // Fails with Code::UnknownFormat, saying how to export the model, for PyTorch's other kinds of archive.
-  explicit Archive(const std::shared_ptr<const File>& file);
+  Archive(ZipArchive zip, const std::string& path);
 
   // Of the format; a few ops meant something else in early ones.
   int64_t version() const { return version_; }

@@ -89,8 +89,7 @@ Object Interpreter::attribute(const Object& owner, std::string_view name) {
   }
   const auto constant = type->constants.find(name);
   if (constant != type->constants.end()) return evaluateAlone(constant->second);
-  require(items.size() == 1, "the module has no attribute '", name, "'");
-  return items[0];  // Why its state could not be read.
+  fail(Code::InvalidGraph, cat("the module has no attribute '", name, "'"));
 }
 
 Object Interpreter::evaluateCall(const Expression& expression, Frame& frame) {

@@ -8,12 +8,12 @@
 #include <string>
 
 #include "import/torch/archive.hpp"
-#include "import/torch/aten/call.hpp"
+#include "import/torch/op_runner.hpp"
 #include "import/torch/regions.hpp"
 
 namespace tomnn::torch {
 
-class Interpreter {
+class Interpreter : public OpRunner {
  public:
   Interpreter(Archive& archive, Tensors& tensors);
 
@@ -22,16 +22,6 @@ class Interpreter {
   Object evaluateAlone(const Expression& expression);
   // Returns Kind::Blocked when it cannot get to the end.
   Object run(Objects arguments);
-
-  bool stopsAtFirstBlocker = false;
-  bool keepsCustomOps = false;
-  // Sees each tensor that an op of the main region gives, under its unique name, and may replace it.
-  std::function<void(const std::string& name, Object& tensor)> onTensor;
-
-  std::vector<Diagnostic> blockers;
-  std::map<std::string, int64_t> opCounts;
-  // Some code added an axis to a tensor after testing its rank, as torch.nn does for an input without a batch.
-  bool addedBatchAxis = false;
 
  private:
   struct Frame {
@@ -64,13 +54,9 @@ class Interpreter {
 
   // interpreter.cpp
   Object applyOp(const std::string& name, Arguments arguments, Frame& frame);
-  void nameResults(Object& result, const std::string& name);
-  void block(std::vector<Diagnostic> diagnostics);
+  void restoreObjects();
 
   Archive& archive_;
-  Tensors& tensors_;
-  Heap& heap_;
-  Builder& build_;
   Object root_;
   Object constants_;
   const Function* forward_ = nullptr;

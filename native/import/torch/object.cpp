@@ -22,7 +22,7 @@ Object Heap::make(Kind kind, Objects items) {
 }
 
 Objects& Heap::edit(Cell& cell) {
-  if (trial_ != nullptr && cell.id < trial_->firstNew_ && !trial_->originals_.contains(cell.id)) {
+  if (outlivesTrial(cell) && !trial_->originals_.contains(cell.id)) {
     spend(cell.items.size() / 8);
     trial_->originals_.emplace(cell.id, Change{&cell, cell.items});
   }
@@ -62,7 +62,9 @@ void failKind(const Object& object, std::string_view wanted) {
       "a string", "a tensor", "", "a list", "a tuple", "a dict", "an object", "a name",  "a list that grows in a loop"};
   if (object.is(Kind::Blocked)) throw UsesBlocked();
   if (object.is(Kind::Lost)) fail(Code::UnsupportedOp, std::string(object.text));
-  if (object.is(Kind::Complex)) fail(Code::UnsupportedType, "complex tensors are not supported here");
+  if (object.is(Kind::Complex)) {
+    fail(Code::UnsupportedType, "complex tensors are not supported here", "Apply it to torch.view_as_real of them.");
+  }
   if (object.is(Kind::Number)) fail(Code::NeedsConstant, cat(wanted, " is needed that is known at conversion time"));
   // PyTorch has checked the types, so another than the expected one is an overload that is not read.
   fail(object.is(Kind::Rows) ? Code::NeedsConstant : Code::UnsupportedAttribute,

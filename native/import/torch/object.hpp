@@ -1,4 +1,4 @@
-// The values of a TorchScript program while it is being imported, and the heap that holds those that can change.
+// The values of a PyTorch program while it is being imported, and the heap that holds those that can change.
 #pragma once
 
 #include <deque>
@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "ops/builder.hpp"
 
 namespace tomnn::torch {
@@ -26,7 +27,7 @@ enum class Kind : uint8_t {
   Number,  // One of the three before, known only at run time.
   Text,
   Tensor,
-  Complex,  // `value` has the two parts along a last axis.
+  Complex,  // Its cell is that of a tensor with the two parts along a last axis.
   List,
   Tuple,
   Dict,      // Keys and values in turn.
@@ -56,6 +57,9 @@ struct Object {
   bool isKnownNumber() const { return is(Kind::Bool) || is(Kind::Int) || is(Kind::Float); }
   bool isNumber() const { return isKnownNumber() || is(Kind::Number); }
   bool isSequence() const { return is(Kind::List) || is(Kind::Tuple); }
+  bool isTensor() const { return is(Kind::Tensor) || is(Kind::Complex); }
+  // A complex tensor as its pairs, or the reverse. Anything else stays as it is.
+  Object viewedAs(Kind other) const { return isTensor() ? Object{.kind = other, .cell = cell} : *this; }
   bool operator==(const Object&) const = default;
 
  private:
@@ -71,6 +75,13 @@ struct Lens {
   std::function<Value*(Value* parent, Value* part)> put = {};
 };
 
+// Of a quantised tensor, which holds the floats that its codes stand for.
+struct Grid {
+  float scale = 1;
+  int64_t zero = 0;
+  Element codes = Element::U8;
+};
+
 struct Cell {
   uint32_t id = 0;
   // Changed through Heap::edit alone. A tensor has its value here; a view also the parent's value that it came from.
@@ -84,7 +95,9 @@ struct Cell {
   Cell* parent = nullptr;
   Lens lens = {};
   std::vector<Cell*> twins = {};  // Those that may or may not share its elements.
-  bool isContiguous = false;      // For certain.
+  Cell* successor = nullptr;      // The view that it has become, through an op such as `unsqueeze_`.
+  std::optional<Grid> grid = {};
+  bool isContiguous = false;  // For certain.
   bool wasRead = false;
 };
 
@@ -96,6 +109,11 @@ class Heap {
   // Counts work and memory, and fails with Code::LimitExceeded when there has been too much.
   void spend(size_t units);
   size_t spent() const { return spent_; }
+  // Whether it was made outside the body that is being tried.
+  bool outlivesTrial(const Cell& cell) const { return trial_ != nullptr && cell.id < trial_->firstNew_; }
+
+  // Unpickled objects that are still to be given their state by their own __setstate__, which is their one item.
+  Objects unrestored;
 
   struct Change {
     Cell* cell;

@@ -6,19 +6,18 @@
 #include <cstring>
 
 #include "import/torch/stored_tensor.hpp"
+#include "ops/constants/recipes.hpp"
 #include "support/text.hpp"
 
 namespace tomnn::torch {
 namespace {
 
-constexpr std::string_view kCustomState =
-    "the module restores its state with __setstate__, as quantised modules and those optimised for mobile do, and "
-    "these are not supported";
-
 // These only tag their first argument with a type.
-constexpr std::array<std::string_view, 6> kTags{
-    "torch.jit._pickle.restore_type_tag", "torch.jit._pickle.build_intlist",    "torch.jit._pickle.build_doublelist",
-    "torch.jit._pickle.build_boollist",   "torch.jit._pickle.build_tensorlist", "torch.device"};
+constexpr std::array<std::string_view, 8> kTags{
+    "torch._utils._rebuild_parameter_with_state", "torch._utils._rebuild_parameter",
+    "torch.jit._pickle.restore_type_tag",         "torch.jit._pickle.build_intlist",
+    "torch.jit._pickle.build_doublelist",         "torch.jit._pickle.build_boollist",
+    "torch.jit._pickle.build_tensorlist",         "torch.device"};
 
 void expect(bool holds, std::string_view what) {
   if (!holds) fail(Code::DamagedFile, cat("the archive's pickled state is damaged: ", what));
@@ -156,7 +155,7 @@ class Unpickler {
     if (name == "collections.OrderedDict") return saved(Kind::Dict);
     if (std::ranges::count(kTags, name) > 0 && !arguments.empty()) return arguments[0];
     if (name == "torch._utils._rebuild_tensor_v2") return tensor(arguments);
-    if (name == "torch._utils._rebuild_qtensor") return Object::lost("quantised tensors are not supported");
+    if (name == "torch._utils._rebuild_qtensor") return quantizedTensor(arguments);
     return Object::lost(heap_.keep(cat("the archive holds a value made by '", name, "', which is not supported")));
   }
 
@@ -173,18 +172,41 @@ class Unpickler {
     const Objects& storage = arguments[0].cell->items;
     const StoredTensor stored{storage[1].text, findStorage_ ? findStorage_(storage[2].text) : FileRange(),
                               arguments[1].integer, integers(arguments[2]), integers(arguments[3])};
-    ConstantPtr constant = findStorage_ ? stored.constant() : stored.outline();
-    if (!constant) return Object::lost(heap_.keep(cat("tensors in a ", stored.type, " are not supported")));
-    const Object object = saved(Kind::Tensor);
-    object.cell->stored = std::move(constant);
-    object.cell->isContiguous = findStorage_ && stored.isContiguous();
-    return object;
+    return stored.load(heap_, !findStorage_);
+  }
+
+  // After the strides comes (scheme, scale, zero point), or (scheme, scales, zero points, axis).
+  Object quantizedTensor(const Objects& arguments) {
+    const Object codes = tensor(arguments);
+    if (!codes.is(Kind::Tensor)) return codes;
+    ConstantPtr& stored = codes.cell->stored;
+    expect(arguments.size() > 4 && arguments[4].is(Kind::Tuple) && arguments[4].cell->items.size() >= 3,
+           "a quantised tensor has no scale");
+    if (stored->element() != Element::I8 && stored->element() != Element::U8)
+      return Object::lost("quantised tensors of more than 8 bits are not supported");
+    const Objects& scheme = arguments[4].cell->items;
+    const auto parameter = [&](const Object& given) {
+      if (given.isKnownNumber()) return floatConstant({}, Floats{static_cast<float>(given.real)});
+      const auto axis = static_cast<size_t>(scheme.back().integer);
+      expect(given.is(Kind::Tensor) && axis < stored->dims().size() && stored->count() > 0 &&
+                 given.cell->stored->count() == stored->dims()[axis],
+             "a quantised tensor's scales do not fit it");
+      Ints dims(stored->dims().size(), 1);
+      dims[axis] = stored->dims()[axis];
+      return recipe::reshaped(recipe::cast(given.cell->stored, Element::F32), dims);
+    };
+    expect(scheme[1].isKnownNumber() == scheme[2].isKnownNumber(), "a quantised tensor's scales do not fit it");
+    if (scheme[1].isKnownNumber())
+      codes.cell->grid = {static_cast<float>(scheme[1].real), scheme[2].integer, stored->element()};
+    stored = recipe::dequantized(stored, parameter(scheme[1]), parameter(scheme[2]), 8);
+    return codes;
   }
 
   void restore(const Object& state) {
-    if (top().is(Kind::Lost)) return;
+    if (top().is(Kind::Lost) || top().is(Kind::Dict)) return;  // A state_dict's own attributes are versions.
     expect(top().is(Kind::Instance), "a state has no object");
-    top().cell->items = state.is(Kind::Dict) ? state.cell->items : Objects{Object::lost(kCustomState)};
+    top().cell->items = state.is(Kind::Dict) ? state.cell->items : Objects{state};
+    if (!state.is(Kind::Dict)) heap_.unrestored.push_back(top());
     heap_.spend(top().cell->items.size());
   }
 

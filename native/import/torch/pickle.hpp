@@ -1,4 +1,4 @@
-// Reads the pickles of a TorchScript archive. It builds data only, from a fixed list of types, and runs nothing.
+// Reads the pickles of a PyTorch archive. It builds data only, from a fixed list of types, and runs nothing.
 #pragma once
 
 #include <functional>

@@ -71,6 +71,7 @@ void Interpreter::setAttribute(const Object& owner, std::string_view name, const
     items.insert(items.end(), {Object::ofText(name), value});
     return;
   }
+  if (name == "_has_warned") return;  // torchvision's detectors print one warning, and keep nothing else.
   // What a call writes matters to the next one only if a call reads it first.
   const std::pair key(owner.cell->id, index);
   const Object old = items[index];

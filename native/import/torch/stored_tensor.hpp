@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "import/torch/object.hpp"
 #include "ir/constant.hpp"
 
 namespace tomnn::torch {
@@ -14,11 +15,11 @@ struct StoredTensor {
   Ints dims;
   Ints strides;
 
-  // Null for an unsupported type. Fails with Code::DamagedFile when the tensor does not lie in its storage.
-  ConstantPtr constant() const;
-  // The same with zeros, for a storage that was not saved.
-  ConstantPtr outline() const;
-  // Once `constant` has succeeded.
+  // The `type` for PyTorch's number of a dtype.
+  static std::string_view typeFor(int64_t dtype);
+  // Kind::Lost for an unsupported type. Fails with Code::DamagedFile when the tensor does not lie in its storage. An
+  // outline holds zeros, and needs no storage.
+  Object load(Heap& heap, bool isOutline = false) const;
   bool isContiguous() const;
 };
 

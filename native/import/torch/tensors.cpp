@@ -38,7 +38,25 @@ Object Tensors::fresh(Value* value, bool isContiguous) {
   return tensor;
 }
 
-Object Tensors::view(const Object& parent, Lens lens, bool isContiguous) {
+Object Tensors::current(Object object) {
+  while (object.isTensor() && object.cell->successor != nullptr) object.cell = object.cell->successor;
+  return object;
+}
+
+void Tensors::become(const Object& tensor, const Object& view) {
+  Cell& cell = *current(tensor).cell;
+  if (view.cell == &cell) return;
+  if (cell.isSaved) failStateful("a tensor whose shape changes");
+  if (heap.outlivesTrial(cell)) {
+    fail(Code::UnsupportedOp, "a tensor's shape is changed in place in a branch or a loop that is decided at run time",
+         "Assign the result of the op without the underscore.");
+  }
+  heap.spend(64);  // Each later use follows the chain.
+  cell.successor = view.cell;
+}
+
+Object Tensors::view(const Object& given, Lens lens, bool isContiguous) {
+  const Object parent = current(given);
   if (!parent.is(Kind::Tensor)) failKind(parent, "a tensor");
   Value* whole = read(parent);
   Value* part = lens.get(whole);
@@ -46,6 +64,7 @@ Object Tensors::view(const Object& parent, Lens lens, bool isContiguous) {
   const Object tensor = heap.make(Kind::Tensor, {holding(part), holding(whole)});
   tensor.cell->parent = parent.cell;
   tensor.cell->lens = std::move(lens);
+  tensor.cell->grid = parent.cell->grid;
   tensor.cell->isContiguous = isContiguous;
   return tensor;
 }
@@ -84,7 +103,7 @@ Value* Tensors::read(const Object& object) {
     default: failKind(object, "a tensor");
   }
   std::vector<Cell*> views;
-  for (Cell* cell = object.cell; cell->parent != nullptr; cell = cell->parent) views.push_back(cell);
+  for (Cell* cell = current(object).cell; cell->parent != nullptr; cell = cell->parent) views.push_back(cell);
   heap.spend(views.size());
   Value* value = readRoot(rootOf(object.cell));
   for (; !views.empty(); views.pop_back()) {
@@ -116,7 +135,7 @@ void Tensors::write(const Object& tensor, Value* value) {
   if (read(tensor) == value) return;
   if (root.isSaved && root.path.empty()) failStateful("a constant");
   if (root.isSaved) throw NeedsState{std::string(root.path)};
-  for (Cell* cell = tensor.cell; cell != &root; cell = cell->parent) {
+  for (Cell* cell = current(tensor).cell; cell != &root; cell = cell->parent) {
     Value* parent = cell->items[1].value;
     Value* whole = cell->lens.put ? cell->lens.put(parent, value) : scatterBack(build, cell->lens, parent, value);
     heap.edit(*cell) = {holding(value), holding(whole)};

@@ -26,7 +26,7 @@ class Tensors {
   Tensors(Heap& objects, Builder& builder) : heap(objects), build(builder), doubles(builder) {}
 
   Object fresh(Value* value, bool isContiguous);
-  Object view(const Object& parent, Lens lens, bool isContiguous);
+  Object view(const Object& given, Lens lens, bool isContiguous);
   // Whether the two share their elements is not known, so a write to one makes the other unusable.
   void entangle(const Object& a, const Object& b);
 
@@ -34,6 +34,9 @@ class Tensors {
   Value* read(const Object& object);
   // The value has the tensor's shape and element type. Its parents and their other views see the change.
   void write(const Object& tensor, Value* value);
+  // Makes the tensor stand for a view of itself from now on. Its earlier views stay as they are.
+  void become(const Object& tensor, const Object& view);
+  static Object current(Object object);
   // After a refused op that would have written to it.
   void block(const Object& tensor);
 
@@ -42,6 +45,8 @@ class Tensors {
   compose::Doubles doubles;
   std::map<std::string, State, std::less<>> states;  // By path.
   std::function<Value*(const std::string& name, const Type& type)> addInput;
+  // A layer took an input without a batch axis, or the code added one after testing the rank, as torch.nn does.
+  bool addedBatchAxis = false;
 
  private:
   Value* readRoot(Cell& root);

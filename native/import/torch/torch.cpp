@@ -1,11 +1,12 @@
-// An archive declares no input shapes, so this settles them: from the options, from the example that a trace keeps, or
-// by finding the only ranks for which the model's code runs.
+// A TorchScript archive declares no input shapes, so this settles them: from the options, from the example that a trace
+// keeps, or by finding the only ranks for which the model's code runs.
 #include <algorithm>
 #include <set>
 
 #include "import/common/format.hpp"
 #include "import/common/stand_in.hpp"
 #include "import/torch/aten/table.hpp"
+#include "import/torch/exported/exported.hpp"
 #include "import/torch/main_graph.hpp"
 #include "support/text.hpp"
 
@@ -75,7 +76,7 @@ class RankSearch {
     const Run run = runForward(archive_, boundary_, inputs_, true);
     steps_ += run.steps + kStepsOfSetUp;
     for (size_t i = 0; i < open_.size(); ++i) ranks[i] = run.readInputs[open_[i]] ? ranks[i] : kAny;
-    const size_t merit = run.model.blockers.empty() ? kConverts - (run.addedBatchAxis ? 1 : 0) : run.steps;
+    const size_t merit = (run.model.blockers.empty() ? kConverts : 2 * run.steps + 1) - (run.addedBatchAxis ? 1 : 0);
     best_ = std::max(best_, merit);
     const bool isWrong = !run.model.blockers.empty() && run.model.blockers[0].code == Code::InvalidGraph;
     outcomes_.push_back({std::move(ranks), merit, !isWrong && !run.addedBatchAxis});
@@ -120,7 +121,9 @@ void askForShapes(std::vector<Diagnostic>& blockers, const std::vector<Input>& i
 
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& /*progress*/) {
   const Boundary boundary(options);
-  Archive archive(files.model());
+  ZipArchive zip(files.model());
+  if (isExportedProgram(zip)) return importExportedProgram(zip, boundary);
+  Archive archive(std::move(zip), files.model()->path());
   std::vector<Input> inputs = declaredInputs(archive, boundary);
   RankSearch(archive, boundary, inputs).settle();
   allowBatches(archive, boundary, inputs);
@@ -146,8 +149,9 @@ Evidence recognize(const File& /*file*/, std::string_view head) {
   // PyTorch pads every entry with a block named FB. An archive that was packed again is known by its first name.
   const size_t nameSize = static_cast<uint8_t>(head[26]) + 256U * static_cast<uint8_t>(head[27]);
   const std::string_view name = head.substr(30, nameSize);
-  const bool isTorch =
-      hasAt(head, 30 + nameSize, "FB") || name.find("/data") != std::string_view::npos || name.ends_with("/version");
+  const bool isTorch = hasAt(head, 30 + nameSize, "FB") || name.find("/data") != std::string_view::npos ||
+                       name.ends_with("version") || name.ends_with("archive_format") ||
+                       name.ends_with("/models/model.json");
   return isTorch ? Evidence::Signature : Evidence::None;
 }
 
@@ -155,5 +159,5 @@ Evidence recognize(const File& /*file*/, std::string_view head) {
 }  // namespace tomnn::torch
 
 namespace tomnn {
-extern const Format kTorchFormat{"TORCH", "a TorchScript model", torch::recognize, torch::importModel, torch::listOps};
+extern const Format kTorchFormat{"TORCH", "a PyTorch model", torch::recognize, torch::importModel, torch::listOps};
 }

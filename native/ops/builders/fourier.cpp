@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "ops/builders/shapes.hpp"
+#include "ops/expansions/parts.hpp"
 #include "ops/inference.hpp"
 
 namespace tomnn::compose {
@@ -194,6 +195,34 @@ Value* stft(Builder& build, Value* signal, Value* step, Value* length, Value* wi
   Value* frames = build.gather(signal, build.add(starts, build.iota(length)), 1);
   if (window != nullptr) frames = build.mul(frames, build.unsqueeze(window, {1}));
   return dft(build, frames, 2, length, false, oneSided);
+}
+
+Value* dftOverAxes(Builder& build, Value* signal, const Ints& axes, const Values& lengths, bool inverse, bool isReal) {
+  require(!axes.empty() && axes.size() == lengths.size(), "each transformed axis needs one length");
+  if (isReal && !inverse) signal = build.unsqueeze(signal, {-1});
+  for (size_t step = 0; step < axes.size(); ++step) {
+    const size_t i = inverse ? step : axes.size() - 1 - step;
+    signal = dft(build, signal, axes[i], lengths[i], inverse, isReal && i + 1 == axes.size());
+  }
+  return isReal && inverse ? build.squeeze(signal, {-1}) : signal;
+}
+
+// Frames are cut into pieces of one step. Rows of equal pieces that are read back one shorter each start one later.
+Value* overlapAdd(Builder& build, Value* frames, int64_t step) {
+  require(step > 0, "the step between frames must be positive");
+  const int64_t rank = frames->type.rank();
+  Value* count = build.dim(frames, -2);
+  Value* length = build.dim(frames, -1);
+  Value* pieces = build.div(build.add(length, step - 1), step);
+  Value* padded = padAxis(build, frames, -1, 0, build.sub(build.mul(pieces, step), length), 0);
+  Value* batch = countOf(build, frames, 0, rank - 2);
+  Value* rows = build.transpose(build.reshape(padded, {batch, count, pieces, step}), {0, 2, 1, 3});
+  Value* width = build.mul(build.add(count, build.sub(pieces, 1)), step);
+  Value* flat = build.reshape(padAxis(build, rows, 2, 0, pieces, 0), {batch, -1});
+  Value* skewed = build.reshape(build.slice(flat, 1, 0, build.mul(pieces, width)), {batch, pieces, width});
+  Value* samples = build.add(build.mul(build.sub(count, 1), step), length);
+  Value* sums = build.slice(build.reduce(op::ReduceSum, skewed, {1}, false), 1, 0, samples);
+  return build.reshape(sums, {build.shapeOf(frames, 0, rank - 2), samples});
 }
 
 }  // namespace tomnn::compose

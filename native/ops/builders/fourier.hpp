@@ -13,4 +13,11 @@ Value* dft(Builder& build, Value* signal, int64_t axis, Value* length, bool inve
 // `window` may be null.
 Value* stft(Builder& build, Value* signal, Value* step, Value* length, Value* window, bool oneSided);
 
+// Along several axes. If `isReal`, the signal is real on one side, without an axis for its parts, and the last of the
+// axes has half a spectrum on the other.
+Value* dftOverAxes(Builder& build, Value* signal, const Ints& axes, const Values& lengths, bool inverse, bool isReal);
+
+// [..., frames, length] -> [..., samples]: the sum of the frames, each `step` after the one before.
+Value* overlapAdd(Builder& build, Value* frames, int64_t step);
+
 }  // namespace tomnn::compose

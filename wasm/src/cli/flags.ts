@@ -118,7 +118,7 @@ function spellOutSwitches(args: string[]): string[] {
 
 function describeCommand(writeOut: (text: string) => void): Command {
   const command = new Command('tomnn')
-    .description("Converts ONNX, TensorFlow, TFLite, Caffe, TorchScript and MNN models to MNN's .mnn format.")
+    .description("Converts ONNX, TensorFlow, TFLite, Caffe, PyTorch and MNN models to MNN's .mnn format.")
     .argument('[models...]', 'The models to convert.')
     .optionsGroup('Command:')
     .version(version, '-v, --version', 'Prints the version.')

@@ -11,7 +11,7 @@ const policy = new StrictPolicy();
 
 export default defineConfig({
   title: 'tomnn',
-  description: "Converts ONNX, TensorFlow, TFLite, Caffe and TorchScript models to MNN's format.",
+  description: "Converts ONNX, TensorFlow, TFLite, Caffe and PyTorch models to MNN's format.",
   base: BASE_MARK,
   srcDir: built('manual'),
   outDir: built('web/docs'),

@@ -13,7 +13,7 @@ export interface Source {
 }
 
 const SAVED_MODEL = /(^|\/)saved_model\.pb(txt)?$/;
-const MODEL = /\.(onnx|pb|tflite|lite|caffemodel|pt|pth|ptl|jit|torchscript|mnn|mnn\.json|zip)$/i;
+const MODEL = /\.(onnx|pb|tflite|lite|caffemodel|pt|pt2|pth|ptl|jit|torchscript|mnn|mnn\.json|zip)$/i;
 // A SavedModel's other records, and the test data that comes with ONNX models.
 const NO_MODEL = /(^|\/)(fingerprint|keras_metadata|(input|output)_\d+)\.pb$/;
 // These are as often a model's companion as a model, or are mistakes that the converter can explain.

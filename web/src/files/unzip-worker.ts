@@ -5,8 +5,8 @@ import { listZip } from './zip.js';
 
 async function unpack(zip: GivenFile): Promise<GivenFile[]> {
   const entries = (await listZip(zip.file)).filter(({ path }) => !isHidden(path));
-  // A TorchScript model is a zip file itself.
-  if (entries.some(({ path }) => /^[^/]*\/constants\.pkl$/.test(path))) return [zip];
+  // A PyTorch model is a zip file itself.
+  if (entries.some(({ path }) => /^[^/]*\/(constants\.pkl|archive_format)$/.test(path))) return [zip];
   const files: GivenFile[] = [];
   for (const entry of entries.slice(0, MOST_FILES + 1)) {
     const file = new File([await entry.read()], baseName(entry.path));

@@ -31,13 +31,14 @@ export const en = {
     privacy: 'Nothing is uploaded. Your model stays on this device.',
     samples: 'Or try a small, untrained sample',
     sample: (format: string) => `${format} sample`,
-    formats: 'ONNX, TensorFlow, TFLite, Caffe and TorchScript all convert to .mnn',
+    formats: 'ONNX, TensorFlow, TFLite, Caffe and PyTorch all convert to .mnn',
   },
   notices: {
     unpacking: (name: string) => `Unpacking ${name}…`,
     badZip: (name: string) =>
       `${name} could not be unpacked. It may be damaged, encrypted or too large. Unpack it yourself, and drop the folder.`,
-    noModel: 'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel or .pt file, or choose the model alone.',
+    noModel:
+      'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel, .pt or .pt2 file, or choose the model alone.',
     notTheMissingFile: (names: string) => `That is not the missing file. The model needs ${names}.`,
     noSample: 'The sample could not be loaded. Check the connection.',
     tooManyFiles: "That is more than 10,000 files. Choose only the model's own folder.",

@@ -10,7 +10,7 @@ const FORMAT_NAMES: Record<string, string> = {
   TENSORFLOW: 'TensorFlow',
   TFLITE: 'TFLite',
   CAFFE: 'Caffe',
-  TORCH: 'TorchScript',
+  TORCH: 'PyTorch',
 };
 
 export const formatName = (format: string) => FORMAT_NAMES[format] ?? format;

@@ -2,6 +2,7 @@
 
 #include "import/torch/aten/table.hpp"
 #include "ops/builders/normalization.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -31,8 +32,13 @@ Value* importPRelu(AtenCall& call, Builder& build) {
 }
 
 Value* importElu(AtenCall& call, Builder& build) {
-  if (call.real(2, 1) != 1 || call.real(3, 1) != 1) AtenCall::refuse("a scale");
-  return compose::elu(build, call.floats(0), call.real(1, 1));
+  Value* x = call.floats(0);
+  const float scale = call.real(2, 1);
+  const float steepness = call.real(3, 1);
+  require(steepness > 0, "the input's scale must be positive");
+  if (steepness != 1) x = build.mul(x, steepness);
+  Value* y = compose::elu(build, x, call.real(1, 1) * steepness);
+  return scale == steepness ? y : build.mul(y, scale / steepness);
 }
 
 Value* importCelu(AtenCall& call, Builder& build) { return compose::celu(build, call.floats(0), call.real(1, 1)); }
@@ -88,9 +94,36 @@ Object importDropout(AtenCall& call, Builder& /*build*/) {
   const bool isTraining = call.flag(2);
   if (call.real(1) > 0 && isTraining) {
     fail(Code::UnsupportedAttribute, "the model was saved in training mode, where dropout is random",
-         "Call model.eval() before tracing or scripting it.");
+         "Call model.eval() before saving it.");
   }
   return call.at(0);
+}
+
+Object importNativeDropout(AtenCall& call, Builder& build) {
+  if (!call.has(2)) AtenCall::refuse("dropout without `train`");
+  Value* x = call.tensors.read(importDropout(call, build));
+  return call.tuple({x, build.fill({build.shapeOf(x)}, Element::Bool, 1)});
+}
+
+// A row of nothing but minus infinity gives zeros.
+Value* importSafeSoftmax(AtenCall& call, Builder& build) {
+  call.ignore(2);
+  Value* x = call.floats(0);
+  Value* isLive = build.greaterOrEqual(build.reduce(op::ReduceMax, x, {call.integer(1)}, true), -kLargestFloat);
+  Value* weights = build.softmax(build.select(isLive, x, 0), call.integer(1));
+  return build.mul(weights, build.cast(isLive, Element::F32));
+}
+
+// (x, lower, upper, training)
+Value* importRandomRelu(AtenCall& call, Builder& build) {
+  if (call.flag(3)) AtenCall::refuse("training mode");
+  return build.apply(op::LeakyRelu, {call.floats(0)},
+                     {{attr::alpha, (call.real(1, 0.125F) + call.real(2, 1.0F / 3)) / 2}});
+}
+
+Object importNoisyRelu(AtenCall& call, Builder& /*build*/) {
+  const Objects given = call.leading(5);
+  return call.heap.make(Kind::Tuple, {call.apply("rrelu", {given[0], given[2], given[3], given[4]}), given[1]});
 }
 
 }  // namespace
@@ -98,7 +131,7 @@ Object importDropout(AtenCall& call, Builder& /*build*/) {
 OpRows activationOps() {
   return {
       {"relu", importRelu},
-      {"sigmoid", op::Sigmoid},
+      {"sigmoid special_expit", op::Sigmoid},
       {"silu", op::Silu},
       {"hardswish", op::HardSwish},
       {"relu6", importRelu6},
@@ -117,9 +150,14 @@ OpRows activationOps() {
       {"hardshrink", importHardShrink},
       {"softshrink", importSoftShrink},
       {"glu", importGlu},
-      {"softmax", importSoftmax<false>},
-      {"log_softmax", importSoftmax<true>},
-      {"dropout dropout_ feature_dropout feature_dropout_ alpha_dropout", importDropout, "Not in training mode."},
+      {"softmax _softmax", importSoftmax<false>},
+      {"log_softmax _log_softmax", importSoftmax<true>},
+      {"dropout dropout_ feature_dropout feature_dropout_ alpha_dropout feature_alpha_dropout", importDropout,
+       "Not in training mode."},
+      {"native_dropout", importNativeDropout, "Not in training mode."},
+      {"_safe_softmax", importSafeSoftmax},
+      {"rrelu", importRandomRelu, "Not in training mode."},
+      {"rrelu_with_noise_functional", importNoisyRelu, "Not in training mode."},
   };
 }
 

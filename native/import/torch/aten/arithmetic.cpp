@@ -4,6 +4,7 @@
 
 #include "import/torch/aten/table.hpp"
 #include "ops/builders/arithmetic.hpp"
+#include "ops/builders/scans.hpp"
 #include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
@@ -143,10 +144,11 @@ Value* bounded(AtenCall& call, Builder& build, const Object& low, const Object& 
 
 Value* importClamp(AtenCall& call, Builder& build) { return bounded(call, build, call.at(1), call.at(2)); }
 
-Value* importWhere(AtenCall& call, Builder& build) {
-  if (call.size() == 1) AtenCall::refuse("where with a condition alone");
+Object importWhere(AtenCall& call, Builder& build) {
+  if (call.size() == 1) return call.apply("nonzero_numpy", {call.at(0)});
   const Values x = promotedOperands(call, {1, 2});
-  return build.select(call.mask(0), x[0], x[1]);
+  Value* y = build.select(call.mask(0), x[0], x[1]);
+  return call.peek(0).isNumber() ? Object::ofNumber(y) : call.result(y);
 }
 
 Value* importMaskedFill(AtenCall& call, Builder& build) {
@@ -166,17 +168,78 @@ Value* importLerp(AtenCall& call, Builder& build) {
 
 Value* importSign(AtenCall& call, Builder& build) { return build.unary(op::Sign, asNumber(build, call.tensor(0))); }
 
+Value* importRound(AtenCall& call, Builder& build) {
+  const Object decimals = call.keyword("decimals");
+  if (decimals.integer == 0 || !isFloat(call.tensor(0)->type.element)) return importRounding<op::Round>(call, build);
+  const double factor = std::pow(10.0, decimals.real);
+  return build.div(build.unary(op::Round, build.mul(call.tensor(0), factor)), factor);
+}
+
+template <const OpDef& op>
+Value* importShift(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  return compose::shift<op>(build, x[0], x[1]);
+}
+
+Value* importAngleUnit(AtenCall& call, Builder& build) {
+  return build.mul(call.floats(0), call.name == "deg2rad" ? std::numbers::pi / 180 : 180 / std::numbers::pi);
+}
+
+Value* importLogit(AtenCall& call, Builder& build) {
+  Value* x = call.has(1) ? build.clamp(call.floats(0), call.real(1), 1 - call.real(1)) : call.floats(0);
+  return build.unary(op::Log, build.div(x, build.sub(1, x)));
+}
+
+Value* hypotenuse(Builder& build, Value* a, Value* b) {
+  Value* square = build.mul(a, a);
+  return build.unary(op::Sqrt, build.add(square, build.mul(b, b)));
+}
+
+Value* timesLog(Builder& build, Value* a, Value* b) {
+  return build.mul(a, build.unary(op::Log, build.select(build.notEqual(a, 0), b, 1)));
+}
+
+Value* sinc(Builder& build, Value* x) {
+  Value* isAway = build.notEqual(x, 0);
+  Value* angle = build.mul(build.select(isAway, x, 1), std::numbers::pi);
+  return build.select(isAway, build.div(build.unary(op::Sin, angle), angle), 1);
+}
+
+Value* importHeaviside(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  Value* step = build.cast(build.greater(x[0], 0), x[0]->type.element);
+  return build.select(build.notEqual(x[0], 0), step, x[1]);
+}
+
+// They prefer a number to NaN.
+Value* importNumberExtreme(AtenCall& call, Builder& build) {
+  const Values x = promotedOperands(call, {0, 1});
+  Value* a = build.select(compose::isNan(build, x[0]), x[1], x[0]);
+  return build.binary(call.name == "fmax" ? op::Max : op::Min, a,
+                      build.select(compose::isNan(build, x[1]), x[0], x[1]));
+}
+
+Value* importIsClose(AtenCall& call, Builder& build) {
+  if (call.flag(4)) AtenCall::refuse("equal_nan");
+  Value* gap = build.unary(op::Abs, build.sub(call.floats(0), call.floats(1)));
+  Value* room = build.add(build.mul(build.unary(op::Abs, call.floats(1)), call.real(2, 1e-5F)), call.real(3, 1e-8F));
+  Value* isNear = build.binary(op::And, build.lessOrEqual(gap, room), compose::isFinite(build, gap));
+  return build.binary(op::Or, isNear, build.equal(call.floats(0), call.floats(1)));
+}
+
+Value* importAddRelu(AtenCall& call, Builder& build) { return build.unary(op::Relu, importAdd(call, build)); }
+
 }  // namespace
 
 OpRows arithmeticOps() {
   return {
-      {"abs", importUnary<op::Abs>},
-      {"neg", importUnary<op::Neg>},
+      {"abs absolute", importUnary<op::Abs>},
+      {"neg negative _neg_view", importUnary<op::Neg>},
       {"sign sgn", importSign},
       {"floor", importRounding<op::Floor>},
       {"ceil", importRounding<op::Ceil>},
-      {"round", importRounding<op::Round>},
-      {"trunc", importTrunc},
+      {"round", importRound},
+      {"trunc fix", importTrunc},
       {"frac", importFrac},
       {"square", importSquare},
       {"sqrt", op::Sqrt},
@@ -184,7 +247,7 @@ OpRows arithmeticOps() {
       {"reciprocal", op::Reciprocal},
       {"exp", op::Exp},
       {"exp2", importExp2},
-      {"expm1", compose::expm1},
+      {"expm1 special_expm1", compose::expm1},
       {"log", op::Log},
       {"log2", importLog2},
       {"log10", importLog10},
@@ -192,23 +255,23 @@ OpRows arithmeticOps() {
       {"sin", op::Sin},
       {"cos", op::Cos},
       {"tan", op::Tan},
-      {"asin", op::Asin},
-      {"acos", op::Acos},
-      {"atan", op::Atan},
+      {"asin arcsin", op::Asin},
+      {"acos arccos", op::Acos},
+      {"atan arctan", op::Atan},
       {"sinh", op::Sinh},
       {"cosh", op::Cosh},
       {"tanh", op::Tanh},
       {"asinh", op::Asinh},
       {"acosh", op::Acosh},
       {"atanh", op::Atanh},
-      {"erf", op::Erf},
+      {"erf special_erf", op::Erf},
       {"erfc", compose::erfc},
       {"isnan", compose::isNan},
       {"isinf", compose::isInf},
       {"isfinite", compose::isFinite},
       {"nan_to_num", importNanToNum},
       {"add", importAdd},
-      {"sub", importSub<0>},
+      {"sub subtract", importSub<0>},
       {"rsub", importSub<1>},
       {"mul multiply", importBinary<op::Mul, op::And>},
       {"div divide", importDiv},
@@ -217,16 +280,16 @@ OpRows arithmeticOps() {
       {"remainder", importBinary<op::FloorMod, op::FloorMod>},
       {"fmod", importBinary<op::Mod, op::Mod>},
       {"pow", importPow},
-      {"atan2", op::Atan2},
+      {"atan2 arctan2", op::Atan2},
       {"minimum clamp_max", importBinary<op::Min, op::And>},
       {"maximum clamp_min", importBinary<op::Max, op::Or>},
       {"clamp clip", importClamp},
       {"eq", importComparison<op::Equal>},
-      {"ne", importComparison<op::NotEqual>},
-      {"gt", importComparison<op::Greater>},
-      {"ge", importComparison<op::GreaterOrEqual>},
-      {"lt", importComparison<op::Greater, 1>},
-      {"le", importComparison<op::GreaterOrEqual, 1>},
+      {"ne not_equal", importComparison<op::NotEqual>},
+      {"gt greater", importComparison<op::Greater>},
+      {"ge greater_equal", importComparison<op::GreaterOrEqual>},
+      {"lt less", importComparison<op::Greater, 1>},
+      {"le less_equal", importComparison<op::GreaterOrEqual, 1>},
       {"logical_and", importLogical<op::And>},
       {"logical_or", importLogical<op::Or>},
       {"logical_xor", importLogical<op::Xor>},
@@ -240,6 +303,18 @@ OpRows arithmeticOps() {
       {"addcmul", importAddCombined<op::Mul>},
       {"addcdiv", importAddCombined<op::Div>},
       {"lerp", importLerp},
+      {"__lshift__ bitwise_left_shift", importShift<op::ShiftLeft>},
+      {"__rshift__ bitwise_right_shift", importShift<op::ShiftRight>},
+      {"deg2rad rad2deg", importAngleUnit},
+      {"logit", importLogit},
+      {"logaddexp", compose::logAddExp},
+      {"hypot", hypotenuse},
+      {"xlogy", timesLog},
+      {"sinc", sinc},
+      {"heaviside", importHeaviside},
+      {"fmax fmin", importNumberExtreme},
+      {"isclose", importIsClose},
+      {"_add_relu", importAddRelu},
   };
 }
 

@@ -80,6 +80,17 @@ Value* importEncoderLayer(AtenCall& call, Builder& build) {
   return normsFirst ? x : norm(x, 12);
 }
 
+// (query, key, value, dropout, causal), with the mask and the scale named.
+Object importFlashAttention(AtenCall& call, Builder& /*build*/) {
+  const Objects given = call.leading(5);
+  const bool isGrouped = conflict(call.tensor(0)->type.dim(1), call.tensor(1)->type.dim(1));
+  return call.firstOf(
+      call.apply(
+          "scaled_dot_product_attention", {given[0], given[1], given[2], call.keyword("attn_mask"), given[3], given[4]},
+          {Object::ofText("scale"), call.keyword("scale"), Object::ofText("enable_gqa"), Object::ofBool(isGrouped)}),
+      2);
+}
+
 }  // namespace
 
 OpRows attentionOps() {
@@ -87,6 +98,7 @@ OpRows attentionOps() {
       {"scaled_dot_product_attention", importAttention},
       {"_native_multi_head_attention", importMultiHeadAttention},
       {"_transformer_encoder_layer_fwd", importEncoderLayer},
+      {"_scaled_dot_product_flash_attention_for_cpu", importFlashAttention},
   };
 }
 

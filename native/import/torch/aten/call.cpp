@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "import/torch/aten/table.hpp"
+#include "ops/builders/complex.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
 
@@ -34,7 +36,8 @@ AtenCall::AtenCall(Tensors& all, Arguments arguments, int64_t archiveVersion)
       version(archiveVersion),
       arguments_(std::move(arguments)),
       isRead_(arguments_.positional.size() + arguments_.keywords.size()) {
-  for (const Object& argument : arguments_.positional) {
+  for (Object& argument : arguments_.positional) {
+    argument = Tensors::current(argument);
     heap.spend(argument.isSequence() ? argument.cell->items.size() / 64 : 0);
     if (isScattered(argument) || (argument.isSequence() && std::ranges::any_of(argument.cell->items, isScattered))) {
       operandsAreContiguous_ = false;
@@ -72,6 +75,47 @@ void AtenCall::checkAllRead() const {
     if (isRead_[size() + index] || keywords[index].is(Kind::None) || std::ranges::count(kPlacement, name) > 0) continue;
     refuse(cat("the argument '", name, "'"));
   }
+}
+
+Object AtenCall::apply(std::string_view op, Objects positional, Objects keywords) {
+  AtenCall inner(tensors, {std::move(positional), std::move(keywords)}, version);
+  return applyAten(op, inner);
+}
+
+Objects AtenCall::leading(size_t count) {
+  Objects first;
+  for (size_t index = 0; index < count; ++index) first.push_back(at(index));
+  return first;
+}
+
+Object AtenCall::listOf(const Ints& numbers) {
+  Objects items;
+  for (const int64_t number : numbers) items.push_back(Object::ofInt(number));
+  return heap.make(Kind::List, std::move(items));
+}
+
+Value* AtenCall::pairs(size_t index) {
+  if (peek(index).is(Kind::Complex)) return tensors.read(at(index).viewedAs(Kind::Tensor));
+  return compose::complex::ofReal(tensors.build, floats(index));
+}
+
+Value* AtenCall::batch(int64_t axes) {
+  Value* x = tensor(0);
+  addedBatch_ = x->type.rank() == axes + 1;
+  tensors.addedBatchAxis |= addedBatch_;
+  require(addedBatch_ || x->type.rank() == axes + 2, "a batch with ", axes, " spatial axes is needed, not ",
+          describe(x->type));
+  return addedBatch_ ? tensors.build.unsqueeze(x, {0}) : x;
+}
+
+Object AtenCall::result(Value* value) {
+  return tensors.fresh(addedBatch_ ? tensors.build.squeeze(value, {0}) : value, operandsAreContiguous_);
+}
+
+Object AtenCall::firstOf(const Object& first, size_t count) {
+  Objects items(count, Object::lost("a result that only serves training is used, which is not supported"));
+  items[0] = first;
+  return heap.make(Kind::Tuple, std::move(items));
 }
 
 Value* AtenCall::demand(Value* x, Element wanted) {
@@ -144,7 +188,7 @@ Element AtenCall::elementOf(const Object& dtype, Element fallback) {
   if (dtype.is(Kind::None)) return fallback;
   if (!dtype.is(Kind::Int)) failKind(dtype, "a dtype");
   const auto found = std::ranges::find(kDtypes, dtype.integer, &std::pair<int64_t, Element>::first);
-  if (found == kDtypes.end()) fail(Code::UnsupportedType, "complex, quantised and 8-bit float types are not supported");
+  if (found == kDtypes.end()) fail(Code::UnsupportedType, "the dtype is not supported here");
   return found->second;
 }
 
@@ -187,6 +231,12 @@ Values promotedOperands(AtenCall& call, std::initializer_list<size_t> indexes) {
   Values values;
   for (const Object& operand : operands) values.push_back(call.tensors.build.cast(call.tensors.read(operand), element));
   return values;
+}
+
+Ints inverted(const Ints& perm) {
+  Ints inverse(perm.size());
+  for (size_t i = 0; i < perm.size(); ++i) inverse[perm[i]] = static_cast<int64_t>(i);
+  return inverse;
 }
 
 }  // namespace tomnn::torch

@@ -24,6 +24,7 @@ class AtenCall {
  public:
   AtenCall(Tensors& all, Arguments arguments, int64_t archiveVersion);
 
+  const Arguments& arguments() const { return arguments_; }
   size_t size() const { return arguments_.positional.size(); }
   // Without counting as a read. None past the end.
   Object peek(size_t index) const { return index < size() ? arguments_.positional[index] : Object::none(); }
@@ -36,6 +37,12 @@ class AtenCall {
   void checkAllRead() const;
   [[noreturn]] static void refuse(std::string_view what);
 
+  // Another op, on other arguments.
+  Object apply(std::string_view op, Objects positional, Objects keywords = {});
+  // The first `count` arguments, with None for those that are left out.
+  Objects leading(size_t count);
+  Object listOf(const Ints& numbers);
+
   // A number gives a scalar.
   Value* tensor(size_t index) { return tensors.read(at(index)); }
   Value* optionalTensor(size_t index) { return has(index) ? tensor(index) : nullptr; }
@@ -47,6 +54,10 @@ class AtenCall {
   // Casts integers; floats throw WrongElement.
   Value* demand(Value* x, Element wanted);
   Values tensorList(size_t index);
+  // The two parts along a last axis, of a complex tensor or a real one.
+  Value* pairs(size_t index);
+  // The first argument as a batch with that many spatial axes. An axis that this adds is taken off the results again.
+  Value* batch(int64_t axes);
 
   // These must be known at conversion time. Without a fallback, the argument is required.
   int64_t integer(size_t index, std::optional<int64_t> fallback = {});
@@ -68,23 +79,33 @@ class AtenCall {
   Element dtype(Element fallback) { return elementOf(keyword("dtype"), fallback); }
   static Element elementOf(const Object& dtype, Element fallback);
   static int64_t dtypeOf(Element element);
+  static bool isComplexType(const Object& dtype) {
+    return dtype.is(Kind::Int) && dtype.integer >= 8 && dtype.integer <= 10;
+  }
 
   // A new tensor. PyTorch lays it out like its operands.
-  Object result(Value* value) { return tensors.fresh(value, operandsAreContiguous_); }
+  Object result(Value* value);
+  Object complex(Value* pairs) { return tensors.fresh(pairs, false).viewedAs(Kind::Complex); }
+  // For an op whose other results serve training alone.
+  Object firstOf(const Object& first, size_t count);
   Object tuple(const Values& values);
 
   Tensors& tensors;
   Heap& heap;
   const int64_t version;
+  std::string_view name;  // Of the row, for a function that serves several.
+  bool isInPlace = false;
 
  private:
   Arguments arguments_;
   std::vector<bool> isRead_;  // The positional arguments, then the keywords' items.
   bool operandsAreContiguous_ = true;
+  bool addedBatch_ = false;
 };
 
 // Counts from the front if x's rank is known.
 int64_t axisOf(const Value* x, int64_t axis);
+Ints inverted(const Ints& perm);
 // The element type that PyTorch's promotion gives.
 Element promoted(AtenCall& call, const Objects& operands);
 // The arguments at these places, cast to that type.

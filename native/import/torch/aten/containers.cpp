@@ -170,7 +170,17 @@ Object importContains(AtenCall& call, Builder& build) {
 }
 
 Object importList(AtenCall& call, Builder& /*build*/) { return joinLists(call, {call.at(0)}); }
-Object importDict(AtenCall& call, Builder& /*build*/) { return call.heap.make(Kind::Dict, {}); }
+// Empty, or from another dict or a list of pairs.
+Object importDict(AtenCall& call, Builder& /*build*/) {
+  if (call.peek(0).is(Kind::Dict)) return call.heap.make(Kind::Dict, itemsOf(call.at(0)));
+  const Object dict = call.heap.make(Kind::Dict, {});
+  for (const Object& pair : call.has(0) ? itemsOf(call.at(0)) : Objects{}) {
+    require(itemsOf(pair).size() == 2, "a dict is made of pairs");
+    call.heap.spend(1 + dict.cell->items.size() / 8);
+    call.apply("_set_item", {dict, pair.cell->items[0], pair.cell->items[1]});
+  }
+  return dict;
+}
 
 // With `first` and `count` picking the keys, the values or both.
 template <size_t first, size_t count>

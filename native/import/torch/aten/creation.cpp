@@ -116,7 +116,7 @@ Object importTo(AtenCall& call, Builder& build) {
   }
   call.ignoreFrom(next);
   const bool copies = call.keyword("copy").integer != 0;
-  return converted(call, build, to, copies || call.flag(next + 1));
+  return converted(call, build, to, copies || call.flag(next + 1) || call.name == "_to_copy");
 }
 
 Object importTypeAs(AtenCall& call, Builder& build) {
@@ -124,9 +124,47 @@ Object importTypeAs(AtenCall& call, Builder& build) {
 }
 
 Value* importOneHot(AtenCall& call, Builder& build) {
-  const Operand classes = call.operand(1, -1);
-  if (classes.value == nullptr && classes.integer < 0) AtenCall::refuse("one_hot without num_classes");
+  Operand classes = call.operand(1, -1);
+  if (classes.value == nullptr && classes.integer < 0)
+    classes = build.add(build.reduce(op::ReduceMax, build.reshape(call.indexes(0), {-1}), {0}, false), 1);
   return build.cast(build.equal(build.unsqueeze(call.indexes(0), {-1}), build.iota(classes)), Element::I64);
+}
+
+Value* importEmptyStrided(AtenCall& call, Builder& build) {
+  call.ignore(1);
+  return importFilled<0>(call, build);
+}
+
+Value* uniformIn(Builder& build, Value* shape, float low, float high) {
+  return build.apply(op::RandomUniform, {shape}, {{attr::low, low}, {attr::high, high}});
+}
+
+Value* importRandomFill(AtenCall& call, Builder& build) {
+  Value* shape = build.shapeOf(call.tensor(0));
+  if (call.name == "uniform") return uniformIn(build, shape, call.real(1, 0), call.real(2, 1));
+  if (call.peek(1).is(Kind::Tensor)) AtenCall::refuse("a tensor of deviations");
+  // `normal_` fills its operand, and `normal` takes that for the means.
+  if (call.name == "normal" && !call.isInPlace) AtenCall::refuse("a tensor of means");
+  return build.apply(op::RandomNormal, {shape}, {{attr::mean, call.real(1, 0)}, {attr::scale, call.real(2, 1)}});
+}
+
+Value* importRandomOrder(AtenCall& call, Builder& build) {
+  Value* count = build.scalar(Element::I64, call.operand(0));
+  return build.cast(build.topK(uniformIn(build, build.list({count}), 0, 1), count, 0, true)[1],
+                    call.dtype(Element::I64));
+}
+
+Value* importLogSpace(AtenCall& call, Builder& build) {
+  if (!isFloat(call.dtype(Element::F32))) AtenCall::refuse("an integer dtype");
+  return build.binary(op::Pow, call.real(3, 10), importLinspace(call, build));
+}
+
+// (rows, columns, offset)
+Value* importTriangleIndexes(AtenCall& call, Builder& build) {
+  Value* ones = build.fill({call.operand(0), call.operand(1)}, Element::I32, 1);
+  Value* places =
+      build.unary(op::NonZero, compose::triangle(build, ones, call.operand(2), call.name == "triu_indices"));
+  return build.cast(build.transpose(places, {1, 0}), call.dtype(Element::I64));
 }
 
 }  // namespace
@@ -153,9 +191,14 @@ OpRows creationOps() {
       {"_shape_as_tensor", importShapeAsTensor},
       {"clone", importClone},
       {"detach detach_ alias cpu lift_fresh prim::data resolve_conj resolve_neg", importSame},
-      {"to", importTo, "Every floating-point type is float32."},
+      {"to _to_copy", importTo, "Every floating-point type is float32."},
       {"type_as", importTypeAs},
-      {"one_hot", importOneHot, "Needs `num_classes`."},
+      {"one_hot", importOneHot},
+      {"empty_strided empty_permuted", importEmptyStrided},
+      {"uniform normal normal_functional", importRandomFill, "The numbers differ from PyTorch's."},
+      {"randperm", importRandomOrder, "The numbers differ from PyTorch's."},
+      {"logspace", importLogSpace},
+      {"tril_indices triu_indices", importTriangleIndexes},
   };
 }
 

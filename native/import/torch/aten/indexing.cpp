@@ -59,12 +59,6 @@ struct Selection {
   }
 };
 
-Ints inverted(const Ints& perm) {
-  Ints inverse(perm.size());
-  for (size_t i = 0; i < perm.size(); ++i) inverse[perm[i]] = static_cast<int64_t>(i);
-  return inverse;
-}
-
 Value* importIndex(AtenCall& call, Builder& build) {
   const Selection selection(call, build);
   Value* x = call.tensor(0);
@@ -80,7 +74,7 @@ Value* importIndexPut(AtenCall& call, Builder& build) {
   Value* values = build.cast(call.tensor(2), x->type.element);
   const bool adds = call.flag(3);
   const Objects& items = itemsOf(call.at(1));
-  if (items.size() == 1 && !adds && values->type.count() == 1) {
+  if (items.size() == 1 && !items[0].is(Kind::None) && !adds && values->type.count() == 1) {
     if (Value* mask = call.tensors.read(items[0]); mask->type.element == Element::Bool) {
       mask = build.unsqueeze(mask, compose::axisRange(mask->type.rank(), x->type.rank()));
       return build.select(mask, compose::toScalar(build, values), x);
@@ -115,19 +109,6 @@ Value* importGather(AtenCall& call, Builder& build) {
   call.keyword("sparse_grad");
   return build.apply(op::GatherElements, {call.tensor(0), call.indexes(2)},
                      {{attr::axis, call.integer(1)}, {attr::nonNegative, true}});
-}
-
-template <bool adds>
-Value* importScatter(AtenCall& call, Builder& build) {
-  Value* x = call.tensor(0);
-  Value* indexes = call.indexes(2);
-  Value* updates = build.cast(call.tensor(3), x->type.element);
-  if (updates->type.rank() == 0) updates = build.expand(updates, {build.shapeOf(indexes)});
-  for (int64_t axis = 0; axis < indexes->type.rank(); ++axis) {
-    if (updates->type.dim(axis) != indexes->type.dim(axis))
-      updates = build.slice(updates, axis, 0, build.dim(indexes, axis));
-  }
-  return build.scatter(x, indexes, updates, call.integer(1), adds ? "add" : "none");
 }
 
 // x with whole slices along an axis replaced, or added to: (x, axis, indexes, source or number).
@@ -184,25 +165,59 @@ Value* importMaskedSelect(AtenCall& call, Builder& build) {
   return build.apply(op::GatherND, {x, places}, {{attr::nonNegative, true}});
 }
 
+Object importPlaces(AtenCall& call, Builder& build) {
+  Value* places = build.unary(op::NonZero, call.tensor(0));
+  Objects columns;
+  for (int64_t axis = 0; axis < call.tensor(0)->type.rank(); ++axis)
+    columns.push_back(call.result(build.gather(places, axis, 1)));
+  return call.heap.make(Kind::List, std::move(columns));
+}
+
+// Along an axis, x and the indexes broadcast on the others. Without one, both are flat.
+Value* importTake(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  Value* indexes = call.indexes(1);
+  if (!call.has(2)) {
+    if (call.name != "take") indexes = build.reshape(indexes, {-1});
+    return build.apply(op::Gather, {build.reshape(x, {-1}), indexes}, {{attr::axis, 0}});
+  }
+  const int64_t axis = axisOf(x, call.integer(2));
+  const auto spread = [&](Value* own, Value* other) {
+    return build.expand(own, {build.shapeOf(other, 0, axis), 1, build.shapeOf(other, axis + 1, other->type.rank())});
+  };
+  return build.apply(op::GatherElements, {spread(x, indexes), spread(indexes, x)}, {{attr::axis, axis}});
+}
+
+// (x, part, the view's arguments): a copy of x, whose view of that kind holds the part.
+Object importViewScatter(AtenCall& call, Builder& /*build*/) {
+  Objects arguments = call.leading(call.size());
+  require(arguments.size() >= 2, "the source is missing");
+  const Object copy = arguments[0] = call.apply("clone", {arguments[0]});
+  arguments.erase(arguments.begin() + 1);
+  call.apply("copy_", {call.apply(call.name.substr(0, call.name.rfind('_')), arguments), call.at(1)});
+  return copy;
+}
+
 }  // namespace
 
 OpRows indexingOps() {
   return {
-      {"index", importIndex},
-      {"index_put", importIndexPut},
+      {"index _unsafe_index", importIndex},
+      {"index_put _unsafe_index_put", importIndexPut},
       {"embedding", importEmbedding},
       {"index_select", importIndexSelect},
       {"gather", importGather},
-      {"scatter", importScatter<false>},
-      {"scatter_add", importScatter<true>},
       {"index_add", importIndexWrite<true>},
       {"index_copy index_fill", importIndexWrite<false>},
       {"masked_scatter", importMaskedScatter},
       {"bucketize", importSearch<0>},
       {"searchsorted", importSearch<1>},
       {"torchvision::nms", importSuppression, "Needs the Module API."},
-      {"nonzero", importNonZero},
+      {"nonzero argwhere", importNonZero},
       {"masked_select", importMaskedSelect},
+      {"nonzero_numpy", importPlaces},
+      {"take take_along_dim", importTake},
+      {"slice_scatter select_scatter diagonal_scatter", importViewScatter},
   };
 }
 

@@ -154,6 +154,16 @@ Object importExtremeNumber(AtenCall& call, Builder& build) {
   return Object::ofNumber(best);
 }
 
+// Only a tensor that is known to be contiguous has known strides.
+Object importLayoutFact(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  const Cell* cell = call.peek(0).cell;
+  if (cell == nullptr || !cell->isContiguous || (call.name == "sym_storage_offset" && cell->parent != nullptr))
+    AtenCall::refuse("asking how a tensor that may be a strided view is stored");
+  if (call.name == "sym_storage_offset") return Object::ofInt(0);
+  return Object::ofNumber(compose::countOf(build, x, axisOf(x, call.integer(1)) + 1, x->type.rank()));
+}
+
 }  // namespace
 
 Object applyToNumbers(std::string_view name, AtenCall& call) {
@@ -171,7 +181,7 @@ Object applyToNumbers(std::string_view name, AtenCall& call) {
 
 OpRows languageOps() {
   return {
-      {"item ScalarImplicit", importNumber},
+      {"item ScalarImplicit _local_scalar_dense", importNumber},
       {"Int IntImplicit", importNumberAs<Element::I64>},
       {"Float FloatImplicit", importNumberAs<Element::F32>},
       {"Bool is_nonzero", importNumberAs<Element::Bool>},
@@ -190,12 +200,13 @@ OpRows languageOps() {
       {"prim::dtype", importDtype},
       {"is_floating_point", importIsFloat},
       {"dim", importDim},
-      {"size prim::shape", importSize},
-      {"numel", importNumel},
+      {"size sym_size prim::shape", importSize},
+      {"numel sym_numel", importNumel},
       {"__range_length", importRangeLength},
       {"__derive_index", importDeriveIndex},
       {"prim::min", importExtremeNumber<op::Min>},
       {"prim::max", importExtremeNumber<op::Max>},
+      {"sym_stride sym_storage_offset", importLayoutFact, "Of a contiguous tensor."},
   };
 }
 

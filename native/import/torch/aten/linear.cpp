@@ -53,10 +53,11 @@ struct ConvolutionForm {
 };
 
 Value* convolve(AtenCall& call, Builder& build, const ConvolutionForm& form) {
-  Value* x = call.tensor(0);
+  call.tensor(0);
   Value* weight = call.tensor(1);
   const int64_t axes = weight->type.rank() - 2;
   require(axes > 0, "the weight has no spatial axis");
+  Value* x = call.tensor(0)->type.hasRank() ? call.batch(axes) : call.tensor(0);
   Window window{call.perAxis(3, axes, {1}), call.perAxis(form.dilations, axes, {1})};
   if (call.peek(4).is(Kind::Text)) {
     for (const int64_t divisor : {0, 1}) {
@@ -100,7 +101,6 @@ Value* linear(Builder& build, Value* x, Value* weight, Value* bias) {
 }
 
 OpRows linearOps() {
-  constexpr std::string_view kBatched = "Needs a batch axis.";
   return {
       {"linear", importLinear},
       {"matmul mv", importProduct<0>},
@@ -108,12 +108,13 @@ OpRows linearOps() {
       {"mm", importProduct<2>},
       {"bmm", importProduct<3>},
       {"addmm", importAddProduct<2>},
+      {"addmv", importAddProduct<0>},
       {"baddbmm", importAddProduct<3>},
       {"outer", importOuter},
       {"einsum", importEinsum},
-      {"conv1d conv2d conv3d _convolution_mode", importConv, kBatched},
-      {"conv_transpose1d conv_transpose2d conv_transpose3d", importConvTranspose, kBatched},
-      {"_convolution convolution", importConvolution, kBatched},
+      {"conv1d conv2d conv3d _convolution_mode", importConv},
+      {"conv_transpose1d conv_transpose2d conv_transpose3d", importConvTranspose},
+      {"_convolution convolution", importConvolution},
   };
 }
 

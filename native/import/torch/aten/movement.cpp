@@ -4,6 +4,7 @@
 #include "import/torch/aten/table.hpp"
 #include "ops/builders/indexing.hpp"
 #include "ops/builders/movement.hpp"
+#include "ops/builders/scans.hpp"
 
 namespace tomnn::torch {
 namespace {
@@ -71,11 +72,15 @@ Value* importRepeat(AtenCall& call, Builder& build) {
 }
 
 Value* importRepeatInterleave(AtenCall& call, Builder& build) {
-  if (!call.has(1) || call.tensor(1)->type.count() != 1) AtenCall::refuse("a count for each element");
   call.keyword("output_size");
+  if (!call.has(1)) return compose::repeatedPositions(build, call.indexes(0));
   Value* x = call.has(2) ? call.tensor(0) : build.reshape(call.tensor(0), {-1});
   const int64_t rank = x->type.rank();
   const int64_t axis = checkedAxis(call.integer(2, 0), rank);
+  if (call.tensor(1)->type.count() != 1) {
+    Value* counts = build.expand(call.indexes(1), {build.dim(x, axis)});
+    return build.gather(x, compose::repeatedPositions(build, counts), axis);
+  }
   Operands repeats(static_cast<size_t>(rank + 1), 1);
   repeats[axis + 1] = call.operand(1);
   Value* size = build.mul(build.dim(x, axis), call.operand(1));
@@ -101,13 +106,17 @@ Value* importRoll(AtenCall& call, Builder& build) {
 
 // (x, order, axis, what to prepend, what to append)
 Value* importDiff(AtenCall& call, Builder& build) {
-  if (call.integer(1, 1) != 1) AtenCall::refuse("an order other than 1");
+  const int64_t order = call.integer(1, 1);
   const int64_t axis = call.integer(2, -1);
   Values parts{call.optionalTensor(3), call.tensor(0), call.optionalTensor(4)};
   std::erase(parts, nullptr);
-  Value* x = build.concat(parts, axis);
-  return build.binary(x->type.element == Element::Bool ? op::Xor : op::Sub, build.slice(x, axis, 1, kEnd),
-                      build.slice(x, axis, 0, -1));
+  Value* x = order > 0 ? build.concat(parts, axis) : call.tensor(0);
+  for (int64_t i = 0; i < order; ++i) {
+    call.heap.spend(64);
+    Value* later = build.slice(x, axis, 1, kEnd);
+    x = build.binary(x->type.element == Element::Bool ? op::Xor : op::Sub, later, build.slice(x, axis, 0, -1));
+  }
+  return x;
 }
 
 template <bool upper>
@@ -116,11 +125,13 @@ Value* importTriangle(AtenCall& call, Builder& build) {
 }
 
 Value* importPixelShuffle(AtenCall& call, Builder& build) {
-  return compose::depthToSpace(build, call.tensor(0), call.integer(1), false);
-}
-
-Value* importPixelUnshuffle(AtenCall& call, Builder& build) {
-  return compose::spaceToDepth(build, call.tensor(0), call.integer(1), false);
+  const auto shuffle = call.name == "pixel_shuffle" ? compose::depthToSpace : compose::spaceToDepth;
+  Value* x = call.tensor(0);
+  const int64_t rank = x->type.rank();
+  if (rank <= 4) return shuffle(build, call.batch(2), call.integer(1), false);
+  call.tensors.addedBatchAxis = true;  // A search for ranks prefers images.
+  Value* y = shuffle(build, build.reshape(x, {-1, build.shapeOf(x, rank - 3, rank)}), call.integer(1), false);
+  return build.reshape(y, {build.shapeOf(x, 0, rank - 3), build.shapeOf(y, 1, 4)});
 }
 
 Value* importChannelShuffle(AtenCall& call, Builder& build) {
@@ -148,6 +159,33 @@ Object importMeshGrid(AtenCall& call, Builder& build) {
   return call.heap.make(Kind::List, std::move(grids));
 }
 
+Object importNamedStack(AtenCall& call, Builder& /*build*/) {
+  const char kind = call.name[0];
+  Objects parts = itemsOf(call.at(0));
+  require(!parts.empty(), "there is nothing to join");
+  for (Object& part : parts) {
+    part = call.apply(kind == 'v' ? "atleast_2d" : kind == 'd' ? "atleast_3d" : "atleast_1d", {part});
+    if (kind == 'c' && call.tensors.read(part)->type.rank() == 1)
+      part = call.apply("unsqueeze", {part, Object::ofInt(1)});
+  }
+  const int64_t axis = kind == 'd' ? 2 : kind == 'v' || call.tensors.read(parts[0])->type.rank() == 1 ? 0 : 1;
+  return call.apply("cat", {call.heap.make(Kind::List, parts), Object::ofInt(axis)});
+}
+
+Value* importNamedFlip(AtenCall& call, Builder& build) {
+  return build.reverse(call.tensor(0), call.name == "fliplr" ? 1 : 0);
+}
+
+Value* importQuarterTurns(AtenCall& call, Builder& build) {
+  Value* x = call.tensor(0);
+  const Ints axes = call.perAxis(2, 2, {0, 1});
+  const int64_t turns = call.integer(1, 1) & 3;
+  if (turns % 2 == 0) return turns == 0 ? x : compose::reverse(build, x, axes);
+  Ints perm = compose::axisRange(0, x->type.rank());
+  std::swap(perm[axisOf(x, axes[0])], perm[axisOf(x, axes[1])]);
+  return build.transpose(build.reverse(x, axes[turns == 1 ? 1 : 0]), perm);
+}
+
 }  // namespace
 
 OpRows movementOps() {
@@ -159,16 +197,18 @@ OpRows movementOps() {
       {"reflection_pad1d reflection_pad2d reflection_pad3d", importReflectionPad},
       {"replication_pad1d replication_pad2d replication_pad3d", importReplicationPad},
       {"repeat tile", importRepeat},
-      {"repeat_interleave", importRepeatInterleave, "One count for all elements."},
+      {"repeat_interleave", importRepeatInterleave},
       {"flip", importFlip},
       {"roll", importRoll},
-      {"diff", importDiff, "Of the first order."},
+      {"diff", importDiff},
       {"triu", importTriangle<true>},
       {"tril", importTriangle<false>},
-      {"pixel_shuffle", importPixelShuffle},
-      {"pixel_unshuffle", importPixelUnshuffle},
+      {"pixel_shuffle pixel_unshuffle", importPixelShuffle},
       {"channel_shuffle", importChannelShuffle},
       {"meshgrid", importMeshGrid},
+      {"hstack vstack dstack column_stack", importNamedStack},
+      {"fliplr flipud", importNamedFlip},
+      {"rot90", importQuarterTurns},
   };
 }
 

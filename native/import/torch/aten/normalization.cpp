@@ -28,7 +28,7 @@ Value* importChannelNorm(AtenCall& call, Builder& build) {
   }
   if (call.has(3)) {
     fail(Code::UnsupportedAttribute, "the model was saved in training mode, where the norm updates its statistics",
-         "Call model.eval() before tracing or scripting it.");
+         "Call model.eval() before saving it.");
   }
   require(rank > (perInstance ? 2 : 1), describe(x->type), " has too few axes");
   if (perInstance)
@@ -61,6 +61,29 @@ Value* importWeightNorm(AtenCall& call, Builder& build) {
   return build.mul(direction, build.div(call.tensor(1), vectorNorm(build, direction, 2, axes, true)));
 }
 
+// The statistics come after the bias or are left out, and so may the flag for using the input's.
+Object importNativeBatchNorm(AtenCall& call, Builder& /*build*/) {
+  Objects arguments = call.leading(call.size());
+  require(arguments.size() >= 6, "arguments are missing");
+  if (arguments.size() == 6) arguments.insert(arguments.begin() + 3, 2, Object::none());
+  if (arguments.size() == 7) arguments.insert(arguments.begin() + 5, Object::ofBool(false));
+  return call.firstOf(call.apply("batch_norm", arguments), call.name.ends_with("functional") ? 5 : 3);
+}
+
+Object importNativeLayerNorm(AtenCall& call, Builder& /*build*/) {
+  return call.firstOf(call.apply("layer_norm", call.leading(5)), 3);
+}
+
+// (x, weight, bias, three sizes, groups, epsilon)
+Object importNativeGroupNorm(AtenCall& call, Builder& /*build*/) {
+  const Objects given = call.leading(8);
+  return call.firstOf(call.apply("group_norm", {given[0], given[6], given[1], given[2], given[7]}), 3);
+}
+
+Object importNativeWeightNorm(AtenCall& call, Builder& build) {
+  return call.firstOf(call.result(importWeightNorm(call, build)), 2);
+}
+
 }  // namespace
 
 OpRows normalizationOps() {
@@ -71,6 +94,12 @@ OpRows normalizationOps() {
       {"rms_norm", importRmsNorm},
       {"group_norm", importGroupNorm},
       {"_weight_norm", importWeightNorm},
+      {"native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training "
+       "_native_batch_norm_legit_functional",
+       importNativeBatchNorm, "Not in training mode."},
+      {"native_layer_norm", importNativeLayerNorm},
+      {"native_group_norm", importNativeGroupNorm},
+      {"_weight_norm_interface", importNativeWeightNorm},
   };
 }
 

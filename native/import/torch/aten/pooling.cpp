@@ -4,16 +4,14 @@
 
 #include "import/torch/aten/table.hpp"
 #include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 #include "support/checked.hpp"
 
 namespace tomnn::torch {
 namespace {
 
-Value* batchOf(AtenCall& call, int64_t axes) {
-  Value* x = call.tensor(0);
-  require(x->type.rank() == axes + 2, "a batch with ", axes, " spatial axes is needed, not ", describe(x->type));
-  return x;
-}
+// From the op's name, such as "max_pool2d".
+int64_t axesOf(const AtenCall& call) { return call.name[call.name.find_first_of("123")] - '0'; }
 
 // (x, kernel, strides, padding)
 Pooling readPooling(AtenCall& call, int64_t axes) {
@@ -31,65 +29,89 @@ Pooling readMaxPooling(AtenCall& call, int64_t axes) {
   return pooling;
 }
 
-template <int64_t axes>
 Value* importMaxPool(AtenCall& call, Builder& build) {
-  return pool(build, op::MaxPool, batchOf(call, axes), readMaxPooling(call, axes));
+  return pool(build, op::MaxPool, call.batch(axesOf(call)), readMaxPooling(call, axesOf(call)));
 }
 
 // Where each channel's plane starts in a flattened batch of images. PyTorch's indexes count from there.
 Value* planeStarts(Builder& build, Value* x, Value* planeSize) {
   Value* starts = build.mul(build.iota(compose::countOf(build, x, 0, 2)), planeSize);
-  return build.reshape(starts, {build.shapeOf(x, 0, 2), 1, 1});
+  return placeAt(build, build.reshape(starts, {build.shapeOf(x, 0, 2)}), 0, x->type.rank());
 }
 
 Object importMaxPoolWithIndexes(AtenCall& call, Builder& build) {
-  Value* x = batchOf(call, 2);
-  const Pooling pooling = readMaxPooling(call, 2);
+  Value* x = call.batch(axesOf(call));
+  const Pooling pooling = readMaxPooling(call, axesOf(call));
   Value* values = pool(build, op::MaxPool, x, pooling);
   Value* flat = maxPoolIndexes(build, x, pooling, false, false);
-  return call.tuple({values, build.sub(flat, planeStarts(build, x, compose::countOf(build, x, 2, 4)))});
+  return call.tuple({values, build.sub(flat, planeStarts(build, x, compose::countOf(build, x, 2, x->type.rank())))});
 }
 
 Value* importMaxUnpool(AtenCall& call, Builder& build) {
-  Value* x = batchOf(call, 2);
-  const Operands sizes = call.sizes(2);
-  require(sizes.size() == 2, "there is not one size for each axis");
-  Value* starts = planeStarts(build, x, build.mul(build.scalar(Element::I64, sizes[0]), sizes[1]));
-  return maxUnpool(build, x, build.add(call.indexes(1), starts),
-                   build.list({build.shapeOf(x, 0, 2), sizes[0], sizes[1]}));
+  Value* x = call.batch(axesOf(call));
+  call.ignoreFrom(3);  // The strides and the padding are in the sizes.
+  Operands shape = call.sizes(2);
+  require(std::ssize(shape) == axesOf(call), "there is not one size for each axis");
+  Value* area = build.scalar(Element::I64, 1);
+  for (const Operand& size : shape) area = build.mul(area, size);
+  shape.insert(shape.begin(), build.shapeOf(x, 0, 2));
+  Value* places = build.add(planeStarts(build, x, area), call.indexes(1));
+  return maxUnpool(build, x, places, build.list(shape));
 }
 
-template <int64_t axes>
 Value* importAveragePool(AtenCall& call, Builder& build) {
-  Pooling pooling = readPooling(call, axes);
+  Value* x = call.batch(axesOf(call));
+  Pooling pooling = readPooling(call, axesOf(call));
   pooling.ceil = call.flag(4);
   pooling.countPads = call.flag(5, true);
-  return pool(build, op::AveragePool, batchOf(call, axes), pooling);
+  if (!call.has(6)) return pool(build, op::AveragePool, x, pooling);
+  // With all that a window reaches counted as padding, every average has the same divisor.
+  Value* shape = build.shapeOf(pool(build, op::AveragePool, x, pooling));
+  for (size_t axis = 0; axis < pooling.axes(); ++axis) pooling.window.pads[pooling.axes() + axis] = pooling.reach(axis);
+  pooling.ceil = false;
+  pooling.countPads = true;
+  Value* y = build.reshape(pool(build, op::AveragePool, x, pooling), {shape});
+  return build.mul(y, static_cast<float>(product(pooling.kernel)) / call.real(6));
 }
 
 // Bin i reaches from floor(i * size / bins) to ceil((i + 1) * size / bins).
-Value* poolBins(Builder& build, Value* x, int64_t axis, Operand bins, bool averages) {
-  Value* size = build.dim(x, axis);
+Values binBoundsOf(Builder& build, Value* size, Operand bins) {
   Value* firsts = build.unsqueeze(build.mul(build.iota(bins), size), {1});
-  Value* starts = build.div(firsts, bins);
-  Value* ends = build.div(build.add(firsts, build.add(size, build.sub(bins, 1))), bins);
-  if (!averages) {
-    // Short bins repeat their last element.
-    Value* longest = build.add(build.div(size, bins), 2);
-    Value* places = build.min(build.add(starts, build.iota(longest)), build.sub(ends, 1));
-    return build.reduce(op::ReduceMax, build.gather(x, places, axis), {axis + 1}, false);
-  }
+  return {build.div(firsts, bins), build.div(build.add(firsts, build.add(size, build.sub(bins, 1))), bins)};
+}
+
+// Replaces an axis with two: the bin, and the place in it. Short bins repeat their last element.
+Value* takeBins(Builder& build, Value* x, int64_t axis, Operand bins) {
+  Value* size = build.dim(x, axis);
+  const Values bounds = binBoundsOf(build, size, bins);
+  Value* places = build.add(bounds[0], build.iota(build.add(build.div(size, bins), 2)));
+  return build.gather(x, build.min(places, build.sub(bounds[1], 1)), axis);
+}
+
+Value* poolBins(Builder& build, Value* x, int64_t axis, Operand bins, bool averages) {
+  if (!averages) return build.reduce(op::ReduceMax, takeBins(build, x, axis, bins), {axis + 1}, false);
+  Value* size = build.dim(x, axis);
+  const Values bounds = binBoundsOf(build, size, bins);
+  Value* starts = bounds[0];
+  Value* ends = bounds[1];
   Value* places = build.iota(size);
   Value* inside = build.binary(op::And, build.greaterOrEqual(places, starts), build.less(places, ends));
   Value* weights = build.div(build.cast(inside, Element::F32), build.cast(build.sub(ends, starts), Element::F32));
   return build.moveAxis(build.matMul(build.moveAxis(x, axis, -1), build.transpose(weights, {1, 0})), -1, axis);
 }
 
-Value* adaptivePool(AtenCall& call, Builder& build, int64_t axes, bool averages) {
-  Value* x = batchOf(call, axes);
+Operands binsOf(AtenCall& call) {
+  const int64_t axes = axesOf(call);
   Operands bins = call.sizes(1);
   if (bins.size() == 1) bins.resize(static_cast<size_t>(axes), Operand(bins[0]));
   require(std::ssize(bins) == axes, "there is not one size for each axis");
+  return bins;
+}
+
+Value* adaptivePool(AtenCall& call, Builder& build, bool averages) {
+  const int64_t axes = axesOf(call);
+  Value* x = call.batch(axes);
+  const Operands bins = binsOf(call);
   Pooling even{{}, Window::plain(axes)};
   Ints whole;
   for (int64_t i = 0; i < axes; ++i) {
@@ -110,37 +132,36 @@ Value* adaptivePool(AtenCall& call, Builder& build, int64_t axes, bool averages)
   return x;
 }
 
-template <int64_t axes>
-Value* importAdaptiveAverage(AtenCall& call, Builder& build) {
-  return adaptivePool(call, build, axes, true);
-}
+Value* importAdaptiveAverage(AtenCall& call, Builder& build) { return adaptivePool(call, build, true); }
 
-template <int64_t axes>
 Object importAdaptiveMax(AtenCall& call, Builder& build) {
-  const Object values = call.result(adaptivePool(call, build, axes, false));
-  return call.heap.make(Kind::Tuple, {values, Object::lost("the indexes of an adaptive max pool are not supported")});
+  Value* pooled = adaptivePool(call, build, false);
+  Value* values = call.batch(axesOf(call));
+  const int64_t rank = values->type.rank();
+  Value* indexes = build.iota(compose::countOf(build, values, 2, rank));
+  indexes = placeAt(build, build.reshape(indexes, {build.shapeOf(values, 2, rank)}), 2, rank);
+  int64_t axis = 2;
+  for (const Operand& bins : binsOf(call)) {
+    Value* windows = takeBins(build, values, axis, bins);
+    Value* places = takeBins(build, indexes, axis++, bins);
+    Value* largest = build.reduce(op::ReduceMax, windows, {axis}, true);
+    indexes = build.reduce(op::ReduceMin, build.select(build.less(windows, largest), kEnd, places), {axis}, false);
+    values = build.squeeze(largest, {axis});
+  }
+  return call.tuple({pooled, indexes});
 }
 
 }  // namespace
 
 OpRows poolingOps() {
-  constexpr std::string_view kNoIndexes = "Without the indexes.";
-  constexpr std::string_view kNoDivisor = "Without `divisor_override`.";
   return {
-      {"max_pool1d", importMaxPool<1>},
-      {"max_pool2d", importMaxPool<2>},
-      {"max_pool3d", importMaxPool<3>},
-      {"max_pool2d_with_indices", importMaxPoolWithIndexes},
-      {"max_unpool2d", importMaxUnpool},
-      {"avg_pool1d", importAveragePool<1>},
-      {"avg_pool2d", importAveragePool<2>, kNoDivisor},
-      {"avg_pool3d", importAveragePool<3>, kNoDivisor},
-      {"adaptive_avg_pool1d", importAdaptiveAverage<1>},
-      {"adaptive_avg_pool2d", importAdaptiveAverage<2>},
-      {"adaptive_avg_pool3d", importAdaptiveAverage<3>},
-      {"adaptive_max_pool1d", importAdaptiveMax<1>, kNoIndexes},
-      {"adaptive_max_pool2d", importAdaptiveMax<2>, kNoIndexes},
-      {"adaptive_max_pool3d", importAdaptiveMax<3>, kNoIndexes},
+      {"max_pool1d max_pool2d max_pool3d", importMaxPool},
+      {"max_pool1d_with_indices max_pool2d_with_indices max_pool3d_with_indices", importMaxPoolWithIndexes},
+      {"max_unpool2d max_unpool3d", importMaxUnpool},
+      {"avg_pool1d avg_pool2d avg_pool3d", importAveragePool},
+      {"adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d",
+       importAdaptiveAverage},
+      {"adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d", importAdaptiveMax},
   };
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "import/torch/aten/table.hpp"
+#include "ops/builders/arithmetic.hpp"
 #include "ops/expansions/parts.hpp"
 
 namespace tomnn::torch {
@@ -9,7 +10,8 @@ namespace {
 // No axes mean all.
 Ints axesAt(AtenCall& call, size_t index) {
   const Ints axes = call.ints(index);
-  return axes.empty() ? compose::axisRange(0, call.tensor(0)->type.rank()) : axes;
+  return axes.empty() || call.tensor(0)->type.shape == Dims{} ? compose::axisRange(0, call.tensor(0)->type.rank())
+                                                              : axes;
 }
 
 // Integers and booleans are summed as 64-bit integers.
@@ -39,6 +41,7 @@ template <const OpDef& op>
 Value* importTruth(AtenCall& call, Builder& build) {
   Value* truths = build.cast(build.cast(call.tensor(0), Element::Bool), Element::I32);
   const bool isAll = &op == &op::And;
+  if (call.at(1).isSequence() && call.ints(1).empty()) return call.ignore(2), build.greater(truths, 0);
   Value* count = build.reduce(op::ReduceSum, isAll ? build.sub(1, truths) : truths, axesAt(call, 1), call.flag(2));
   return isAll ? build.equal(count, 0) : build.greater(count, 0);
 }
@@ -158,6 +161,42 @@ Values sorted(AtenCall& call, Builder& build) {
 Object importSort(AtenCall& call, Builder& build) { return call.tuple(sorted(call, build)); }
 Value* importArgSort(AtenCall& call, Builder& build) { return sorted(call, build)[1]; }
 
+Value* importPairDistances(AtenCall& call, Builder& build) {
+  Value* x = call.floats(0);
+  const Object rows = Object::ofNumber(build.dim(x, 0));
+  Value* pairs = call.tensors.read(call.apply("triu_indices", {rows, rows, Object::ofInt(1)}));
+  Value* first = build.gather(x, build.gather(pairs, 0, 0), 0);
+  return vectorNorm(build, build.sub(first, build.gather(x, build.gather(pairs, 1, 0), 0)), call.real(1, 2), {1},
+                    false);
+}
+
+Value* importCountNonZero(AtenCall& call, Builder& build) {
+  return build.reduce(op::ReduceSum, build.cast(build.cast(call.tensor(0), Element::Bool), Element::I64),
+                      axesAt(call, 1), false);
+}
+
+Value* importNanSum(AtenCall& call, Builder& build) {
+  Value* x = widened(call, build);
+  Value* isNumber = build.unary(op::Not, compose::isNan(build, x));
+  const auto sum = [&](Value* terms) { return build.reduce(op::ReduceSum, terms, axesAt(call, 1), call.flag(2)); };
+  Value* total = sum(build.select(isNumber, x, 0));
+  return call.name == "nansum" ? total : build.div(total, sum(build.cast(isNumber, Element::F32)));
+}
+
+Object importBothExtremes(AtenCall& call, Builder& /*build*/) {
+  const Objects arguments{call.at(0), call.keyword("dim"), call.keyword("keepdim")};
+  return call.heap.make(Kind::Tuple, {call.apply("amin", arguments), call.apply("amax", arguments)});
+}
+
+// (x, target, reduction)
+Value* importLoss(AtenCall& call, Builder& build) {
+  Value* gap = build.sub(call.floats(0), call.floats(1));
+  Value* loss = call.name == "l1_loss" ? build.unary(op::Abs, gap) : build.mul(gap, gap);
+  const int64_t reduction = call.integer(2, 1);
+  return build.reduce(reduction == 1 ? op::ReduceMean : op::ReduceSum, loss,
+                      compose::axisRange(0, reduction == 0 ? 0 : loss->type.rank()), false);
+}
+
 }  // namespace
 
 Value* vectorNorm(Builder& build, Value* x, float p, const Ints& axes, bool keepDims) {
@@ -188,7 +227,7 @@ OpRows reductionOps() {
       {"std", importVariance<true>},
       {"var_mean", importVarianceAndMean<false>},
       {"std_mean", importVarianceAndMean<true>},
-      {"cdist", importDistances},
+      {"cdist _cdist_forward", importDistances},
       {"pairwise_distance", importPairwiseDistance},
       {"norm linalg_vector_norm", importNorm},
       {"linalg_norm", importLinalgNorm, "Vector norms and the Frobenius norm."},
@@ -197,6 +236,11 @@ OpRows reductionOps() {
       {"topk", importTopK},
       {"sort", importSort},
       {"argsort", importArgSort},
+      {"pdist _pdist_forward", importPairDistances},
+      {"count_nonzero", importCountNonZero},
+      {"nansum nanmean", importNanSum},
+      {"aminmax", importBothExtremes},
+      {"mse_loss l1_loss", importLoss},
   };
 }
 

@@ -71,7 +71,8 @@ Value* resampleByFactors(AtenCall& call, Builder& build, const Object& list, con
     return nearestByFactors(call, build, factors, resampling.coordinates == "pixelCentre");
   Values scales;
   for (size_t i = 0; i < factors.size(); ++i)
-    scales.push_back(floatFactor(call, build, resampling.axes[i], factors[i], resampling.mode == "linear"));
+    scales.push_back(
+        floatFactor(call, build, resampling.axes[i], factors[i], resampling.mode == "linear" || resampling.antialias));
   return build.apply(op::Resize, {call.tensor(0), build.concat(scales, 0)}, resampling.attributes());
 }
 
@@ -82,10 +83,17 @@ Value* resample(AtenCall& call, Builder& build, int64_t axes, Resampling resampl
   resampling.axes = compose::axisRange(2, axes + 2);
   size_t next = 2;
   if (resampling.mode != "nearest") resampling.coordinates = call.flag(next++) ? "alignCorners" : "halfPixel";
+  if (resampling.antialias && resampling.coordinates == "alignCorners")
+    AtenCall::refuse("antialias with align_corners");
   if (!call.has(1)) return resampleByFactors(call, build, call.at(next), resampling);
-  // A whole scale beside a size says nothing more.
-  for (; next < call.size(); ++next) {
-    if (call.peek(next).is(Kind::Float) && std::floor(call.peek(next).real) == call.peek(next).real) call.ignore(next);
+  Objects scales = call.leading(next + static_cast<size_t>(axes));
+  scales.erase(scales.begin(), scales.end() - axes);
+  // A whole scale beside a size says nothing more. Any other sets the step.
+  if (std::ranges::any_of(scales, [](const Object& scale) {
+        return !scale.is(Kind::None) && (!scale.is(Kind::Float) || std::floor(scale.real) != scale.real);
+      })) {
+    Value* y = resampleByFactors(call, build, call.heap.make(Kind::List, scales), resampling);
+    return build.reshape(y, {build.shapeOf(x, 0, 2), build.list(call.sizes(1))});
   }
   return build.apply(op::Resize, {x, build.list(call.sizes(1))}, resampling.attributes());
 }
@@ -130,8 +138,7 @@ Window patchWindow(AtenCall& call, size_t first) {
 // (x, kernel, dilations, padding, strides) -> [batch, channels * kernel, windows]
 Value* importPatches(AtenCall& call, Builder& build) {
   const Pooling pooling = Pooling::of(Pooling{call.perAxis(1, 2, {}), patchWindow(call, 2)}.attributes());
-  Value* x = call.tensor(0);
-  require(x->type.rank() == 4, "a batch of images is needed, not ", describe(x->type));
+  Value* x = call.batch(2);
   Value* windows = x;
   for (const size_t axis : {1, 0})
     windows = takeWindows(build, windows, pooling, axis, placeWindows(build, x, pooling, axis), 0);
@@ -145,8 +152,8 @@ Value* importFold(AtenCall& call, Builder& build) {
   Values kernel;
   for (const Operand& size : call.sizes(1)) sizes.push_back(build.scalar(Element::I64, size));
   for (const int64_t size : call.perAxis(2, 2, {})) kernel.push_back(build.scalar(Element::I64, size));
-  require(call.tensor(0)->type.rank() == 3 && sizes.size() == 2, "a batch of patches and two sizes are needed");
-  return foldPatches(build, call.tensor(0), sizes, kernel, patchWindow(call, 3));
+  require(sizes.size() == 2, "two sizes are needed");
+  return foldPatches(build, call.batch(1), sizes, kernel, patchWindow(call, 3));
 }
 
 // (x, regions[R, 5], scale, height, width, samples, aligned)
@@ -172,6 +179,21 @@ Value* importDeformableConv(AtenCall& call, Builder& build) {
                         {pair(5), pair(9), {pads[0], pads[1], pads[0], pads[1]}}, call.integer(11));
 }
 
+Value* importAntialiased(AtenCall& call, Builder& build) {
+  const char* mode = call.name == "_upsample_bicubic2d_aa" ? "cubic" : "linear";
+  return resample(call, build, 2, {.mode = mode, .cubicA = -0.5F, .excludeOutside = true, .antialias = true});
+}
+
+// (x, regions[R, 5], scale, height, width)
+Object importRoiPool(AtenCall& call, Builder& build) {
+  Value* regions = call.tensor(1);
+  Value* images = build.cast(build.gather(regions, 0, 1), Element::I64);
+  return call.firstOf(
+      call.result(build.apply(op::RoiMaxPool, {call.tensor(0), build.slice(regions, 1, 1, kEnd), images},
+                              {{attr::size, Ints{call.integer(3), call.integer(4)}}, {attr::scale, call.real(2)}})),
+      2);
+}
+
 }  // namespace
 
 OpRows resizeOps() {
@@ -184,12 +206,16 @@ OpRows resizeOps() {
       {"upsample_bilinear2d", importLinearResize<2>},
       {"upsample_trilinear3d", importLinearResize<3>},
       {"upsample_bicubic2d", importCubic},
-      {"grid_sampler", importGridSample},
+      {"grid_sampler grid_sampler_2d grid_sampler_3d", importGridSample},
       {"affine_grid_generator", importAffineGrid},
       {"im2col", importPatches},
       {"col2im", importFold},
       {"torchvision::roi_align", importRoiAlign},
       {"torchvision::deform_conv2d", importDeformableConv},
+      {"_upsample_nearest_exact1d", importNearest<1, true>},
+      {"_upsample_nearest_exact3d", importNearest<3, true>},
+      {"_upsample_bilinear2d_aa _upsample_bicubic2d_aa", importAntialiased, "Without `align_corners`."},
+      {"torchvision::roi_pool", importRoiPool},
   };
 }
 

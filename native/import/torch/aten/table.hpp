@@ -1,4 +1,4 @@
-// The ops that the TorchScript importer reads.
+// The ops that are read of TorchScript and of exported programs.
 #pragma once
 
 #include <string_view>
@@ -31,6 +31,12 @@ OpRows resizeOps();
 OpRows recurrentOps();
 OpRows attentionOps();
 OpRows spectralOps();
+OpRows complexOps();
+OpRows matrixOps();
+OpRows orderOps();
+OpRows segmentOps();
+OpRows quantizedOps();
+OpRows packedOps();
 
 // Python's meaning of an op on numbers, strings or lists, which shares its name with one on tensors. Kind::Unset when
 // the arguments are not of those types, or when the op on tensors does the job.
@@ -39,8 +45,14 @@ Object applyToContainers(std::string_view name, AtenCall& call);
 // The same where a double is known only at run time.
 Object applyToDoubles(std::string_view name, AtenCall& call);
 
-// The same for the few ops that take a complex tensor.
+// The same where an operand or the wanted type is complex.
 Object applyToComplex(std::string_view name, AtenCall& call);
+// Makes the new result of an op on a quantised tensor a quantised one too.
+Object keepQuantized(AtenCall& call, Value* result);
+// The linear layer or the convolution whose packed weights are the call's second argument, applied to x.
+Object applyPacked(AtenCall& call, const Object& x);
+// The floats that x has once it is quantised so.
+Object onGrid(AtenCall& call, Value* x, const Grid& grid);
 
 std::vector<ListedOp> listOps();
 Object applyAten(std::string_view qualifiedName, AtenCall& call);

@@ -82,8 +82,7 @@ Object importSqueeze(AtenCall& call, Builder& build) {
 
 Object permuted(AtenCall& call, Builder& build, Ints perm) {
   for (int64_t& axis : perm) axis = checkedAxis(axis, std::ssize(perm));
-  Ints inverse(perm.size());
-  for (size_t i = 0; i < perm.size(); ++i) inverse[static_cast<size_t>(perm[i])] = static_cast<int64_t>(i);
+  const Ints inverse = inverted(perm);
   return call.tensors.view(
       call.at(0),
       {[&build, perm](Value* x) { return build.transpose(x, perm); },
@@ -255,6 +254,99 @@ Object importUnfold(AtenCall& call, Builder& build) {
   return call.tensors.view(call.at(0), {get}, false);
 }
 
+// At given positions, or into a number of pieces, of which the first may be one longer.
+Object importTensorSplit(AtenCall& call, Builder& build) {
+  const int64_t axis = call.integer(2, 0);
+  const Object given = call.peek(1);
+  Operands bounds;
+  if (given.isSequence()) {
+    bounds = call.sizes(1);
+  } else if (given.is(Kind::Tensor) && call.tensor(1)->type.rank() == 1) {
+    for (const Object& bound : itemsOf(call.apply("unbind", {given}))) bounds.push_back(call.operandOf(bound));
+  } else {
+    const std::optional<int64_t> count = compose::knownInt(call.tensor(1));
+    if (!count) fail(Code::NeedsConstant, "the number of pieces must be known at conversion time");
+    require(*count > 0, "there is no piece");
+    Value* size = build.dim(call.tensor(0), axis);
+    const auto boundOf = [&](int64_t i) {
+      Value* longer = build.min(build.binary(op::Mod, size, *count), i);
+      return build.add(build.mul(build.div(size, *count), i), longer);
+    };
+    return pieces(call, *count, [&](int64_t i) {
+      Value* start = boundOf(i);
+      return sliced(call, build, axis, start, boundOf(i + 1));
+    });
+  }
+  bounds.insert(bounds.begin(), 0);
+  bounds.emplace_back(kEnd);
+  return pieces(call, std::ssize(bounds) - 1,
+                [&](int64_t i) { return sliced(call, build, axis, bounds[i], bounds[i + 1]); });
+}
+
+Object importBroadcastAll(AtenCall& call, Builder& build) {
+  const Values all = call.tensorList(0);
+  Value* joint = build.scalar(Element::F32, 0);
+  for (Value* x : all) joint = build.expand(joint, {build.shapeOf(x)});
+  Value* shape = build.shapeOf(joint);
+  return pieces(call, std::ssize(all), [&](int64_t i) {
+    const Object x = call.at(0).cell->items[i];
+    if (sameShape(all[i]->type, joint->type)) return x;
+    return call.tensors.view(x, {[&build, shape](Value* part) { return build.expand(part, {shape}); }}, false);
+  });
+}
+
+Object importAtLeast(AtenCall& call, Builder& build) {
+  const int64_t rank = call.tensor(0)->type.rank();
+  const int64_t wanted = call.name[8] - '0';
+  Ints axes = compose::axisRange(0, wanted - rank);
+  if (wanted == 3 && rank > 0 && rank < 3) axes.back() = 2;
+  return reshapedView(call, build, [&build, axes](Value* x) { return build.unsqueeze(x, axes); });
+}
+
+// These two address the tensor's storage, which is known only if it holds just the tensor, in order.
+void requireOwnStorage(AtenCall& call) {
+  Cell* root = call.at(0).cell;
+  const Dim count = product(call.tensor(0)->type.dims());
+  while (root != nullptr && root->parent != nullptr) root = root->parent;
+  if (!isContiguous(call) || product(call.tensors.read({.kind = Kind::Tensor, .cell = root})->type.dims()) != count)
+    AtenCall::refuse("a tensor that may be a strided view, or a part of another,");
+}
+
+// (x, sizes, strides, offset)
+Object importAsStrided(AtenCall& call, Builder& build) {
+  requireOwnStorage(call);
+  const Operands sizes = call.sizes(1);
+  const Operands strides = call.sizes(2);
+  require(sizes.size() == strides.size(), "there is not one stride for each axis");
+  const auto entry = [&](const Operand& x) {
+    const Value* number = build.scalar(Element::I64, x);
+    return number->type.contents ? number->type.contents->at(0) : Dim::unknown();
+  };
+  bool keepsOrder = entry(call.operand(3)) == 0;
+  Dim count = 1;
+  for (size_t axis = sizes.size(); axis-- > 0; count = count * entry(sizes[axis]))
+    keepsOrder &= entry(sizes[axis]) == 1 || entry(strides[axis]) == count;
+  if (keepsOrder && count == product(call.tensor(0)->type.dims()))
+    return reshapedView(call, build, [&build, sizes](Value* x) { return build.reshape(x, sizes); });
+  Value* places = build.scalar(Element::I64, call.operand(3));
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    places = build.unsqueeze(places, {-1});
+    places = build.add(places, build.mul(build.iota(sizes[axis]), strides[axis]));
+  }
+  return call.tensors.view(
+      call.at(0), {[&build, places](Value* x) { return build.gather(build.reshape(x, {-1}), places, 0); }}, false);
+}
+
+Object importResize(AtenCall& call, Builder& build) {
+  requireOwnStorage(call);
+  Value* shape = build.list(call.sizes(1));
+  Value* count = build.reduce(op::ReduceProd, build.list({1, shape}), {0}, false);
+  const auto get = [=, &build](Value* x) {
+    return build.reshape(build.slice(build.reshape(x, {-1}), 0, 0, count), {shape});
+  };
+  return call.tensors.view(call.at(0), {get}, true);
+}
+
 }  // namespace
 
 Value* replaceRange(Builder& build, Value* x, int64_t axis, Operand start, Value* part) {
@@ -273,16 +365,16 @@ OpRows viewOps() {
   constexpr std::string_view kNeedsSize = "Needs the size of the axis.";
   return {
       {"contiguous", importContiguous},
-      {"view", importReshape<false, false>},
+      {"view _unsafe_view", importReshape<false, false>},
       {"view_as", importReshape<false, true>},
       {"reshape", importReshape<true, false>},
       {"reshape_as", importReshape<true, true>},
-      {"flatten", importFlatten},
+      {"flatten ravel", importFlatten},
       {"unflatten", importUnflatten},
       {"unsqueeze", importUnsqueeze},
       {"squeeze", importSqueeze, kNeedsSize},
       {"permute", importPermute},
-      {"transpose swapaxes", importTranspose},
+      {"transpose swapaxes swapdims", importTranspose},
       {"mT", importMatrixTranspose},
       {"t numpy_T", importReverseAxes},
       {"movedim moveaxis", importMoveDim},
@@ -290,11 +382,16 @@ OpRows viewOps() {
       {"narrow", importNarrow},
       {"select", importSelect},
       {"unbind", importUnbind, kNeedsSize},
-      {"split split_with_sizes", importSplit, "With one size for all pieces, needs the size of the axis."},
+      {"split split_with_sizes unsafe_split", importSplit, "With one size for all pieces, needs the size of the axis."},
       {"chunk unsafe_chunk", importChunk, "An open axis must be long enough to give every chunk."},
       {"expand broadcast_to", importExpand},
       {"expand_as", importExpandAs},
       {"unfold", importUnfold},
+      {"tensor_split", importTensorSplit},
+      {"broadcast_tensors", importBroadcastAll},
+      {"atleast_1d atleast_2d atleast_3d", importAtLeast},
+      {"as_strided", importAsStrided, "Of a contiguous tensor."},
+      {"resize", importResize, "Of a contiguous tensor, to no more elements."},
   };
 }
 
