@@ -2,17 +2,16 @@
 
 #include <optional>
 
-#include "api/check/program_of.hpp"
+#include "api/calibrate/calibrate.hpp"
 #include "api/import_model.hpp"
 #include "api/option_files.hpp"
 #include "api/pipeline.hpp"
-#include "api/repair/repair.hpp"
+#include "api/sampled.hpp"
 #include "api/stages.hpp"
 #include "compress/activation_scales.hpp"
 #include "ir/text_form.hpp"
 #include "ir/verifier.hpp"
 #include "mnn/compress/quantize_constants.hpp"
-#include "mnn/compress/widen_small_layers.hpp"
 #include "mnn/file/write/json_form.hpp"
 #include "mnn/file/write/writer.hpp"
 #include "mnn/lower/analysis/module_api.hpp"
@@ -224,34 +223,15 @@ struct Conversion::State {
   }
 
   void planMnn(FileSystem& files, const std::string& path, const Observer& observer) {
+    calibration::checkOptions(options);
     LayerSettings layers = layerSettingsFor(model, files, options);
     if (!model.blockers.empty()) throw Failure(std::move(model.blockers));
+    Sampled sampled(files, path, options, observer);
+    sampled.beforeLowering(layers);
     optimize(model, options, observer, report, layers);
-    widenSmallLayers(*model.graph, options, layers);
-    measure(files, path, layers, observer);
+    sampled.afterLowering(model, layers, report);
     writer = std::make_unique<MnnWriter>(*model.graph, options, layers);
     requireProportion(writer->modelBytes() + writer->weightBytes(), model.sourceBytes);
-  }
-
-  // Runs the model on samples, where an option asks for that.
-  void measure(FileSystem& files, const std::string& path, const LayerSettings& layers, const Observer& observer) {
-    if (options.precision == "low" && model.net) {
-      return model.graph->remark({.code = Code::NotRepaired,
-                                  .message = "A model that is already in MNN's format is not repaired for fp16.",
-                                  .hint = "Convert its source. The check tells whether this file needs it.",
-                                  .severity = Severity::Warning});
-    }
-    if (options.precision != "low") {
-      if (options.samples.empty()) return;
-      return model.graph->remark({.code = Code::UnusedSamples,
-                                  .message = "The samples were not used: only precision low runs the model on them.",
-                                  .severity = Severity::Warning});
-    }
-    const ImportedModel source = importChecked(files, path, options, {});
-    const std::unique_ptr<check::Program> program = check::programOf(source);
-    const check::Samples samples(files, options.samples, *program, options.checkSeed);
-    Rewriter rewriter(*model.graph, options, Builder::Folding::None);
-    report.repair = repairForHalves(rewriter, layers, program->graph(), samples, observer);
   }
 
   // Blockers do not stand in the way: the text is how one looks into a faulty model.

@@ -14,7 +14,7 @@
 namespace tomnn {
 
 struct Observer {
-  // The stage is "import", "optimize" or "repair"; `done` of `total` counts its nodes, phases or runs.
+  // The stage is "import", "optimize", "calibrate" or "repair"; `done` of `total` counts its nodes, phases or runs.
   std::function<void(std::string_view stage, int64_t done, int64_t total)> progress;
   // With the `dumpPass` option: the graph's text after a pass that changed it.
   std::function<void(std::string_view pass, std::string_view graph)> dump;

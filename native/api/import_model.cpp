@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/option_files.hpp"
+#include "eval/inputs/image_input.hpp"
 #include "import/common/format.hpp"
 #include "import/common/invalid_branch.hpp"
 #include "import/tensorflow/saved_model.hpp"
@@ -28,6 +29,7 @@ void refuseForStoredNet(const Options& options) {
          "Convert its source with that option.");
   };
   refuseIf(!options.inputConfigFile.empty(), "inputConfigFile");
+  refuseIf(options.imageInput, "imageInput");
   refuseIf(options.saveStaticModel, "saveStaticModel");
   refuseIf(options.groupConvNative, "groupConvNative");
   refuseIf(options.useOriginRNNImpl, "useOriginRNNImpl");
@@ -64,6 +66,7 @@ ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, c
   if (format.flag == "MNN" || format.flag == "JSON") refuseForStoredNet(options);
   ModelFiles modelFiles(files, path, file);
   ImportedModel model = format.import(modelFiles, options, progress);
+  if (options.imageInput && model.blockers.empty()) bakeImageInput(*model.graph, options);
   if (!model.net) guardOutputs(*model.graph);
   model.format = format.flag;
   model.sourceBytes = modelFiles.totalBytes();

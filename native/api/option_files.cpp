@@ -46,7 +46,8 @@ LayerSettings layerSettingsFor(const ImportedModel& model, FileSystem& files, co
       readOptionFile(files, "compressionParamsFile", options.compressionParamsFile,
                      R"(tomnn does not create one. List only the layers that differ: {"algo": [{"quantParams": )"
                      R"({"layer": [{"opName": "conv1", "weight": [{"bits": 4}]}]}}]})",
-                     readCompressionParams);
+                     // With int8 it lists the layers that stay in floats, and there may be none.
+                     [&](const File& file) { return readCompressionParams(file, options.int8); });
   if (!model.net) {
     findSources(layers, *model.graph);
   } else if (std::ranges::any_of(layers, &LayerSetting::hasScales)) {

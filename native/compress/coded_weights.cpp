@@ -1,6 +1,7 @@
 #include "compress/coded_weights.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
@@ -22,7 +23,8 @@ struct Groups {
 };
 
 Hash hashOf(const Quantization& how) {
-  return Hash("coded").add(Ints{how.bits, how.groupLength, how.asymmetric, how.halfScales, how.refined, how.mayClip});
+  return Hash("coded").add(Ints{how.bits, how.groupLength, how.asymmetric, how.halfScales, how.refined})
+      .add(std::bit_cast<uint32_t>(how.leastStep));
 }
 
 }  // namespace
@@ -52,6 +54,13 @@ CodedWeights::CodedWeights(const ConstantPtr& source, const Quantization& quanti
 
 CodedPtr CodedWeights::reshaped(Ints dims) const {
   return std::make_shared<CodedWeights>(recipe::reshaped(source_, std::move(dims)), how, loss->name);
+}
+
+CodedPtr CodedWeights::held() const {
+  std::vector<uint8_t> codes(static_cast<size_t>(count()));
+  Floats grids(static_cast<size_t>(2 * groups()));
+  find(0, groups(), codes.data(), grids.data());
+  return std::make_shared<CodedWeights>(source_, how, *loss, std::move(codes), std::move(grids));
 }
 
 void CodedWeights::find(int64_t firstGroup, int64_t count, uint8_t* codes, float* grids) const {

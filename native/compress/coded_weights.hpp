@@ -19,6 +19,8 @@ class CodedWeights final : public Constant {
 
   // The same codes, of weights that are coded when they are read.
   std::shared_ptr<const CodedWeights> reshaped(Ints dims) const;
+  // The same again, found now and held in memory.
+  std::shared_ptr<const CodedWeights> held() const;
 
   // Reading all codes before the grids is cheapest.
   void readCodes(int64_t first, int64_t count, uint8_t* out) const;

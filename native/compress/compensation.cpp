@@ -10,7 +10,9 @@ namespace tomnn {
 namespace {
 
 // Of the mean diagonal element. It stands for the inputs that the samples did not show.
-constexpr float kDamping = 0.02F;
+constexpr float kDamping = 0.04F;
+// Of the mean's part in the moments. The bias makes up for that, but other inputs have another mean.
+constexpr float kLeftToBias = 0.9F;
 constexpr size_t kColumnsAtOnce = 64;
 
 // In place, by bands of rows. False when rounding has made the matrix indefinite.
@@ -38,9 +40,13 @@ bool factorise(Floats& matrix, size_t size) {
 
 }  // namespace
 
-Compensation::Compensation(InputMoments inputs) : order_(static_cast<size_t>(inputs.length())) {
+Compensation::Compensation(InputMoments inputs, bool correctsBias) : order_(static_cast<size_t>(inputs.length())) {
   const size_t size = order_.size();
-  const Floats products = inputs.takeProducts();
+  Floats products = inputs.takeProducts();
+  const Floats means = inputs.means();
+  const float taken = (correctsBias ? kLeftToBias : 0) * static_cast<float>(inputs.count());
+  for (size_t i = 0; i < size && taken > 0; ++i)
+    kernels::addScaled(-taken * means[i], &means[i], &products[i * size + i], size - i);
   const auto diagonal = [&](size_t i) { return products[i * size + i]; };
   double trace = 0;
   for (size_t i = 0; i < size; ++i) trace += diagonal(i);

@@ -12,7 +12,7 @@ namespace tomnn {
 class Compensation {
  public:
   // Takes length^3 / 6 multiply-adds. Inputs that were all 0, or not finite, make it round to the nearest.
-  explicit Compensation(InputMoments inputs);
+  explicit Compensation(InputMoments inputs, bool correctsBias = false);
 
   // The weights, in [length, rows], become their codes. The grids are in [groups of a row, rows].
   void round(std::span<float> weights, size_t rows, std::span<const kernels::Grid> grids) const;

@@ -199,7 +199,7 @@ std::string_view withoutSuffix(std::string_view name) {
 
 }  // namespace
 
-LayerSettings readCompressionParams(const File& file) {
+LayerSettings readCompressionParams(const File& file, bool mayBeEmpty) {
   std::vector<Entry> entries;
   bool isGuide = false;
   const auto readRoot = [&](Field&& root) {
@@ -217,7 +217,7 @@ LayerSettings readCompressionParams(const File& file) {
     protobuf::Window window = file.window();
     readRoot(WireField(protobuf::Reader(window), true));
   }
-  if (entries.empty()) fail(Code::InvalidOption, "it lists no layer");
+  if (entries.empty() && !mayBeEmpty) fail(Code::InvalidOption, "it lists no layer");
   LayerSettings layers;
   for (Entry& entry : entries) layers.push_back(settled(std::move(entry), isGuide));
   return layers;

@@ -8,7 +8,7 @@
 namespace tomnn {
 
 // What is malformed fails with Code::DamagedFile, and what cannot be applied with Code::InvalidOption.
-LayerSettings readCompressionParams(const File& file);
+LayerSettings readCompressionParams(const File& file, bool mayBeEmpty = false);
 
 // Fills in `sources`, from a graph as it was imported.
 void findSources(LayerSettings& layers, const Graph& graph);

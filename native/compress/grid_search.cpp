@@ -32,6 +32,10 @@ float originOfCentred(float step, const Quantization& how) { return static_cast<
 
 Grid stored(Grid grid, const Quantization& how, LayerLoss& loss) {
   constexpr float kSmallestHalf = 0x1p-24F;
+  if (grid.step < how.leastStep) {
+    grid.step = how.leastStep;
+    if (!how.asymmetric) grid.origin = originOfCentred(grid.step, how);
+  }
   if (!how.halfScales) return grid;
   // Small halves are far apart, and a step rounded down to one would cut off the group's largest weights.
   grid.step = grid.step < kernels::kSmallestNormalHalf ? std::ceil(grid.step / kSmallestHalf) * kSmallestHalf
@@ -91,7 +95,7 @@ Grid searchGrid(std::span<const float> group, const Quantization& how, LayerLoss
          "Convert without weightQuantBits.");
   }
   Grid best = spanning(min, max, how);
-  if (how.mayClip && how.bits <= kMostSearchedBits) {
+  if (how.bits <= kMostSearchedBits) {
     const Coding whole = codingOf(group, nullptr, best);
     // Halfway to that width, since real weights have longer tails.
     const float width = kWidths[how.bits] * static_cast<float>(std::sqrt(whole.sums.weightSquares / whole.count));

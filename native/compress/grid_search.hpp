@@ -17,8 +17,7 @@ struct Quantization {
   bool halfScales = false;
   // Half-quadratic refinement after the search; needs `asymmetric`.
   bool refined = false;
-  // False where weights are outliers that must not be cut off.
-  bool mayClip = true;
+  float leastStep = 0;
 
   int levels() const { return 1 << bits; }
   double bytesOf(int64_t weights) const {

@@ -12,14 +12,15 @@ constexpr size_t kVectorsAtOnce = 256;
 
 }  // namespace
 
-InputMoments::InputMoments(int64_t length)
-    : length_(length), sums_(static_cast<size_t>(length)), products_(static_cast<size_t>(length * length)) {}
+InputMoments::InputMoments(int64_t length, bool withProducts)
+    : length_(length), sums_(static_cast<size_t>(length)), products_(withProducts ? static_cast<size_t>(length * length) : 0) {}
 
 void InputMoments::add(std::span<const float> vectors) {
   const size_t length = sums_.size();
   for (size_t first = 0; first < vectors.size(); first += length, ++count_) {
     for (size_t i = 0; i < length; ++i) sums_[i] += vectors[first + i];
   }
+  if (products_.empty()) return;
   if (length < kVectorsAtOnce || vectors.size() >= kVectorsAtOnce * length) return addProducts(vectors);
   waiting_.insert(waiting_.end(), vectors.begin(), vectors.end());
   if (waiting_.size() >= kVectorsAtOnce * length) flush();
@@ -40,7 +41,7 @@ void InputMoments::scale(std::span<const float> factors) {
   flush();
   for (size_t i = 0; i < sums_.size(); ++i) {
     sums_[i] *= factors[i];
-    for (size_t j = i; j < sums_.size(); ++j) products_[i * sums_.size() + j] *= factors[i] * factors[j];
+    for (size_t j = i; j < sums_.size() && !products_.empty(); ++j) products_[i * sums_.size() + j] *= factors[i] * factors[j];
   }
 }
 

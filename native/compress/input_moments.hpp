@@ -10,7 +10,8 @@ namespace tomnn {
 
 class InputMoments {
  public:
-  explicit InputMoments(int64_t length);
+  // Without `withProducts` it finds only the means.
+  InputMoments(int64_t length, bool withProducts = true);
 
   static int64_t bytesFor(int64_t length) { return length * length * static_cast<int64_t>(sizeof(float)); }
 

@@ -38,6 +38,8 @@ std::string_view nameOf(Code code) {
     case Code::HalfOverflow: return "half-overflow";
     case Code::MadeUpSamples: return "made-up-samples";
     case Code::UnusedSamples: return "unused-samples";
+    case Code::FewSamples: return "few-samples";
+    case Code::OverBudget: return "over-budget";
     case Code::NotRepaired: return "not-repaired";
     case Code::NotChecked: return "not-checked";
     case Code::CustomOp: return "custom-op";

@@ -47,6 +47,8 @@ enum class Code : uint8_t {
   HalfOverflow,
   MadeUpSamples,
   UnusedSamples,
+  FewSamples,
+  OverBudget,
   NotRepaired,
   NotChecked,
   CustomOp,

@@ -18,6 +18,7 @@ const TYPES = {
   boolean: { cpp: 'bool', typescript: 'boolean' },
   integer: { cpp: 'int', typescript: 'number' },
   number: { cpp: 'double', typescript: 'number' },
+  numbers: { cpp: 'std::vector<std::string>', typescript: 'readonly number[]' },
   path: { cpp: 'std::string', typescript: 'string' },
   paths: { cpp: 'std::vector<std::string>', typescript: 'readonly string[]' },
   string: { cpp: 'std::string', typescript: 'string' },

@@ -5,7 +5,7 @@ import type { CheckReport, Report } from './reports.generated.js';
 export type Content = Blob | ArrayBuffer | Uint8Array;
 
 export interface Progress {
-  stage: 'import' | 'optimize' | 'repair' | 'write' | 'check';
+  stage: 'import' | 'optimize' | 'calibrate' | 'repair' | 'write' | 'check';
   /** Counts nodes, passes, bytes or ops, by stage. */
   done: number;
   total: number;
@@ -42,7 +42,7 @@ export type RewriteOptions = Omit<InspectOptions, 'companions'>;
 export interface GeneratedFile<T = Blob> {
   name: string;
   content: T;
-  /** Whether it is a program, as opposed to data that a program loads. */
+  /** Whether it is a program or settings, as opposed to data that a program loads. */
   isText: boolean;
 }
 

@@ -3,6 +3,7 @@ import createModule, { type MainModule } from 'tomnn-core';
 import { ConversionError, diagnosticsOf, failure } from './errors.js';
 import type { HostFiles, HostSink } from './host.js';
 import { inflateInto } from './inflate.js';
+import { decodePicture } from './picture.js';
 import type { Diagnostic } from './reports.generated.js';
 
 /** Each call gets a fresh instance, so a trap cannot harm the next one. */
@@ -13,6 +14,7 @@ export async function withInstance<T>(
   let lastWords: string | undefined;
   const core = await createModule({
     inflateInto,
+    decodePicture,
     locateFile: (name: string) => name,
     printErr(line: string) {
       lastWords ??= line;

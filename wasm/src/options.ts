@@ -38,6 +38,9 @@ function shapeTexts(spec: OptionSpec, value: unknown): string[] {
   return Object.entries(value).map(([name, shape]) => `${name}:${textOf(shape)}`);
 }
 
+/** As they are typed, or pasted from Python with their brackets. */
+export const numbersIn = (text: string): number[] => (text.match(/[^\s,()[\]]+/g) ?? []).map(Number);
+
 export function coreValue(spec: OptionSpec, value: unknown): CoreOptions[string] {
   switch (spec.type) {
     case 'boolean':
@@ -46,6 +49,9 @@ export function coreValue(spec: OptionSpec, value: unknown): CoreOptions[string]
     case 'number':
       if (typeof value === 'number' && value >= 0 && value < Number.POSITIVE_INFINITY) return value;
       throw wrongValue(spec, 'a number from 0 up');
+    case 'numbers':
+      if (Array.isArray(value) && value.every(Number.isFinite)) return value.map(String);
+      throw wrongValue(spec, 'a list of numbers');
     case 'string':
     case 'path':
       if (typeof value === 'string' && (spec.choices?.includes(value) ?? true)) return value;

@@ -1,4 +1,5 @@
 // What a worker can be asked to do. The hosts differ only in where files come from and go to.
+import { writeCompressionParams } from './compression-params.js';
 import * as core from './core.js';
 import { ConversionError } from './errors.js';
 import type { HostFiles, Store, Written } from './host.js';
@@ -38,6 +39,10 @@ export async function convertModel<Result>(
   }
   if (options.emit || options.driver) {
     written.code = await core.writeCode(module, store.readBack(written), name, options, store, files);
+  }
+  if (options.saveCompressionParams) {
+    const code = written.code ?? [];
+    written.code = [...code, await writeCompressionParams(written.report, name, code.length, store)];
   }
   return written;
 }

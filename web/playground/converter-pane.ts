@@ -18,6 +18,7 @@ const SIZES: Record<Size, string> = {
 const STAGES: Partial<Record<Progress['stage'], string>> = {
   import: 'Reading',
   optimize: 'Optimizing',
+  calibrate: 'Learning from the samples',
   repair: 'Trying fp16',
   write: 'Writing',
 };

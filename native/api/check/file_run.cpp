@@ -19,7 +19,8 @@ bool isTurned(Layout layout, const Constant& tensor, const Graph& source) {
   return layout == Layout::NC4HW4 && tensor.dims().size() == 4 && isChannelsLast(source);
 }
 
-// Null for an input that the source lacks, which is a fault if it is read.
+}  // namespace
+
 Constants argumentsOf(const Graph& file, const Graph& source, const Constants& inputs) {
   Constants arguments;
   for (const Value* argument : file.main().arguments()) {
@@ -31,8 +32,6 @@ Constants argumentsOf(const Graph& file, const Graph& source, const Constants& i
   }
   return arguments;
 }
-
-}  // namespace
 
 FileRun::FileRun(const NetProgram& file, const Graph& source, const Constants& inputs, FileRemarks& remarks,
                  RunState state)

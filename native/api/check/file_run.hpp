@@ -52,6 +52,9 @@ class FileRun {
   std::unordered_set<const Node*> overflowing_;
 };
 
+// The source's inputs as the file takes them. Null for one that the source lacks, which is a fault if it is read.
+Constants argumentsOf(const Graph& file, const Graph& source, const Constants& inputs);
+
 // With its channels where the source has them.
 ConstantPtr asOutput(const ConstantPtr& tensor, const Graph& source);
 

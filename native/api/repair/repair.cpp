@@ -6,7 +6,7 @@
 
 #include "api/check/findings.hpp"
 #include "api/check/phone_run.hpp"
-#include "api/repair/draft.hpp"
+#include "api/draft.hpp"
 #include "api/repair/fewest.hpp"
 #include "eval/tensors.hpp"
 #include "eval/trouble.hpp"

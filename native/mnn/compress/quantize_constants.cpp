@@ -51,17 +51,6 @@ bool multipliesBy(const Node& node, const ConstantPtr& table) {
          sameConstant(*recipe::reshaped(weights, table->dims()), *table);
 }
 
-LayerSetting* settingOf(const Table& table, LayerSettings& settings) {
-  const auto names = [&](const LayerSetting& setting) {
-    const auto isNamed = [&](const Node* lookup) {
-      return std::ranges::find_first_of(lookup->origins, setting.sources) != lookup->origins.end();
-    };
-    return !setting.hasScales && (setting.name == table.name || std::ranges::any_of(table.lookups, isNamed));
-  };
-  const auto found = std::ranges::find_if(settings, names);
-  return found != settings.end() ? &*found : nullptr;
-}
-
 Value* lookedUp(const Node& lookup, const CodedPtr& table, bool isTied, Builder& build) {
   Value* indexes = lookup.operand(1);
   Value* list = build.reshapeKeeping(indexes, {-1});
@@ -93,13 +82,24 @@ CodedPtr Table::coded(int64_t bits, int64_t block, const Options& options) const
   const int64_t length = weights->dims().back();
   if (length * bits % 8 != 0) bits = 8;
   // No later layer makes up for a table's errors, so its rows are split even when no blocks were asked for.
-  for (const int64_t size : {64, 32}) {
+  for (const int64_t size : {128, 64, 32}) {
     if (block < 0 && bits < 8 && tied.empty() && length % size == 0) block = size;
   }
   Quantization how = quantizationOf({bits, options.weightQuantAsymmetric, block}, length, 1, options);
   // Every runtime reads a constant of halves, though only new ones read such scales in a convolution.
   how.halfScales |= tied.empty() && bits < 8;
   return std::make_shared<CodedWeights>(recipe::reshaped(weights, {weights->count() / length, length}), how, name);
+}
+
+LayerSetting* settingOf(const Table& table, LayerSettings& settings) {
+  const auto names = [&](const LayerSetting& setting) {
+    const auto isNamed = [&](const Node* lookup) {
+      return std::ranges::find_first_of(lookup->origins, setting.sources) != lookup->origins.end();
+    };
+    return !setting.hasScales && (setting.name == table.name || std::ranges::any_of(table.lookups, isNamed));
+  };
+  const auto found = std::ranges::find_if(settings, names);
+  return found != settings.end() ? &*found : nullptr;
 }
 
 std::vector<Table> tablesOf(const Graph& graph) {
@@ -137,7 +137,9 @@ void quantizeConstants(LayerSettings& settings, Rewriter& rewriter) {
       rewriter.graph().main().arguments().empty()) {
     return;
   }
-  const int64_t asked = !asksForCodes(options) ? 0 : options.weightQuantBits > 0 ? options.weightQuantBits : 8;
+  // A budget has given a setting to each table that it could measure.
+  const bool takesBits = options.weightQuantBits > 0 && options.maxError == 0;
+  const int64_t asked = !asksForCodes(options) ? 0 : takesBits ? options.weightQuantBits : 8;
   for (const Table& table : tablesOf(rewriter.graph())) {
     LayerSetting* setting = settingOf(table, settings);
     const WeightChoices own = setting != nullptr ? setting->choices : WeightChoices();

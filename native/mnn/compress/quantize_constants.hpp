@@ -22,6 +22,9 @@ struct Table {
   CodedPtr coded(int64_t bits, int64_t block, const Options& options) const;
 };
 
+// Null when there is none.
+LayerSetting* settingOf(const Table& table, LayerSettings& settings);
+
 // Of a graph that is not yet lowered.
 std::vector<Table> tablesOf(const Graph& graph);
 

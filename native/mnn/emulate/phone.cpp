@@ -199,7 +199,8 @@ struct HalfCall {
   }
 };
 
-// How many products each element of the result sums; 0 for an op that is no convolution or matrix product.
+}  // namespace
+
 int64_t termsOf(const Record& op, const Constants& operands) {
   const Record* table = op.child("main");
   if (table == nullptr || operands.empty() || operands[0]->dims().empty()) return 0;
@@ -217,8 +218,6 @@ int64_t termsOf(const Record& op, const Constants& operands) {
   return ceilDiv(taps, skipped) *
          (type.ends_with("Depthwise") ? 1 : channels / std::max<int64_t>(common.integer("group"), 1));
 }
-
-}  // namespace
 
 Constants Phone::evaluate(const Node& node, const Record& op, Constants operands, Constants stored,
                           std::optional<CodeCall> codes, RunState& state) const {

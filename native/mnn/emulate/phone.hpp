@@ -22,4 +22,7 @@ struct Phone {
                      std::optional<CodeCall> codes, RunState& state) const;
 };
 
+// How many products each element of the result sums; 0 for an op that is no convolution or matrix product.
+int64_t termsOf(const Record& op, const Constants& operands);
+
 }  // namespace tomnn::check

@@ -3,7 +3,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../../package.json';
 import { failure } from '../errors.js';
 import type { OptionSpec } from '../option-spec.js';
-import { type CoreOptions, coreValue, OPTIONS } from '../options.js';
+import { type CoreOptions, coreValue, numbersIn, OPTIONS } from '../options.js';
 
 export interface CommandFlags {
   modelFile?: string;
@@ -63,6 +63,7 @@ const EXAMPLES = `
 Examples:
   tomnn model.onnx                          writes model.mnn
   tomnn model.onnx --weightQuantBits 8      writes it in a quarter of the size
+  tomnn model.onnx --int8 --samples inputs  quantises activations too, by the files in a folder
   tomnn model.onnx --check --driver python  checks it, and writes a program that runs it
   tomnn a.onnx b.onnx --outDir out          converts several models side by side
   tomnn -f ONNX --modelFile m.onnx --MNNModel m.mnn
@@ -80,6 +81,8 @@ function parseValue(spec: OptionSpec, text: string, earlier: unknown): CoreOptio
       return coreValue(spec, /^-?\d+$/.test(text) ? Number(text) : text);
     case 'number':
       return coreValue(spec, text.trim() === '' ? text : Number(text));
+    case 'numbers':
+      return coreValue(spec, numbersIn(text));
     case 'list':
     case 'paths':
       return [...((earlier ?? []) as string[]), ...text.split(',').filter((item) => item !== '')];

@@ -13,6 +13,7 @@ const READER_HAS_LEFT = ['EPIPE', 'ECONNRESET', 'EOF'];
 const STAGES = {
   import: 'Reading',
   optimize: 'Optimizing',
+  calibrate: 'Learning from the samples',
   repair: 'Trying fp16',
   write: 'Writing',
   check: 'Checking',

@@ -49,6 +49,23 @@ function compressionLines({ compression }: Report): string[] {
   return [`saved ${formatBytes(compression.savedBytes)}`, ...errors];
 }
 
+function calibrationLines({ calibration, compression }: Report): string[] {
+  if (!calibration) return [];
+  const { samples, setAside, error, cosine, sameTopClass, int8Share } = calibration;
+  const percent = (share: number) => `${Math.round(share * 100)}%`;
+  const judges = setAside > 0 ? `${setAside} set aside from ${samples + setAside}` : 'those that it learnt from';
+  const layers = (compression?.layers ?? []).map(({ name, bits, block, int8 }) => [
+    `  ${name}`,
+    int8 ? 'int8' : bits === 16 ? 'fp16' : `${bits} bits${block > 0 ? ` in blocks of ${block}` : ''}`,
+  ]);
+  return [
+    `error ${error.toFixed(3)} (relative rms) and cosine ${cosine.toFixed(4)}, on ${judges}`,
+    ...(sameTopClass === null ? [] : [`the top class stays for ${percent(sameTopClass)}`]),
+    ...(int8Share > 0 ? [`${percent(int8Share)} of the multiply-adds are in int8`] : []),
+    ...columns(layers),
+  ];
+}
+
 function runtimeLines({ oldestRuntime, cpuFallbacks: { opencl, vulkan, metal } }: Report): string[] {
   const fallbacks = (backend: string, ops: string[]) =>
     ops.length > 0 ? [`${backend} leaves ${ops.join(', ')} to the CPU`] : [];
@@ -150,6 +167,7 @@ export function reportLines(source: string, written: Written<string>): string[] 
     ...section('Ops after', [opsLine(report.ops)]),
     ...section('Passes', passLines(report)),
     ...section('Compression', compressionLines(report)),
+    ...section('On the samples', calibrationLines(report)),
     ...section('In fp16', repairLines(report)),
     ...section('Runs on', runsOnStockRuntime(report) ? runtimeLines(report) : []),
     ...(check ? checkLines(check) : []),

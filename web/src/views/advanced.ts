@@ -1,6 +1,7 @@
 // A form for the options, made from their declaration.
 import { html, nothing } from 'lit';
 import { live } from 'lit/directives/live.js';
+import { numbersIn } from '../../../wasm/src/options.js';
 import { type GivenFile, pick } from '../files/given.js';
 import type { Model } from '../state/model.js';
 import { ADVANCED_OPTIONS, type OptionSpec, type OptionValue, optionValue } from '../state/options.js';
@@ -41,7 +42,8 @@ function numberControl({ spec, id, value, set }: Field) {
 }
 
 function textControl({ spec, id, value, set }: Field) {
-  const enter = (event: Event) => set(spec.type === 'list' ? parseList(textOf(event)) : textOf(event).trim());
+  const parse = spec.type === 'list' ? parseList : spec.type === 'numbers' ? numbersIn : (text: string) => text.trim();
+  const enter = (event: Event) => set(parse(textOf(event)));
   return html`<input type="text" id=${id} aria-describedby="${id}-help" spellcheck="false" autocapitalize="off"
     .value=${Array.isArray(value) ? value.join(', ') : String(value)} @change=${enter}>`;
 }

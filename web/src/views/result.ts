@@ -69,6 +69,19 @@ function weightErrorsView({ compression }: Report) {
     : nothing;
 }
 
+function calibrationView({ calibration, compression }: Report) {
+  if (!calibration) return nothing;
+  const { error, cosine, sameTopClass, int8Share } = calibration;
+  const rows = (compression?.layers ?? []).map(({ name, bits, int8 }) => [html`<code>${name}</code>`, int8 ? 'int8' : String(bits)]);
+  return section(
+    t.result.calibration,
+    html`<p>${t.result.calibrated(formatShare(error), cosine.toFixed(4))}
+        ${sameTopClass === null ? nothing : t.result.sameTopClass(formatShare(sameTopClass))}
+        ${int8Share > 0 ? t.result.int8Share(formatShare(int8Share)) : nothing}</p>
+      ${table('figures', [t.result.layer, t.result.bits], rows)}`,
+  );
+}
+
 function repairView({ repair }: Report) {
   if (!repair) return nothing;
   const errorText = (error: number | null) => (error === null ? '∞' : formatShare(error));
@@ -88,7 +101,7 @@ export function resultView(model: Model) {
   const { converted, dumps } = model.conversion.value;
   const { report } = converted;
   return html`
-    ${tilesView(report)} ${checkView(model)} ${repairView(report)}
+    ${tilesView(report)} ${checkView(model)} ${calibrationView(report)} ${repairView(report)}
     ${section(t.result.bytes, bytesChart(report))} ${notesView(report)}
     <div class="pair">
       ${section(t.result.opsBefore, opCounts(report.sourceOps))} ${section(t.result.opsAfter, opCounts(report.ops))}

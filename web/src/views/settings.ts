@@ -39,9 +39,9 @@ function sizesView(model: Model) {
 }
 
 function progressView(progress: Progress | undefined) {
-  if (progress?.stage === 'repair') {
+  if (progress?.stage === 'calibrate' || progress?.stage === 'repair') {
     return html`<div class="stages" role="group" aria-label=${t.progress.label}>
-      <label><progress .value=${progress.done / progress.total}></progress>${t.stages.repair}</label>
+      <label><progress .value=${progress.done / progress.total}></progress>${t.stages[progress.stage]}</label>
     </div>`;
   }
   const reached = (STAGES as readonly string[]).indexOf(progress?.stage ?? '');

@@ -7,7 +7,7 @@
 #include "import/common/import.hpp"
 #include "mnn/emulate/net_program.hpp"
 
-namespace tomnn::repair {
+namespace tomnn {
 
 class Draft {
  public:
@@ -25,4 +25,4 @@ class Draft {
   std::unordered_map<const Value*, const Value*> inFile_;
 };
 
-}  // namespace tomnn::repair
+}  // namespace tomnn

@@ -1,4 +1,4 @@
-#include "api/repair/draft.hpp"
+#include "api/draft.hpp"
 
 #include "api/stages.hpp"
 #include "eval/source_program.hpp"
@@ -6,7 +6,7 @@
 #include "mnn/file/write/writer.hpp"
 #include "vfs/memory.hpp"
 
-namespace tomnn::repair {
+namespace tomnn {
 namespace {
 
 ImportedModel writtenAndRead(const Graph& graph, Options options, const LayerSettings& layers) {
@@ -59,4 +59,4 @@ const Value* Draft::inFile(const Value* ofGraph) const {
   return found != inFile_.end() ? found->second : nullptr;
 }
 
-}  // namespace tomnn::repair
+}  // namespace tomnn
