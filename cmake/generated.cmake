@@ -1,4 +1,4 @@
-# The headers that are made from schema/ at build time.
+# The headers that are made at build time, from schema/ and from Node's Unicode data.
 
 set(generated_dir ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_dir})
@@ -13,6 +13,14 @@ foreach(name options reports)
     VERBATIM)
   list(APPEND generated_headers ${header})
 endforeach()
+
+set(header ${generated_dir}/unicode.generated.hpp)
+add_custom_command(
+  OUTPUT ${header}
+  COMMAND ${TOMNN_TOOLS}/bin/node ${PROJECT_SOURCE_DIR}/scripts/generate-unicode.mjs ${header}
+  DEPENDS scripts/generate-unicode.mjs
+  VERBATIM)
+list(APPEND generated_headers ${header})
 
 file(GLOB schemas CONFIGURE_DEPENDS schema/*.fbs)
 file(GLOB_RECURSE schema_parts CONFIGURE_DEPENDS schema/*.fbs)

@@ -179,10 +179,11 @@ ImportedModel importChecked(FileSystem& files, const std::string& path, const Op
   });
 }
 
-void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report) {
+void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report,
+                     const Observer& observer) {
   LayerSettings layers = layerSettingsFor(model, files, options);
   try {
-    if (model.blockers.empty()) optimize(model, options, {}, report, layers);
+    if (model.blockers.empty()) optimize(model, options, observer, report, layers);
   } catch (const Failure& failure) {
     if (failure.diagnostics.front().code == Code::Internal) throw;
     model.blockers = failure.diagnostics;

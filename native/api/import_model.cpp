@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "api/llm/conversion.hpp"
 #include "api/option_files.hpp"
 #include "eval/inputs/image_input.hpp"
 #include "import/common/format.hpp"
@@ -54,6 +55,7 @@ void fixOpenBatches(ImportedModel& model, int64_t batch) {
 
 ImportedModel importModel(FileSystem& hostFiles, const std::string& givenPath, const Options& givenOptions,
                           const ImportProgress& progress) {
+  if (llm::isLanguageModel(hostFiles, givenPath)) return llm::importModel(hostFiles, givenPath, givenOptions);
   targetOf(givenOptions);
   if (givenOptions.batch < 0)
     fail(Code::InvalidOption, cat("batch is ", givenOptions.batch, ", but must be 0 or more"));

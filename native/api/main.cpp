@@ -13,6 +13,8 @@
 #include "api/check/check.hpp"
 #include "api/code.hpp"
 #include "api/convert.hpp"
+#include "api/llm/check.hpp"
+#include "api/llm/conversion.hpp"
 #include "import/common/shape_text.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -32,6 +34,7 @@ struct Invocation {
   std::string checkFile;
   bool info = false;
   bool json = false;
+  bool isLanguageModel = false;
   Options options;
 };
 
@@ -45,8 +48,8 @@ class ArgumentReader {
  public:
   explicit ArgumentReader(std::span<char*> arguments) : rest_(arguments) {}
 
-  Invocation read() {
-    Invocation call;
+  // The flags are laid over `call`.
+  Invocation read(Invocation call = {}) {
     while (!rest_.empty()) {
       const std::string_view argument = take();
       if (argument.starts_with('-')) {
@@ -61,6 +64,7 @@ class ArgumentReader {
     if (call.info || !call.checkFile.empty()) return call;
     if (!call.jsonFile.empty() && !call.mnnFile.empty()) refuse("--MNNModel and --JsonFile cannot be used together");
     if (!call.jsonFile.empty()) call.mnnFile = call.jsonFile;
+    if (call.mnnFile.empty() && call.isLanguageModel) refuse("a language model needs a folder for its result");
     if (call.mnnFile.empty()) call.mnnFile = std::filesystem::path(call.modelFile).replace_extension(".mnn");
     std::error_code absent;
     if (std::filesystem::equivalent(call.modelFile, call.mnnFile, absent)) refuse("the output would replace the model");
@@ -80,7 +84,7 @@ class ArgumentReader {
 
   void readFlag(std::string_view argument, Invocation& call) {
     const size_t equals = argument.find('=');
-    flag_ = argument == "-f" ? "--framework" : argument.substr(0, equals);
+    flag_ = argument == "-f" ? "--framework" : argument == "-o" ? "--MNNModel" : argument.substr(0, equals);
     attached_ = equals == std::string_view::npos ? std::nullopt : std::optional(argument.substr(equals + 1));
     bool known = false;
     const auto offer = [&](std::string_view name, auto& target) {
@@ -164,8 +168,8 @@ void print(std::span<const Diagnostic> diagnostics) {
 
 ExitCode checkResult(const Invocation& call, const std::string& resultPath, json::Object& outcome) {
   PosixFileSystem files;
-  const CheckReport report =
-      checkModel(files, call.modelFile, files, resultPath, call.options, [](int64_t, int64_t) {});
+  const CheckReport report = (call.isLanguageModel ? llm::checkModel : checkModel)(
+      files, call.modelFile, files, resultPath, call.options, [](int64_t, int64_t) {});
   outcome.add("check", toJson(report));
   if (report.verdict == CheckReport::Verdict::Failed) throw Failure(report.diagnostics);
   if (!call.json) print(report.diagnostics);
@@ -183,7 +187,35 @@ void writeCode(const Invocation& call) {
   }
 }
 
+// Unlike the package's command, it replaces nothing.
+ExitCode convertToFolder(const Invocation& call, json::Object& outcome) {
+  PosixFileSystem files;
+  llm::Conversion conversion(files, call.modelFile, call.options);
+  std::error_code error;
+  if (!std::filesystem::create_directory(call.mnnFile, error)) fail(Code::WriteFailed, cat("cannot make the folder ", call.mnnFile));
+  try {
+    PosixSink model(call.mnnFile + "/llm.mnn");
+    PosixSink weights(call.mnnFile + "/llm.mnn.weight");
+    while (conversion.writeStep(model, weights)) {
+    }
+    weights.commit();
+    model.commit();
+    for (const llm::SideFile& file : conversion.sideFiles()) {
+      PosixSink sink(cat(call.mnnFile, "/", file.name));
+      sink.append(std::as_bytes(std::span(file.bytes)));
+      sink.commit();
+    }
+    outcome.add("report", toJson(conversion.report()));
+    if (!call.json) print(conversion.report().diagnostics);
+    return call.options.check || !call.options.checkInputs.empty() ? checkResult(call, call.mnnFile, outcome) : kConverted;
+  } catch (const Failure&) {
+    std::filesystem::remove_all(call.mnnFile);
+    throw;
+  }
+}
+
 ExitCode convert(const Invocation& call, json::Object& outcome) {
+  if (call.isLanguageModel) return convertToFolder(call, outcome);
   PosixFileSystem files;
   const Options& options = call.options;
   Observer observer;
@@ -227,9 +259,11 @@ ExitCode run(std::span<char*> arguments) {
   ExitCode exitCode = kConverted;
   try {
     call = ArgumentReader(arguments).read();
+    PosixFileSystem files;
+    if (llm::isLanguageModel(files, call.modelFile))
+      call = ArgumentReader(arguments).read({.isLanguageModel = true, .options = llm::defaultOptions()});
     if (call.info) {
-      PosixFileSystem files;
-      printLine(stdout, toJson(inspect(files, call.modelFile, call.options)));
+      printLine(stdout, toJson((call.isLanguageModel ? llm::inspect : inspect)(files, call.modelFile, call.options)));
       return kConverted;
     }
     exitCode = call.checkFile.empty() ? convert(call, outcome) : checkResult(call, call.checkFile, outcome);

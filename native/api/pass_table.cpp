@@ -78,6 +78,7 @@ const std::vector<PassGroup>& passGroups() {
       again("AbsorbPads"),
     }},
     {.phase = Phase::Lower, .passes = {
+      {"Lower", "LowerLanguageOps", kRequired, SWEEP(lowerLanguageOps), "Gives a language model the runtime's attention, experts and packed norms."},
       {"Lower", "SelectInt8Kernels", kOptional, REWRITE(selectInt8Kernels), "Runs the convolutions and sums of a fully quantised model on 8-bit codes."},
       {"Lower", "GuardExtremeValues", kRequired, SWEEP(guardExtremeValues), "Makes ops right for huge, infinite and NaN operands, where the graph shows that those can arise."},
       {"Lower", "LowerPooling", kRequired, REWRITE(lowerPooling), "Lowers the pools."},

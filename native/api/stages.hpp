@@ -10,6 +10,7 @@ ImportedModel importChecked(FileSystem& files, const std::string& path, const Op
                             const Observer& observer);
 
 // Optimises and lowers a model that has no blockers. Those that lowering finds go to `model.blockers`.
-void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report);
+void optimizeOrBlock(ImportedModel& model, FileSystem& files, const Options& options, Report& report,
+                     const Observer& observer = {});
 
 }  // namespace tomnn

@@ -16,6 +16,8 @@ std::string_view nameOf(Code code) {
     case Code::UnsupportedOp: return "unsupported-op";
     case Code::UnsupportedAttribute: return "unsupported-attribute";
     case Code::UnsupportedType: return "unsupported-type";
+    case Code::UnsupportedModel: return "unsupported-model";
+    case Code::UnsupportedTokenizer: return "unsupported-tokenizer";
     case Code::NeedsConstant: return "needs-constant";
     case Code::NeedsShape: return "needs-shape";
     case Code::ValueOutOfRange: return "value-out-of-range";
@@ -45,6 +47,9 @@ std::string_view nameOf(Code code) {
     case Code::CustomOp: return "custom-op";
     case Code::MergedSession: return "merged-session";
     case Code::NoWeights: return "no-weights";
+    case Code::LeftOut: return "left-out";
+    case Code::TokensMayDiffer: return "tokens-may-differ";
+    case Code::ChatTemplate: return "chat-template";
     case Code::NeedsRuntimeFeature: return "needs-runtime-feature";
     case Code::Preprocessing: return "preprocessing";
   }

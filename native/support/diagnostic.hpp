@@ -22,6 +22,8 @@ enum class Code : uint8_t {
   UnsupportedOp,
   UnsupportedAttribute,
   UnsupportedType,
+  UnsupportedModel,
+  UnsupportedTokenizer,
   NeedsConstant,
   NeedsShape,
   ValueOutOfRange,
@@ -55,6 +57,9 @@ enum class Code : uint8_t {
   MergedSession,
   NoWeights,
   NeedsRuntimeFeature,
+  LeftOut,
+  TokensMayDiffer,
+  ChatTemplate,
   Preprocessing,
 };
 

@@ -7,6 +7,8 @@
 #include "api/code.hpp"
 #include "api/convert.hpp"
 #include "api/import_model.hpp"
+#include "api/llm/check.hpp"
+#include "api/llm/conversion.hpp"
 #include "api/view/view.hpp"
 #include "heap_limit.hpp"
 #include "host_files.hpp"
@@ -42,8 +44,7 @@ std::string outcomeOf(const MakeJson& makeJson) {
   }
 }
 
-Options optionsFrom(const val& given) {
-  Options options;
+Options optionsFrom(const val& given, Options options = {}) {
   visitOptions(options, [&]<class Member>(const char* name, Member& member) {
     const val value = given[name];
     if (value.isUndefined()) return;
@@ -71,6 +72,8 @@ Observer observerFrom(const val& observer) {
 std::string inspectModel(const val& files, const std::string& modelPath, const val& options) {
   return outcomeOf([&] {
     HostFileSystem fileSystem(files);
+    if (llm::isLanguageModel(fileSystem, modelPath))
+      return toJson(llm::inspect(fileSystem, modelPath, optionsFrom(options, llm::defaultOptions())));
     return toJson(inspect(fileSystem, modelPath, optionsFrom(options)));
   });
 }
@@ -89,6 +92,10 @@ std::string checkFiles(const val& files, const std::string& sourcePath, const va
     const auto progress = [told = observerFrom(observer)](int64_t done, int64_t total) {
       told.progress("check", done, total);
     };
+    if (llm::isLanguageModel(sources, sourcePath)) {
+      const Options own = optionsFrom(options, llm::defaultOptions());
+      return toJson(llm::checkModel(sources, sourcePath, results, resultPath, own, progress));
+    }
     return toJson(checkModel(sources, sourcePath, results, resultPath, optionsFrom(options), progress));
   });
 }
@@ -152,20 +159,23 @@ class HostConversion {
   // Its value is the report, which the other members need.
   std::string plan(const std::string& modelPath, const val& options) {
     return outcomeOf([&] {
-      options_ = optionsFrom(options);
       const OutputForm form = options["writesJson"].isTrue() ? OutputForm::Json : OutputForm::Mnn;
-      conversion_ = std::make_unique<Conversion>(files_, modelPath, options_, observer_, form);
+      if (form == OutputForm::Mnn && llm::isLanguageModel(files_, modelPath)) {
+        language_ = std::make_unique<llm::Conversion>(files_, modelPath, optionsFrom(options, llm::defaultOptions()), observer_);
+      } else {
+        conversion_ = std::make_unique<Conversion>(files_, modelPath, optionsFrom(options), observer_, form);
+      }
       return report();
     });
   }
 
-  std::string report() const { return toJson(conversion_->report()); }
+  std::string report() const { return toJson(language_ ? language_->report() : conversion_->report()); }
 
-  double bytesWritten() const { return static_cast<double>(conversion_->bytesWritten()); }
+  double bytesWritten() const { return static_cast<double>(language_ ? language_->bytesWritten() : conversion_->bytesWritten()); }
 
   val upcomingReads() const {
     val ranges = val::array();
-    for (const FileRange& range : conversion_->upcomingReads()) {
+    for (const FileRange& range : language_ ? language_->upcomingReads() : conversion_->upcomingReads()) {
       val entry = val::object();
       entry.set("path", range.file->path());
       entry.set("offset", static_cast<double>(range.offset));
@@ -180,15 +190,30 @@ class HostConversion {
     return outcomeOf([&] {
       HostSink modelSink(model);
       HostSink weightSink(weights);
-      return std::string(conversion_->writeStep(modelSink, weightSink) ? "true" : "false");
+      return toJson(language_ ? language_->writeStep(modelSink, weightSink) : conversion_->writeStep(modelSink, weightSink));
+    });
+  }
+
+  // The files of a language model's folder besides the model and its weights. The next takes them by index.
+  std::string sideFiles() const {
+    return json::array(language_->sideFiles(), [](const llm::SideFile& file) {
+      return json::Object().addText("name", file.name).addFlag("isText", file.isText).add("size", cat(file.bytes.size())).text();
+    });
+  }
+
+  std::string writeSideFile(unsigned index, const val& sink) {
+    return outcomeOf([&] {
+      HostSink(sink).append(std::as_bytes(std::span(language_->sideFiles().at(index).bytes)));
+      return std::string("null");
     });
   }
 
  private:
   HostFileSystem files_;
   Observer observer_;
-  Options options_;
+  // One of the two.
   std::unique_ptr<Conversion> conversion_;
+  std::unique_ptr<llm::Conversion> language_;
 };
 
 EMSCRIPTEN_BINDINGS(tomnn) {
@@ -209,7 +234,9 @@ EMSCRIPTEN_BINDINGS(tomnn) {
       .function("report", &HostConversion::report)
       .function("bytesWritten", &HostConversion::bytesWritten)
       .function("upcomingReads", &HostConversion::upcomingReads)
-      .function("writeStep", &HostConversion::writeStep);
+      .function("writeStep", &HostConversion::writeStep)
+      .function("sideFiles", &HostConversion::sideFiles)
+      .function("writeSideFile", &HostConversion::writeSideFile);
 }
 
 }  // namespace

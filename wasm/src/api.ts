@@ -62,6 +62,8 @@ export interface Converted {
   check?: CheckReport;
   /** With the option `emit` or `driver`. */
   code?: GeneratedFile[];
+  /** Of a language model: all the files of its folder, `model` and `weights` among them. */
+  files?: GeneratedFile[];
   /** Frees the browser storage behind the blobs, which cannot be read afterwards. */
   dispose(): Promise<void>;
 }

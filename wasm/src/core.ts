@@ -5,6 +5,7 @@ import type { GraphRewrite, ModelGraphs } from './graph.js';
 import type { HostFiles, Store, Written } from './host.js';
 import { CoreFiles, sinkForCore, unwrap, withInstance } from './instance.js';
 import type { CoreOptions } from './options.js';
+import { LANGUAGE_MODEL } from './paths.js';
 import type { CheckReport, Inspection, PassInfo, Report } from './reports.generated.js';
 
 export interface Observer {
@@ -80,6 +81,28 @@ export function planModel(module: Module, files: HostFiles, options: CoreOptions
   });
 }
 
+interface PlannedFile {
+  name: string;
+  isText: boolean;
+  size: number;
+}
+
+async function writePlanned<Result>(
+  planned: PlannedFile[],
+  store: Store<Result>,
+  write: (index: number, sink: ReturnType<typeof sinkForCore>) => string,
+): Promise<GeneratedFile<Result>[]> {
+  const files: GeneratedFile<Result>[] = [];
+  for (const [index, { size, ...file }] of planned.entries()) {
+    const sink = await store.create({ index, name: file.name }, size);
+    const counted = sinkForCore(sink, size);
+    unwrap(write(index, counted));
+    counted.checkWhole();
+    files.push({ ...file, content: await sink.finish() });
+  }
+  return files;
+}
+
 export function writeModel<Result>(
   module: Module,
   files: HostFiles,
@@ -109,7 +132,18 @@ export function writeModel<Result>(
     coreObserver.progress('write', modelBytes + weightBytes, modelBytes + weightBytes);
 
     const report: Report = JSON.parse(conversion.report());
-    return { report, model: await model.finish(), ...(weights && { weights: await weights.finish() }) };
+    const written: Written<Result> = { report, model: await model.finish() };
+    if (weights) written.weights = await weights.finish();
+    if (!report.language || written.weights === undefined) return written;
+    const others = await writePlanned(JSON.parse(conversion.sideFiles()), store, (index, sink) =>
+      conversion.writeSideFile(index, sink),
+    );
+    written.files = [
+      { name: LANGUAGE_MODEL, isText: false, content: written.model },
+      { name: `${LANGUAGE_MODEL}.weight`, isText: false, content: written.weights },
+      ...others,
+    ];
+    return written;
   });
 }
 
@@ -142,17 +176,7 @@ export function writeCode<Result>(
   return withFiles(module, source ? [source, converted] : [converted], async (core) => {
     const code = new core.Code(new CoreFiles(converted));
     if (source) code.setSource(new CoreFiles(source), source.modelPath);
-    const planned = unwrap<{ name: string; isText: boolean; size: number }[]>(
-      code.plan(converted.modelPath, name, options),
-    );
-    const files: GeneratedFile<Result>[] = [];
-    for (const [index, { size, ...file }] of planned.entries()) {
-      const sink = await store.create({ index, name: file.name }, size);
-      const counted = sinkForCore(sink, size);
-      unwrap(code.write(index, counted));
-      counted.checkWhole();
-      files.push({ ...file, content: await sink.finish() });
-    }
-    return files;
+    const planned = unwrap<PlannedFile[]>(code.plan(converted.modelPath, name, options));
+    return writePlanned(planned, store, (index, sink) => code.write(index, sink));
   });
 }

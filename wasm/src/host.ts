@@ -46,4 +46,6 @@ export interface Written<Result> {
   weights?: Result;
   check?: CheckReport;
   code?: GeneratedFile<Result>[];
+  /** All of a language model's folder, the model and its weights too. */
+  files?: GeneratedFile<Result>[];
 }

@@ -18,6 +18,7 @@ export type {
   CheckReport,
   Diagnostic,
   Inspection,
+  LanguageReport,
   PassInfo,
   Preprocessing,
   Report,

@@ -37,7 +37,7 @@ export async function convertModel<Result>(
     written.check = await core.checkModel(module, files, store.readBack(written), options, observer);
     if (written.check.verdict === 'failed') throw new ConversionError(written.check.diagnostics, written.check);
   }
-  if (options.emit || options.driver) {
+  if ((options.emit || options.driver) && !written.files) {
     written.code = await core.writeCode(module, store.readBack(written), name, options, store, files);
   }
   if (options.saveCompressionParams) {

@@ -31,7 +31,7 @@ constexpr std::string_view kUnpack = "Unpack it first.";
 constexpr std::string_view kExport = "Export the model to ONNX from its framework.";
 constexpr std::string_view kTrace =
     "Load the weights into their model, and run: torch.jit.trace(model.eval(), example).save(\"model.pt\")";
-constexpr std::array<Mistake, 11> kMistakes{{
+constexpr std::array<Mistake, 10> kMistakes{{
     {0, "\x1f\x8b", "compressed with gzip", kUnpack},
     {0, "\xfd\x37zXZ", "compressed with xz", kUnpack},
     {0, "BZh", "compressed with bzip2", kUnpack},
@@ -39,7 +39,6 @@ constexpr std::array<Mistake, 11> kMistakes{{
     {0, "7z\xbc\xaf", "a 7z archive", kUnpack},
     {257, "ustar", "a tar archive", kUnpack},
     {0, "PK\x03\x04", "a zip archive", kUnpack},
-    {0, "GGUF", "a GGUF file", kExport},
     {0, "\x80\x02\x8a\x0a", "a PyTorch checkpoint", kTrace},
     {6, "\0\0{\""sv, "a safetensors file of weights", kTrace},
     {4, "ORTM", "in ONNX Runtime's own .ort format", "Use the .onnx file that it was made from."},

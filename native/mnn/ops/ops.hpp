@@ -97,11 +97,11 @@
   X(Input, "Input", 0, 0) \
   X(Int8ToFloat, "QuantizedFloatParam", 1, kMany, .shape = same, .gives = "float32", .available = notOn(kGpus)) \
   X(Interp3D, "Interp", 1, kMany, .available = {{2, 1, 2}, kMetal | kVulkan}) \
-  X(LinearAttention, "", 0, kMany, .available = {{3, 4, 1}, kVulkan}) \
+  X(LinearAttention, "LinearAttentionParam", 0, kMany, .mayLackTable = true, .available = {{3, 4, 1}, kVulkan}) \
   X(LinSpace, "", 0, kMany, .available = notOn(kGpus)) \
   X(LRN, "LRN", 1, kMany, .shape = same) \
   X(MatrixBandPart, "", 0, kMany, .available = notOn(kGpus)) \
-  X(MoE, "", 0, kMany, .available = since(3, 2, 0)) \
+  X(MoE, "Extra", 0, kMany, .mayLackTable = true, .available = since(3, 2, 0)) \
   X(Normalize, "Normalize", 1, kMany, .shape = same) \
   X(OneHot, "", 0, kMany, .likeOperand = 2, .available = notOn(kGpus)) \
   X(Pack, "PackParam", 1, kMany) \

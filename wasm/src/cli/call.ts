@@ -1,8 +1,10 @@
 // What a command line asks for.
 import path from 'node:path';
 import { resultName } from '../given-files.js';
+import { languageModelAt } from '../node/language-model.js';
 import { placeOf } from '../node/links.js';
 import type { CoreOptions } from '../options.js';
+import { languageFolderName } from '../paths.js';
 import { type CommandFlags, parseFlags, wrongCall } from './flags.js';
 
 export interface Task {
@@ -44,7 +46,11 @@ function pairCaffeFiles(files: string[], options: CoreOptions): string[] {
 }
 
 function outputFor(source: string, outDir: string | undefined): string {
-  const dir = outDir?.replace(/(?<=.)\/$/, '') ?? path.parse(source).dir;
+  const language = languageModelAt(source);
+  // Beside a folder, and not inside it.
+  const home = language === undefined ? path.parse(source).dir : path.join(language, '..');
+  const dir = outDir?.replace(/(?<=.)\/$/, '') ?? home;
+  if (language !== undefined) return path.join(dir, languageFolderName(path.basename(path.resolve(language))));
   return path.format({ dir, base: resultName(path.basename(path.resolve(source))) });
 }
 

@@ -29,7 +29,7 @@ function commandFlag(name: string, placeholder: string | undefined, help: string
 
 const COMMAND_FLAGS = [
   commandFlag('modelFile', 'path', "The model, in MNNConvert's spelling."),
-  commandFlag('MNNModel', 'path', "The file to write. Without it, the model's path with the extension .mnn.", 'o'),
+  commandFlag('MNNModel', 'path', "The file to write, or a language model's folder. Without it, the model's path with .mnn, or with -mnn.", 'o'),
   commandFlag('outDir', 'folder', 'The folder to write into. It is created if need be.'),
   commandFlag('JsonFile', 'path', "Writes a .mnn model in MNN's JSON form, to this file."),
   commandFlag('checkFile', 'path', 'Checks this .mnn file against the model. Writes nothing.'),
@@ -65,6 +65,7 @@ Examples:
   tomnn model.onnx --weightQuantBits 8      writes it in a quarter of the size
   tomnn model.onnx --int8 --samples inputs  quantises activations too, by the files in a folder
   tomnn model.onnx --check --driver python  checks it, and writes a program that runs it
+  tomnn Qwen3-0.6B/ --weightQuantBits 4     writes the folder Qwen3-0.6B-mnn, for MNN Chat
   tomnn a.onnx b.onnx --outDir out          converts several models side by side
   tomnn -f ONNX --modelFile m.onnx --MNNModel m.mnn
 

@@ -3,8 +3,7 @@ import path from 'node:path';
 import type { Store, Written } from '../host.js';
 import { DiskFiles } from '../node/disk-files.js';
 import { loadModule } from '../node/module.js';
-import { commitOutput, discardOutput, stageOutput } from '../node/staged-output.js';
-import { StagedStore } from '../node/staged-store.js';
+import { commit, discard, stage, storeOf } from '../node/output.js';
 import { asksForCheck, convertModel } from '../tasks.js';
 import type { ConvertCall, Task } from './call.js';
 import { printDump, printFailure, printSuccess } from './outcome.js';
@@ -13,14 +12,14 @@ import { showProgress } from './terminal.js';
 
 async function convertHere(task: Task, call: ConvertCall) {
   const files = new DiskFiles(task.source, call.options);
-  const output = await stageOutput(task.output);
-  const staged = new StagedStore(output, task.inPlace ? undefined : files);
+  const output = await stage(task.source, task.output);
+  const staged = storeOf(output, task.inPlace ? undefined : files);
   const store: Store<string> = {
     readBack: (written) => staged.readBack(written),
-    create(part) {
+    create(part, size) {
       // Not sooner: a handler cannot run while the optimizer holds the thread, and there is nothing to remove till now.
-      if (part === 'model') onInterrupt(() => discardOutput(output));
-      return staged.create(part);
+      if (part === 'model') onInterrupt(() => discard(output));
+      return staged.create(part, size);
     },
   };
   const job = { name: path.basename(task.output), options: call.options };
@@ -30,10 +29,10 @@ async function convertHere(task: Task, call: ConvertCall) {
       onDump: (pass, graph) => printDump(pass, graph, call),
       betweenSteps: () => new Promise((resume) => setImmediate(resume)),
     });
-    await commitOutput(output, written);
+    await commit(output, written);
     return written;
   } finally {
-    discardOutput(output);
+    discard(output);
     staged.closeUnfinished();
   }
 }

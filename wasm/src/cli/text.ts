@@ -1,4 +1,5 @@
 // Reports, diagnostics and the list of passes, as lines of text.
+import path from 'node:path';
 import type { Written } from '../host.js';
 import type { CheckReport, Diagnostic, Inspection, PassInfo, Report, TensorInfo } from '../reports.generated.js';
 import { formatBytes, formatPlace, formatShape, formatType, runsOnStockRuntime, totalOps } from '../wording.js';
@@ -122,8 +123,19 @@ function lossLines(cause: string, loss: CheckReport['compression']): string[] {
   ];
 }
 
+function languageCheckLines({ tokens, divergence, unchanged }: NonNullable<CheckReport['language']>): string[] {
+  const figure = divergence === null ? 'is not finite' : `is ${divergence.toPrecision(2)}`;
+  return [
+    unchanged === null
+      ? `On ${tokens} tokens, 1 minus the cosine to the source's embedding ${figure}`
+      : `On ${tokens} tokens, the divergence ${figure}, and ${Math.floor(unchanged * 100)}% of next tokens are unchanged`,
+    "The source's graph ran on tomnn's evaluator, with its own weights and with the file's.",
+  ];
+}
+
 export function checkLines(check: CheckReport): string[] {
-  const { verdict, against, threshold, inputs, outputs } = check;
+  const { verdict, against, threshold, inputs, outputs, language } = check;
+  if (language) return section('Check', [`${verdict} (threshold ${threshold})`, ...languageCheckLines(language)]);
   const remark = ({ error, passed }: CheckReport['outputs'][number]) => {
     if (!passed) return 'too large';
     return error === null || error > threshold ? 'explained below' : '';
@@ -154,11 +166,36 @@ export function diagnosticLines(diagnostics: Diagnostic[], source?: string): str
 
 export function summaryLine(source: string, { report, model, weights, check }: Written<string>): string {
   const checked = check ? (check.verdict === 'passed' ? ', checked' : ', not checked') : '';
+  if (report.language) {
+    const sizes = `${formatBytes(report.sourceBytes)} -> ${formatBytes(report.language.folderBytes)}`;
+    return `Converted ${source} to ${path.dirname(model)} (${sizes}${checked})`;
+  }
   return `Converted ${source} to ${model}${weights ? ` and ${weights}` : ''} (${sizeLine(report)}${checked})`;
 }
 
+function languageLines({ language }: Inspection): string[] {
+  if (!language) return [];
+  const { family, purpose, layers, parameters, contextLength, folderBytes, bytesAt4Bits, sampleTokens } = language;
+  const count = (number: number) => number.toLocaleString('en');
+  return section('Model', [
+    `${family} for ${purpose}: ${layers} layers, ${count(parameters)} parameters, up to ${count(contextLength)} tokens`,
+    ...(bytesAt4Bits < 0.9 * folderBytes ? [`--weightQuantBits 4 would give ${formatBytes(bytesAt4Bits)}`] : []),
+    ...(sampleTokens > 0 ? [`Fitted to ${count(sampleTokens)} tokens of the samples`] : []),
+  ]);
+}
+
 export function reportLines(source: string, written: Written<string>): string[] {
-  const { report, check, code = [] } = written;
+  const { report, check, code = [], files } = written;
+  if (files) {
+    return [
+      summaryLine(source, written),
+      ...languageLines(report),
+      ...section('Files', [files.map(({ name }) => name).join(', ')]),
+      ...section('Compression', compressionLines(report)),
+      ...section('Runs on', runtimeLines(report)),
+      ...(check ? checkLines(check) : []),
+    ];
+  }
   return [
     summaryLine(source, written),
     ...section('Inputs', tensorLines(report.inputs)),
@@ -183,6 +220,7 @@ export function inspectionLines(source: string, inspection: Inspection): string[
   const ops = Object.entries(sourceOps).sort(([, a], [, b]) => b - a);
   return [
     `${source}: ${format}, ${formatBytes(sourceBytes)}, ${totalOps(sourceOps)} ops`,
+    ...languageLines(inspection),
     ...section('Inputs', tensorLines(inputs)),
     ...section('Outputs', tensorLines(outputs)),
     ...section('Ops', columns(ops.map(([op, count]) => [op, String(count)]))),

@@ -5,7 +5,7 @@ import type { Written } from '../host.js';
 import { type JobControls, runJob } from '../job.js';
 import type { CoreOptions } from '../options.js';
 import { loadModule } from './module.js';
-import { commitOutput, discardOutput, type StagedOutput, stageOutput } from './staged-output.js';
+import { commit, discard, type Output, stage } from './output.js';
 import type { NodeFiles, NodeJob } from './worker.js';
 
 export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<Result> {
@@ -20,24 +20,24 @@ export function inWorker<Result>(job: NodeJob, controls: JobControls): Promise<R
 }
 
 /** The outputs being written, which the program may exit in the middle of. */
-const unfinished = new Set<StagedOutput>();
-const discardUnfinished = () => unfinished.forEach(discardOutput);
+const unfinished = new Set<Output>();
+const discardUnfinished = () => unfinished.forEach(discard);
 
 export async function convertToFileInWorker(
   job: { source: NodeFiles; options: CoreOptions; inPlace?: boolean },
   outputPath: string,
   controls: JobControls,
 ): Promise<Written<string>> {
-  const output = await stageOutput(outputPath, controls.signal);
+  const output = await stage(job.source, outputPath, controls.signal);
   if (unfinished.add(output).size === 1) process.on('exit', discardUnfinished);
   try {
     const name = path.basename(outputPath);
     const written = await inWorker<Written<string>>({ ...job, task: 'convert', name, output }, controls);
     controls.signal?.throwIfAborted();
-    await commitOutput(output, written, controls.signal);
+    await commit(output, written, controls.signal);
     return written;
   } finally {
-    discardOutput(output);
+    discard(output);
     unfinished.delete(output);
     if (unfinished.size === 0) process.off('exit', discardUnfinished);
   }

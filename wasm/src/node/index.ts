@@ -37,6 +37,8 @@ export interface Saved {
   check?: CheckReport;
   /** With the option `emit` or `driver`. Each `content` is a path, beside the model's. */
   code?: GeneratedFile<string>[];
+  /** Of a language model: all the files of its folder, `model` and `weights` among them. Each `content` is a path. */
+  files?: GeneratedFile<string>[];
 }
 
 const isLocation = (source: Source) => typeof source === 'string' || source instanceof URL;
@@ -81,7 +83,7 @@ const calls = new Calls<Source, NodeFiles>({
 const asBlobs = (files: GeneratedFile<Bytes>[]) =>
   files.map((file) => ({ ...file, content: new Blob([file.content]) }));
 
-/** Converts a model to the file `output`, which is replaced only on success. Rejects with a ConversionError. */
+/** Converts a model to the file `output`, or a language model to that folder, which is replaced only on success. */
 export function convert(source: Source, options: ConvertOptions & { output: string | URL }): Promise<Saved>;
 /** Converts a model in memory. Rejects with a ConversionError. */
 export function convert(source: Source, options?: ConvertOptions): Promise<Converted>;
@@ -92,11 +94,13 @@ export async function convert(
   const { job, controls } = await calls.conversion(source, options);
   if (output !== undefined) return convertToFileInWorker(job, toPath(output, 'output'), controls);
 
-  const { model, weights, code, ...reports } = await inWorker<Written<Bytes>>(job, controls);
+  const { model, weights, code, files, ...reports } = await inWorker<Written<Bytes>>(job, controls);
+  const folder = files && asBlobs(files);
   return {
     ...reports,
-    model: new Blob([model]),
-    ...(weights && { weights: new Blob([weights]) }),
+    model: folder?.[0]?.content ?? new Blob([model]),
+    ...(weights && { weights: folder?.[1]?.content ?? new Blob([weights]) }),
+    ...(folder && { files: folder }),
     ...(code && { code: asBlobs(code) }),
     dispose: () => Promise.resolve(),
   };

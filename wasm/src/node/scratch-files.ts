@@ -43,7 +43,8 @@ function isAbandoned(file: string, { pid, machine, kind }: Record<string, string
 /** For tidying up, where a file that cannot be removed is no reason to fail. */
 export function removeIfPossible(file: string): void {
   try {
-    fs.unlinkSync(file);
+    // A language model's is a folder.
+    fs.rmSync(file, { recursive: SCRATCH_NAME.test(path.basename(file)) });
   } catch {}
 }
 

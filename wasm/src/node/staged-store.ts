@@ -9,6 +9,22 @@ import { accessFor, createFile } from './permissions.js';
 import { moveOf, type StagedOutput, weightLinkMoves } from './staged-output.js';
 import { writing } from './system-error.js';
 
+/** The descriptor is in `unfinished` until the sink closes it. */
+export function fileSink(name: string, descriptor: number, unfinished: Set<number>): HostSink<string> {
+    unfinished.add(descriptor);
+    return {
+      append: (bytes) =>
+        writing(name, () => {
+          for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done);
+        }),
+      finish: () => {
+        unfinished.delete(descriptor);
+        writing(name, () => fs.closeSync(descriptor));
+        return name;
+      },
+    };
+  }
+
 export class StagedStore implements Store<string> {
   readonly #output: StagedOutput;
   readonly #sources: DiskFiles | undefined;
@@ -28,18 +44,7 @@ export class StagedStore implements Store<string> {
     }
     const { name, target, temporary } = move;
     const descriptor = writing(name, () => createFile(temporary, accessFor(target, this.#output.target)));
-    this.#unfinished.add(descriptor);
-    return {
-      append: (bytes) =>
-        writing(name, () => {
-          for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done);
-        }),
-      finish: () => {
-        this.#unfinished.delete(descriptor);
-        writing(name, () => fs.closeSync(descriptor));
-        return name;
-      },
-    };
+    return fileSink(name, descriptor, this.#unfinished);
   }
 
   readBack({ weights }: Written<string>): HostFiles {

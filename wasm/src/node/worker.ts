@@ -5,14 +5,13 @@ import { serveJob } from '../job.js';
 import { type Host, type Job, perform } from '../tasks.js';
 import { DiskFiles } from './disk-files.js';
 import { MemoryStore, memoryFiles } from './memory-files.js';
-import type { StagedOutput } from './staged-output.js';
-import { StagedStore } from './staged-store.js';
+import { type Output, storeOf } from './output.js';
 
 /** A path, or the files themselves. */
 export type NodeFiles = string | GivenFiles<Uint8Array>;
 
 /** Without `output`, results are bytes. With `inPlace`, they may replace the source. */
-export type NodeJob = Job<NodeFiles> & { output?: StagedOutput; inPlace?: boolean };
+export type NodeJob = Job<NodeFiles> & { output?: Output; inPlace?: boolean };
 
 const job: NodeJob = workerData.job;
 const inMemory = new MemoryStore();
@@ -20,7 +19,7 @@ const host: Host<NodeFiles, unknown> = {
   open: (files) => (typeof files === 'string' ? new DiskFiles(files, job.options) : memoryFiles(files)),
   storeFor: (sources) =>
     job.output
-      ? new StagedStore(job.output, sources instanceof DiskFiles && !job.inPlace ? sources : undefined)
+      ? storeOf(job.output, sources instanceof DiskFiles && !job.inPlace ? sources : undefined)
       : inMemory,
 };
 

@@ -145,6 +145,7 @@ class NetRecorder {
       Record op = recordOf(node);
       if (node.is(mnn_op::If) && !graph_.stored) addBranches(node, *op.child("main"));
       if (node.is(mnn_op::While) && !graph_.stored) addLoopBody(node, *op.child("main"));
+      if (node.is(mnn_op::MoE) && !graph_.stored) addExperts(node, *op.child("main"));
       storage_.store(op, layerOf(node, body), body.keepsWeights);
       addOp(std::move(op), node.operands(), node.results(), body, node.record != nullptr);
     } catch (Failure& failure) {
@@ -219,6 +220,22 @@ class NetRecorder {
       fail(Code::Internal, "a While does not fit its body");
     }
     table.set("body_graph", addSubgraph(*node.regions()[0], "body"));
+  }
+
+  // The runtime finds an expert by its name.
+  void addExperts(const Node& node, Record& table) {
+    const auto layer = static_cast<int64_t>(node.id());
+    const std::pair<const char*, int64_t> settings[] = {
+        {"layer_id", layer}, {"num_experts", std::ssize(node.regions())}, {"top_k", node.operand(2)->type.dim(1).value()}};
+    for (const auto& [key, number] : settings) {
+      Record& entry = table.append("attr");
+      entry.set("key", key);
+      entry.set("i", number);
+    }
+    for (size_t index = 0; index < node.regions().size(); ++index) {
+      addSubgraph(*node.regions()[index], "expert");
+      subgraphs_.back().set("name", cat("/expert/", layer, "_", index));
+    }
   }
 
   // Returns its name. It joins the list after the subgraphs inside it, as the runtime wants.

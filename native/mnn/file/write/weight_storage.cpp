@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "mnn/file/write/centred_offsets.hpp"
 #include "mnn/file/write/denormals.hpp"
 #include "mnn/ops/ops.hpp"
 #include "ops/constants/recipes.hpp"
@@ -47,6 +48,9 @@ void requireLoadable(const Constant& constant) {
        cat("a tensor takes ", constant.byteSize(), " bytes, and the runtime loads none of 2 GiB or more"),
        "Split the tensor in the source model.");
 }
+
+// A language model's table of tokens, whose rows the engine reads from the .weight file by itself.
+bool holdsVocabulary(const Layer& layer) { return layer.node.attributes.has("holdsVocabulary"); }
 
 // A few numbers save nothing, and those that no half comes near are parameters of a computation, not weights.
 bool isWorthHalving(const Constant& constant) {
@@ -102,7 +106,8 @@ void WeightStorage::store(Record& op, const Layer& layer, bool keepsForm) {
   Record* table = op.child("main");
   if (table == nullptr) return;
   for (const Record::Entry& entry : table->entries) {
-    if (const auto* numbers = std::get_if<ConstantPtr>(&entry.value)) requireLoadable(**numbers);
+    const auto* numbers = std::get_if<ConstantPtr>(&entry.value);
+    if (numbers != nullptr && !holdsVocabulary(layer)) requireLoadable(**numbers);
   }
   const bool flushes = source_ != nullptr && source_->mayBeRewritten && compressor_.options().alignDenormalizedValue;
   if (flushes && table->type() == "Convolution2D" && table->numbers("weight"))
@@ -188,7 +193,7 @@ bool WeightStorage::storeConvolution(Record& op, const Layer& layer) {
 
 // A compressed layer's bias stays in the model file, so that layers with different ones can share their weights.
 void WeightStorage::storeFloats(Record& table, const ConstantPtr& weights, const Layer& layer, const OpDef& kind) {
-  requireLoadable(*weights);
+  if (!holdsVocabulary(layer)) requireLoadable(*weights);
   table.remove("weight");
   table.remove("quanParameter");
   // These are the ops that MNN's benchmark tool fills in again.
@@ -199,6 +204,7 @@ void WeightStorage::storeFloats(Record& table, const ConstantPtr& weights, const
 
   const WeightChoices choices = compressor_.choicesFor(layer);
   if (std::optional<Record> codes = quantize(*table.child("common"), weights, layer, choices, kind)) {
+    if (holdsVocabulary(layer)) centreOffsets(*codes);
     moveOut(table, *codes, {"buffer", scalesFieldOf(*codes)}, kCompressedParts);
     table.nested("quanParameter") = std::move(*codes);
     return;

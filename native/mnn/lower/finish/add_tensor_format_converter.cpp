@@ -40,10 +40,18 @@ bool keepsFillersFinite(const Node& node) {
 // A conversion from or to a channels-last input or output, which can as well pack or unpack.
 bool entersOrLeaves(const Node& node) { return node.is(mnn_op::ConvertTensor); }
 
+// The ops of a language model that work on packed rows say so.
+bool takesPackedRows(const Node& node) {
+  return node.is(mnn_op::RoPE) || node.is(mnn_op::LinearAttention) || node.attributes.flag("output_c4") ||
+         node.attributes.has("defaultDimentionFormat");
+}
+
 // Whether an operand is in the layout that its op runs in; all others are plain.
 bool followsOp(const Node& node, size_t operand) {
   if (node.is(mnn_op::BinaryOp)) return !isLooseScalar(node.operand(operand)) && !node.operand(operand)->constant();
   if (entersOrLeaves(node)) return node.result()->layout == Layout::NHWC;
+  if (node.is(mnn_op::Attention)) return operand == 2;
+  if (takesPackedRows(node)) return operand < (node.is(mnn_op::LinearAttention) ? 3 : 2);
   return operand == 0 || node.is(mnn_op::Concat);
 }
 
@@ -53,6 +61,7 @@ bool sortsOneRow(const Node& node) {
 }
 
 Need needOf(const Node& node, const Target& target) {
+  if (takesPackedRows(node)) return Need::Packed;
   if (sortsOneRow(node) && target.suffers(fault::kNarrowTopK)) return Need::Packed;
   if (const Need need = rowOf(*node.op).layouts; need != Need::Either) return need;
   if (node.results().size() != 1 || !isImage(node.result())) return Need::Plain;
