@@ -5,6 +5,8 @@
 #include "api/code_inputs.hpp"
 #include "api/import_model.hpp"
 #include "mnn/code/programs.hpp"
+#include "mnn/llm/driver.hpp"
+#include "mnn/llm/weight_plan.hpp"
 #include "mnn/lower/analysis/module_api.hpp"
 
 namespace tomnn {
@@ -22,6 +24,14 @@ bool suitsSession(const Graph& graph) {
          std::ranges::none_of(graph.outputs, isUnusual);
 }
 
+// Empty unless the file is the graph of a language model's folder, which only the engine can run.
+std::optional<GeneratedFile> engineDriver(const Graph& graph, const Options& options) {
+  const bool hasTable = std::ranges::find(graph.sources, llm::kTableName, &SourceNode::name) != graph.sources.end();
+  if (!hasTable || options.driver.empty() || !options.emit.empty()) return std::nullopt;
+  const auto [name, text] = llm::driverFor(options.driver, graph.outputs.empty() || graph.outputs[0].name != "logits");
+  return GeneratedFile{name, true, text.size(), [bytes = text](Sink& sink) { sink.append(std::as_bytes(std::span(bytes))); }};
+}
+
 }  // namespace
 
 std::vector<GeneratedFile> generateCode(FileSystem& files, const std::string& mnnPath, const std::string& fileName,
@@ -32,6 +42,7 @@ std::vector<GeneratedFile> generateCode(FileSystem& files, const std::string& mn
   reading.allowCustomOp = true;
   ImportedModel imported = importModel(files, mnnPath, reading, {});
   if (!imported.blockers.empty()) throw Failure(std::move(imported.blockers));
+  if (std::optional<GeneratedFile> driver = engineDriver(*imported.graph, options)) return {std::move(*driver)};
 
   code::Model model{*imported.net, fileName};
   for (const Port& output : imported.graph->outputs) model.outputs.push_back(output.name);

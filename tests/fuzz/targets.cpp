@@ -7,6 +7,7 @@
 #include "api/check/check.hpp"
 #include "api/code.hpp"
 #include "api/convert.hpp"
+#include "api/llm/conversion.hpp"
 #include "api/view/view.hpp"
 #include "bundle.hpp"
 #include "compress/compression_params.hpp"
@@ -150,8 +151,7 @@ void readLayerSettings(std::string_view input) { readCompressionParams(*fileOf(i
 void readInputConfig(std::string_view input) { readInputShapes(*fileOf(input)); }
 
 // The member "options" names the switches to turn over, and gives a few numbers as NAME=DIGIT.
-Options optionsOf(const Bundle& bundle) {
-  Options options;
+Options optionsOf(const Bundle& bundle, Options options = {}) {
   options.verifyEachPass = true;
   const auto member = std::ranges::find(bundle, "options", &Member::name);
   const std::string words = member != bundle.end() ? cat(" ", member->bytes, " ") : "";
@@ -178,9 +178,7 @@ void requireLoadable(const std::vector<std::byte>& output) {
   }
 }
 
-void convertTo(OutputForm form, const Bundle& bundle) {
-  MemoryFileSystem files = filesOf(bundle);
-  Conversion conversion(files, "model", optionsOf(bundle), {}, form);
+void writeAll(auto& conversion, OutputForm form) {
   const Report& report = conversion.report();
   if (report.modelBytes + report.weightBytes > kLargestOutput) return;
   MemorySink model;
@@ -191,6 +189,21 @@ void convertTo(OutputForm form, const Bundle& bundle) {
   if (model.bytes().size() != report.modelBytes || weights.bytes().size() != report.weightBytes)
     throw std::logic_error("the output does not have the reported size");
   if (form == OutputForm::Mnn) requireLoadable(model.bytes());
+}
+
+void convertTo(OutputForm form, const Bundle& bundle) {
+  MemoryFileSystem files = filesOf(bundle);
+  Conversion conversion(files, "model", optionsOf(bundle), {}, form);
+  writeAll(conversion, form);
+}
+
+// A GGUF file, or with a member config.json the files of a folder.
+void convertLanguageModel(std::string_view input) {
+  const Bundle bundle = splitBundle(input);
+  MemoryFileSystem files = filesOf(bundle);
+  const std::string path = files.open("config.json") ? "config.json" : "model";
+  llm::Conversion conversion(files, path, optionsOf(bundle, llm::defaultOptions()));
+  writeAll(conversion, OutputForm::Mnn);
 }
 
 void convert(std::string_view input) { convertTo(OutputForm::Mnn, splitBundle(input)); }
@@ -251,6 +264,8 @@ constexpr std::array kTargets{
     Target{"torch_export", convertArchive},
     Target{"mnn", convertMnn},
     Target{"mnn_json", convert},
+    Target{"language_folder", convertLanguageModel},
+    Target{"gguf", convertLanguageModel},
 };
 
 }  // namespace

@@ -1,14 +1,12 @@
 // Fits the quantised weights of each layer to what the layer sees of the samples.
 #pragma once
 
-#include <functional>
-
 #include "mnn/llm/weight_plan.hpp"
 
 namespace tomnn::llm {
 
 // For `planWeights`; empty without samples. No layer is fitted until its codes are read, and they must be read in the
 // model's order. So only one layer's are in memory.
-std::function<ConstantPtr(const Matrix&, const MatrixForm&)> calibrationFor(Source& source, Model& model, FileSystem& files, const Options& options);
+Fitting calibrationFor(Source& source, Model& model, FileSystem& files, const Options& options);
 
 }  // namespace tomnn::llm

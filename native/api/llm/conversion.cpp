@@ -29,6 +29,8 @@ void refuseIdleOptions(const Options& options) {
   refuseIf(!options.keepInputFormat, "keepInputFormat");
   refuseIf(options.forTraining, "forTraining");
   refuseIf(!options.compressionParamsFile.empty(), "compressionParamsFile");
+  refuseIf(options.int8, "int8");
+  refuseIf(options.maxError > 0, "maxError");
   refuseIf(options.splitBlockQuant, "splitBlockQuant");
   refuseIf(options.saveStaticModel, "saveStaticModel");
   refuseIf(options.benchmarkModel, "benchmarkModel");
@@ -52,7 +54,13 @@ Source checkedSource(FileSystem& files, const std::string& path, const Options& 
   return source;
 }
 
-// Its weights are planned here, and the writer only carries that out.
+// Its weights are planned here: the passes leave them be, and the writer only carries the plan out.
+Options optionsForPasses(Options options) {
+  options.fp16 = false;
+  options.weightQuantBits = 0;
+  return options;
+}
+
 Options optionsForWriter(Options options) {
   if (std::exchange(options.fp16, false)) options.weightQuantBits = 0;
   options.saveExternalData = true;
@@ -88,7 +96,7 @@ struct Conversion::State {
     } catch (const Failure& failure) {
       std::ranges::copy(failure.diagnostics, std::back_inserter(model.imported.blockers));
     }
-    optimizeOrBlock(model.imported, files, options, report, observer);
+    optimizeOrBlock(model.imported, files, optionsForPasses(options), report, observer);
     if (!model.imported.blockers.empty()) throw Failure(std::move(model.imported.blockers));
     // The engine loads it as a Module in any case.
     std::erase_if(graph.remarks, [](const Diagnostic& remark) { return remark.code == Code::NeedsModuleApi; });
@@ -138,7 +146,8 @@ struct Conversion::State {
       // Its notes are about a single file.
       if (remark.severity != Severity::Note) report.diagnostics.push_back(std::move(remark));
     }
-    if (options.weightQuantBits != 0 && !options.fp16) report.compression = writer->compression();
+    // The writer does not see the error of fitted weights, which says little.
+    if (options.weightQuantBits != 0 && !options.fp16 && options.samples.empty()) report.compression = writer->compression();
   }
 
   Options options;

@@ -24,7 +24,9 @@ Source readSource(FileSystem& files, const std::string& path) {
   if (const std::optional<std::string> folder = modelFolderOf(files, path)) {
     source = readFolder(files, *folder);
   } else {
-    ModelFiles parts(files, path, files.open(path));
+    const std::shared_ptr<const File> file = files.open(path);
+    if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
+    ModelFiles parts(files, path, file);
     source = readGguf(parts);
   }
   Tokenizer& tokenizer = source.tokenizer;

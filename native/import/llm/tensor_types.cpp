@@ -194,8 +194,10 @@ class BlockPart final : public recipe::Recipe {
       float& scale = block.scales[group];
       // A zero point can express an offset only through a scale.
       if (scale == 0) {
-        std::fill_n(&block.codes[group * type_.groupLength], type_.groupLength, 0);
-        scale = std::max(std::abs(block.offsets[group]), 0x1p-14F);
+        const int lowest = -(1 << (type_.bits - 1));
+        std::fill_n(&block.codes[group * type_.groupLength], type_.groupLength, lowest);
+        scale = 0x1p-14F;
+        block.offsets[group] -= static_cast<float>(lowest) * scale;
       }
       block.offsets[group] /= -scale;
     }
@@ -239,10 +241,9 @@ ConstantPtr storedTensor(const TensorType& type, const Ints& dims, const std::sh
   const ConstantPtr bytes = fileConstant(Element::U8, {product(dims) / type.blockLength * type.blockBytes}, file, offset);
   Ints groups = dims;
   groups.back() /= type.groupLength;
-  ConstantPtr scales = std::make_shared<BlockPart>(BlockPart::Scales, type, groups, bytes);
-  const bool scalesAreHalves = type.blockLength == type.groupLength && !type.hasOffsets && type.name != "MXFP4";
+  const ConstantPtr scales = std::make_shared<BlockPart>(BlockPart::Scales, type, groups, bytes);
   return recipe::dequantized(std::make_shared<BlockPart>(BlockPart::Codes, type, dims, bytes),
-                             scalesAreHalves ? recipe::roundedToHalf(scales) : scales,
+                             scales,
                              type.hasOffsets ? std::make_shared<BlockPart>(BlockPart::Zeros, type, groups, bytes) : nullptr,
                              type.bits);
 }

@@ -25,6 +25,7 @@ struct TensorType {
 
   // A type that is only known by name cannot be read.
   bool isReadable() const { return blockBytes > 0; }
+  bool hasHalfScales() const { return blockLength == groupLength && name != "MXFP4"; }
   // Its codes stand for places in a table of bytes, which is what `decode` gives.
   bool hasCodebook() const { return bits == 8 && blockBytes < blockLength; }
 };

@@ -102,8 +102,8 @@ Record recordOf(const Node& node) {
 
   if (op.has("main")) op.child("main")->entries.clear();
   for (const auto& [name, value] : node.attributes) {
-    // These are about the node's place in the graph.
-    if (name == "place" || name == "holdsVocabulary") continue;
+    // These are about the node's place in the graph, and for the storage of its weights.
+    if (isAmong(name, {"place", "holdsVocabulary", "hasHalfScales"})) continue;
     Record* table = isAmong(name, {"defaultDimentionFormat", "externalPath"}) ? &op : op.child("main");
     if (table == nullptr) fail(Code::Internal, cat(node.op->name, " has attributes but no table for them"));
     setField(*table, name, value, wasRead);

@@ -40,9 +40,7 @@ class TemplateRewriter {
       }
     }
     lacked.merge(lackedByLastTag_);
-    if (result.find(kJoinMacro) == std::string::npos) return;
-    result = cat("{% macro ", kJoinMacro, "(items, between) %}{% for item in items %}{{ item }}{% if not loop.last %}",
-                 "{{ between }}{% endif %}{% endfor %}{% endmacro %}{{ '' }}", result);
+    if (result.find(kMacroPrefix) != std::string::npos) result.insert(0, kMacros);
   }
 
   std::string result;

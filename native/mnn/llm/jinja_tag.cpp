@@ -68,7 +68,8 @@ bool isTuple(const Words& words, size_t at) {
 // Of the method or filter `name`. `hasMore` says that an index or a member follows, which no bracket may precede.
 std::string spellingOf(std::string_view name, const std::string& operand, const std::vector<std::string>& arguments, bool hasMore) {
   const auto argumentOr = [&](size_t index, const char* usual) { return index < arguments.size() ? arguments[index] : usual; };
-  if (name == "join") return cat(kJoinMacro, "(", operand, ", ", argumentOr(0, "''"), ")");
+  if (name == "join") return cat(kMacroPrefix, "join(", operand, ", ", argumentOr(0, "''"), ")");
+  if (name == "replace") return cat(kMacroPrefix, "replace(", operand, ", ", join(arguments, ", "), ")");
   if (name == "default") return cat("(", operand, " if ", operand, arguments.size() > 1 ? "" : " is defined", " else ", argumentOr(0, "''"), ")");
   if (name == "items") return cat("(", operand, " | items)");
   if (name != "get") return operand;
@@ -106,7 +107,7 @@ Words respelled(const Words& words) {
     const std::string& word = words[at];
     const std::string_view name = at + 1 < words.size() ? std::string_view(words[at + 1]) : "";
     const bool isCalled = at + 2 < words.size() && words[at + 2] == "(";
-    if ((word == "." && isCalled && isAmong(name, {"get", "items"})) || (word == "|" && isAmong(name, {"default", "join", "list", "safe"}))) {
+    if ((word == "." && isCalled && isAmong(name, {"get", "items"})) || (word == "|" && isAmong(name, {"default", "join", "replace", "list", "safe"}))) {
       const std::vector<std::string> arguments = takeArguments(words, at += 2);
       result.push_back(spellingOf(name, takeOperand(result), arguments, at < words.size() && isAmong(words[at], {".", "["})));
       if (result.back().empty()) result.pop_back();
@@ -128,7 +129,7 @@ void addLackedFeatures(const Words& words, std::set<std::string>& lacked) {
     const bool isCalled = at + 2 < words.size() && words[at + 2] == "(";
     if (isAmong(word, {"%", "*", "/"})) lacked.insert(word);
     const bool isTest = word == "is" || (word == "not" && at > 0 && words[at - 1] == "is");
-    if ((word == "|" && !isAmong(next, {"tojson", "string", "capitalize", "length", "trim", "items", "lower", "upper", "map", "default", "join", "list", "safe"})) ||
+    if ((word == "|" && !isAmong(next, {"tojson", "string", "capitalize", "length", "trim", "items", "lower", "upper", "map", "default", "join", "replace", "list", "safe"})) ||
         (word == "." && isCalled && !isAmong(next, {"startswith", "endswith", "split", "lstrip", "rstrip", "strip", "replace", "get", "items"})) ||
         (word == "." && isAmong(next, {"previtem", "nextitem", "revindex", "revindex0"})) ||
         (isTest && !isAmong(next, {"not", "defined", "undefined", "none", "boolean", "string", "number", "sequence", "iterable", "mapping", "true", "false"}))) {

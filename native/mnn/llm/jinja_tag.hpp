@@ -10,8 +10,12 @@ namespace tomnn::llm {
 
 using Words = std::vector<std::string>;
 
-// What `respelled` calls in place of the filter `join`.
-inline constexpr std::string_view kJoinMacro = "tomnn_join";
+// What `respelled` calls in place of two filters.
+inline constexpr std::string_view kMacroPrefix = "tomnn_";
+inline constexpr std::string_view kMacros =
+    "{% macro tomnn_join(items, between) %}{% for item in items %}{{ item }}{% if not loop.last %}{{ between }}"
+    "{% endif %}{% endfor %}{% endmacro %}"
+    "{% macro tomnn_replace(text, old, new) %}{{ text.replace(old, new) }}{% endmacro %}{{ '' }}";
 
 // Takes names, numbers, strings and signs up to the `closing` of the tag, which stays, with any - or + before it.
 Words takeWords(std::string_view& text, std::string_view closing);

@@ -73,7 +73,7 @@ MatrixForm formOf(const Matrix& matrix, const Model& model, const Options& optio
 }
 
 LayerSettings planWeights(Model& model, const Options& options,
-                          const std::function<ConstantPtr(const Matrix&, const MatrixForm&)>& fitted) {
+                          const Fitting& fitted) {
   std::vector<Node*> layers = allNodes(model.imported.graph->main());
   std::erase_if(layers, [&](const Node* node) { return model.matrixOf(*node) == nullptr; });
   layers.push_back(&addTable(model, *layers.at(0)));
@@ -85,10 +85,13 @@ LayerSettings planWeights(Model& model, const Options& options,
     const MatrixForm form = formOf(matrix, model, options);
     const ConstantPtr codes = fitted && form.bits > 0 ? fitted(matrix, form) : nullptr;
     node->attributes.set({"weight", codes ? codes : form.weights});
+    // The offsets of wider or centred codes are no halves any more.
+    const bool keepsHalfScales = matrix.type->hasHalfScales() && !(matrix.type->hasOffsets && matrix.role >= Matrix::Head);
     const bool hasCodes = form.bits > 0 || matrix.type->bits > 0;
     if (matrix.role == Matrix::Table || (matrix.role == Matrix::Head && hasCodes)) node->attributes.set({"holdsVocabulary", true});
+    if (form.bits > 0 ? options.weightQuantScaleBit == 16 : keepsHalfScales) node->attributes.set({"hasHalfScales", true});
     node->result()->name = matrix.name;
-    settings.push_back({.name = matrix.name, .choices = {.bits = form.bits, .block = form.block}});
+    settings.push_back({.node = node, .choices = {.bits = form.bits, .block = form.block}});
   }
   return settings;
 }

@@ -18,10 +18,13 @@ struct MatrixForm {
 
 MatrixForm formOf(const Matrix& matrix, const Model& model, const Options& options);
 
-// Gives each convolution of the lowered graph its form, and adds the table. `fitted` may give a matrix that is to be
-// quantised its codes. The settings are for the writer.
+// Gives a matrix that is to be quantised its codes, or null to leave that to the writer.
+using Fitting = std::function<ConstantPtr(const Matrix&, const MatrixForm&)>;
+
+// Gives each convolution of the lowered graph its form, and adds the table. `fitted` may be empty. The settings are for
+// the writer.
 LayerSettings planWeights(Model& model, const Options& options,
-                          const std::function<ConstantPtr(const Matrix&, const MatrixForm&)>& fitted);
+                          const Fitting& fitted);
 
 // What happens to the weights, for the report.
 void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes);

@@ -71,11 +71,12 @@ class Grids final : public Constant {
 class KeptScales final : public Payload {
  public:
   KeptScales(const Format& format, const Constant& weights)
-      : Payload({static_cast<uint64_t>(format.groups) * (format.asymmetric ? 8 : 4),
-                 Hash("scales").add(weights.identity()).add(format.groupLength).value(), format.groups}),
+      : Payload({static_cast<uint64_t>(format.groups) * (format.asymmetric ? 8 : 4) / (format.halfScales ? 2 : 1),
+                 Hash("scales").add(weights.identity()).add(format.groupLength).add(format.halfScales).value(), format.groups}),
         encoding_(*weights.encoding()),
         repeats_(format.groups / encoding_.scales->count()),
-        lowestCode_(static_cast<float>(format.lowestCode())) {}
+        lowestCode_(static_cast<float>(format.lowestCode())),
+        halves_(format.halfScales) {}
 
   std::span<const std::byte> make(Tile tile, TileBuffers& buffers) override {
     const Tile entries = entriesOf(tile);
@@ -90,7 +91,10 @@ class KeptScales final : public Payload {
       if (encoding_.zeros) *next++ = (lowestCode_ - zeros[entry]) * scales[entry];
       *next++ = scales[entry];
     }
-    return std::as_bytes(out);
+    if (!halves_) return std::as_bytes(out);
+    const auto halves = buffers.source.take<uint16_t>(std::ssize(out));
+    kernels::floatToHalf(out.data(), halves.data(), out.size());
+    return std::as_bytes(halves);
   }
   void collectReads(Tile tile, std::vector<FileRange>& ranges) const override {
     const Tile entries = entriesOf(tile);
@@ -107,6 +111,7 @@ class KeptScales final : public Payload {
   Encoding encoding_;
   int64_t repeats_;
   float lowestCode_;
+  bool halves_;
 };
 
 }  // namespace
@@ -180,9 +185,9 @@ Record quantized(const CodedPtr& weights) {
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(weights, true)), bytesOf(scales));
 }
 
-Record keptQuantized(const ConstantPtr& weights, int64_t groupLength) {
+Record keptQuantized(const ConstantPtr& weights, int64_t groupLength, bool halfScales) {
   const Encoding& encoding = *weights->encoding();
-  const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr}, weights->count() / groupLength};
+  const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr, halfScales}, weights->count() / groupLength};
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(encoding, groupLength)),
                           std::make_shared<KeptScales>(format, *weights));
 }

@@ -231,7 +231,7 @@ std::optional<Record> WeightStorage::quantize(const Record& common, const Consta
   if (isEncodedAs(*weights, Encoding::Kind::Quantized)) {
     const int64_t length = std::gcd(weights->count() / weights->encoding()->scales->count(), rowLength);
     if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0)
-      return keptQuantized(weights, length);
+      return keptQuantized(weights, length, layer.node.attributes.has("hasHalfScales"));
   }
   const bool isCoded = dynamic_cast<const CodedWeights*>(weights.get()) != nullptr;
   if (!isCoded && (choices.bits == 0 || choices.bits == kHalfBits)) return std::nullopt;
