@@ -1,4 +1,5 @@
 // Converts one model in Chromium and prints the figures as JSON: chromium.mjs RUNS MODEL [COMPANION...]
+// The variable OPTIONS may hold the options, as JSON.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -30,13 +31,13 @@ async function convertOnFreshPage(page, origin, files) {
   await page.evaluate(() => window.result?.dispose());
   await page.goto(origin);
   await page.locator('input').setInputFiles(files);
-  return page.evaluate(async () => {
+  return page.evaluate(async (options) => {
     const start = performance.now();
     const [model, ...companions] = document.querySelector('input').files;
     const { convert } = await import('/package/browser.js');
-    window.result = await convert(model, { companions });
+    window.result = await convert(model, { ...options, companions });
     return (performance.now() - start) / 1000;
-  });
+  }, JSON.parse(process.env.OPTIONS ?? '{}'));
 }
 
 async function measure(runs, files) {

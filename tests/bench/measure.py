@@ -1,5 +1,6 @@
 """Times whole processes, from start to exit, and reads their peak memory."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -47,7 +48,7 @@ if pid == 0:
     signal.alarm(int(sys.argv[1]))
     os.execvp(sys.argv[2], sys.argv[2:])
 _, status, usage = os.wait4(pid, 0)
-print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 """
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 TIMED_OUT = -14
@@ -59,6 +60,11 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "NOD
 class Cost:
     seconds: float
     peak_bytes: int
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def last_line(text: str) -> str:
@@ -93,7 +99,7 @@ class Bench:
         """The cost, and all that was printed."""
         launch = [sys.executable, "-S", "-c", LAUNCHER, str(self.limit_seconds), *converter.command, *call]
         result = subprocess.run(launch, cwd=self.folder, env=ENVIRONMENT, capture_output=True, check=True)
-        status, seconds, peak = result.stdout.split()
+        status, seconds, peak, _ = result.stdout.split()
         if int(status) == TIMED_OUT:
             raise converter.trouble(f"{converter.name} took over {self.limit_seconds} s")
         # MNNConvert exits 0 whatever happens.

@@ -1,13 +1,13 @@
 """The benchmark's tables. Each yields its rows for one model."""
 
-import hashlib
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from cases import Case
-from measure import HERE, PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped
+from language import against_exporter, large_model
+from measure import HERE, PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped, sha256
 
 Rows = Iterator[list[str]]
 
@@ -59,11 +59,6 @@ def conversion_rows(bench: Bench, case: Case) -> Rows:
         raise
     memory = [megabytes(ours.peak_bytes), megabytes(peer.peak_bytes), ratio(peer.peak_bytes, ours.peak_bytes)]
     yield [*start, seconds(peer.seconds), ratio(peer.seconds, ours.seconds), *memory]
-
-
-def sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def browser_rows(bench: Bench, case: Case) -> Rows:
@@ -161,6 +156,8 @@ SECTIONS = {
 # These bring their own models. Each has a title, and gives its text.
 FIXED_SECTIONS: dict[str, tuple[str, Callable[[], str]]] = {
     "module": ("Download size", module_size),
+    "language": ("A language model at 4 bits, against MNN's exporter", against_exporter),
+    "large-language": ("Three billion random parameters at 4 bits", large_model),
     "page": ("The page", printed_by("page.mjs")),
     "endurance": ("Many conversions in one process", printed_by("endurance.mjs")),
 }

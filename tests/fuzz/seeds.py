@@ -17,6 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "models"))
 
+import language_files
 import numpy as np
 import specimens
 from caffe_files import message
@@ -133,7 +134,19 @@ def option_file_seeds() -> Seeds:
     )
 
 
+def language_seeds() -> Seeds:
+    for index, (name, (base, steps)) in enumerate(language_files.TOKENIZERS.items()):
+        folder = language_files.write_folder("llama_least", tokenizer=base)
+        language_files.edit_json(folder / "tokenizer.json", **steps)
+        files = {file.name: file.read_bytes() for file in sorted(folder.iterdir())}
+        yield "language_folder", name, bundle(b"", files | {"options": OPTIONS[index % len(OPTIONS)]})
+    for base in ("byte_level", "pieces"):
+        path = language_files.write_gguf("llama_least", **language_files.gguf_vocabulary(base))
+        yield "gguf", base, path.read_bytes()
+
+
 def all_seeds() -> Seeds:
+    yield from language_seeds()
     yield from option_file_seeds()
     for form in ("onnx", "tflite", "caffe"):
         for name, files in specimens.fixtures(form).items():

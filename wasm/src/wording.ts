@@ -31,3 +31,6 @@ export function totalOps(counts: Record<string, number>): number {
 export function runsOnStockRuntime({ diagnostics }: Report): boolean {
   return !diagnostics.some(({ code }) => ['custom-op', 'merged-session', 'for-training', 'no-weights'].includes(code));
 }
+
+export const resultBytes = ({ language, modelBytes, weightBytes }: Report) =>
+  language?.folderBytes ?? modelBytes + weightBytes;

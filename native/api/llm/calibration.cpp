@@ -50,7 +50,7 @@ class Calibrator {
     const MatrixForm form = formOf(matrix, model_, options_);
     if (form.bits > 0) {
       // Queries, keys and values have one input, and so have a gate and its layer.
-      if (inputs != inputs_ || compensation_.empty()) {
+      if (inputs != inputs_ || inputs.empty()) {
         compensation_.clear();
         InputMoments moments(form.weights->dims()[1]);
         for (const ConstantPtr& rows : inputs) moments.add(check::floatsOf(*rows));

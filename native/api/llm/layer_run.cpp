@@ -137,7 +137,12 @@ Constants LayerRun::runExperts(const Node& node, const Operands& operands) {
   }
   for (size_t expert = 0; expert < byExpert.size(); ++expert) {
     const std::vector<Choice>& choices = byExpert[expert];
-    if (choices.empty()) continue;
+    if (choices.empty()) {
+      for (const Node& layer : *node.regions()[expert]) {
+        if (const Matrix* matrix = model_.matrixOf(layer)) weights_(*matrix, {});
+      }
+      continue;
+    }
     Floats tokens;
     for (const Choice& choice : choices) tokens.insert(tokens.end(), choice.token, choice.token + width);
     const Constants answers = runExpert(*node.regions()[expert], floatConstant({std::ssize(choices), static_cast<int64_t>(width)}, tokens));

@@ -12,7 +12,8 @@ namespace tomnn::llm {
 
 class LayerRun {
  public:
-  // Gives the weights that a layer is to multiply by, and sees the rows of each text that it is about to take.
+  // Gives the weights that a layer is to multiply by, and sees the rows of each text that it is about to take: none,
+  // for an expert that no token chose.
   using Weights = std::function<ConstantPtr(const Matrix& matrix, const Constants& inputs)>;
 
   // The model's graph is neutral. The texts are ids, whose rows are in `table`.

@@ -21,6 +21,8 @@ struct Matrix {
     Layer,
     // It is small, and decides what the others do.
     Gate,
+    // The values of attention where heads share them. The layer is then small, and rounding it costs most.
+    SharedValues,
     Head,
     Table,
   };

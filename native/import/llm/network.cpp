@@ -191,6 +191,7 @@ Value* Network::mlp(Value* x, const std::string& name, int64_t size, bool hasBia
 }
 
 Value* Network::attend(Value* query, Value* key, Value* value, const std::string& name, const Attention& how) {
+  if (2 * keyHeads <= heads) model.matrices.at(value->producer()->origins[0]).role = Matrix::SharedValues;
   enter(name, "Attention");
   Values operands{query, key, value, how.rotation.cos, how.rotation.sin, masks_.at(how.hasWindow ? 1 : 0)};
   if (!how.queryNorm.empty()) {

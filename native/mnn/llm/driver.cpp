@@ -35,7 +35,9 @@ from pathlib import Path
 
 from MNN import llm
 
-model = llm.create(str(Path(__file__).resolve().parent / "config.json"), embedding_model=True)
+IS_EMBEDDER = True
+
+model = llm.create(str(Path(__file__).resolve().parent / "config.json"), IS_EMBEDDER)
 model.load()
 for line in sys.stdin:
     print(*model.txt_embedding(line.strip()).read().ravel())

@@ -60,6 +60,7 @@ MatrixForm formOf(const Matrix& matrix, const Model& model, const Options& optio
   const int64_t columns = matrix.weights->dims()[1];
   const bool isLookedUp = matrix.role == Matrix::Table || (matrix.role == Matrix::Head && model.tableIsHead);
   int bits = matrix.role == Matrix::Gate ? 0 : requestedBits(options);
+  if (matrix.role == Matrix::SharedValues && bits > 0 && bits <= 4 && matrix.type->bits == 0) bits = 8;
   // A table of its own stays on the disk, so fewer bits would save no memory and no time.
   if (isLookedUp && bits > 0) bits = model.tableIsHead ? widthOfTable(bits, columns) : 8;
   const int stored = matrix.type->bits;
@@ -80,8 +81,7 @@ LayerSettings planWeights(Model& model, const Options& options,
   LayerSettings settings;
   for (Node* node : layers) {
     const Matrix& matrix = *model.matrixOf(*node);
-    if (node->attributes.has("weight") && node->attributes.constant("weight")->identity() != matrix.weights->identity())
-      fail(Code::Internal, cat("a pass changed the weights of '", matrix.name, "'"));
+    if (node->origins.size() != 1) fail(Code::Internal, cat("a pass merged another op into '", matrix.name, "'"));
     const MatrixForm form = formOf(matrix, model, options);
     const ConstantPtr codes = fitted && form.bits > 0 ? fitted(matrix, form) : nullptr;
     node->attributes.set({"weight", codes ? codes : form.weights});
@@ -106,7 +106,7 @@ void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes)
   std::set<std::string> widened;
   for (const auto& [origin, matrix] : model.matrices) {
     if (matrix.role == Matrix::Table && model.tableIsHead) continue;
-    bitsAtFour += static_cast<double>(matrix.weights->count()) * ((matrix.role == Matrix::Table ? 8 : 4) + kScaleBits);
+    bitsAtFour += static_cast<double>(matrix.weights->count()) * ((matrix.role == Matrix::Table || matrix.role == Matrix::SharedValues ? 8 : 4) + kScaleBits);
     const bool isQuantized = formOf(matrix, model, options).bits > 0;
     if (isQuantized ? matrix.type->bits > 0 : matrix.type->hasCodebook()) (isQuantized ? again : widened).emplace(matrix.type->name);
   }
@@ -114,7 +114,7 @@ void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes)
   model.facts.bytesAt4Bits = requestedBits(options) == 4 ? model.facts.folderBytes : others + static_cast<uint64_t>(bitsAtFour / 8);
   const auto listed = [](const std::set<std::string>& names) { return join(std::vector(names.begin(), names.end()), ", "); };
   if (requestedBits(options) > 0) {
-    note(cat("Weights are quantised to ", options.weightQuantBits, " bits, so the results differ from the source model's."),
+    note(cat("Weights are quantised to ", options.weightQuantBits, " bits, with more for a few small layers, so the results differ from the source model's."),
          options.samples.empty() ? "--samples with a few pages of text makes the loss several times smaller. --check measures it." : "");
   } else if (options.fp16) {
     note("Weights are rounded to fp16, so the results differ from the source model's.");

@@ -1,15 +1,16 @@
 // Tells models from their companions by name. What a model's file holds is for the converter to say.
-import { baseName, folderOf, withoutExtension } from '../../../wasm/src/paths.js';
+import { baseName, folderOf, languageFolderName, withoutExtension } from '../../../wasm/src/paths.js';
 import { type GivenFile, isHidden } from './given.js';
 
 export interface Source {
-  /** What the user knows the model as: its file, or a SavedModel's folder or zip. */
+  /** What the user knows the model as: its file, or its folder or zip. */
   name: string;
   model: File;
   /** By their paths from the model's folder. */
   companions: Record<string, File>;
   /** A Caffe model's definition, when the converter would not find it by its name. */
   prototxt?: string;
+  isLanguageModel?: boolean;
 }
 
 const SAVED_MODEL = /(^|\/)saved_model\.pb(txt)?$/;
@@ -17,12 +18,26 @@ const MODEL = /\.(onnx|pb|tflite|lite|caffemodel|pt|pt2|pth|ptl|jit|torchscript|
 // A SavedModel's other records, and the test data that comes with ONNX models.
 const NO_MODEL = /(^|\/)(fingerprint|keras_metadata|(input|output)_\d+)\.pb$/;
 // These are as often a model's companion as a model, or are mistakes that the converter can explain.
-const PERHAPS_MODEL = /\.(pbtxt|prototxt|h5|hdf5|keras|safetensors|gguf|ort)$/i;
+const PERHAPS_MODEL = /\.(pbtxt|prototxt|h5|hdf5|keras|safetensors|ort)$/i;
 const CAFFE_WEIGHTS = /\.caffemodel$/i;
 const CAFFE_DEFINITION = /\.prototxt$/i;
 
+const CONFIG = /(^|\/)config\.json$/;
+const GGUF = /\.gguf$/i;
+// A later part of a model, and a vision model's projector.
+const GGUF_COMPANION = /-(?!00001)\d{5}-of-\d{5}\.gguf$|(^|\/)mmproj[^/]*$/i;
+
+function languageModelsAmong(files: GivenFile[]): GivenFile[] {
+  const weights = files.filter(({ path }) => /(^|\/)model(-[^/]*)?\.safetensors(\.index\.json)?$/.test(path));
+  const folders = new Set(weights.map(({ path }) => folderOf(path)));
+  return files.filter(({ path }) =>
+    CONFIG.test(path) ? folders.has(folderOf(path)) : GGUF.test(path) && !GGUF_COMPANION.test(path),
+  );
+}
+
 function modelsAmong(files: GivenFile[]): GivenFile[] {
   const named = files.filter(({ path }) => (MODEL.test(path) || SAVED_MODEL.test(path)) && !NO_MODEL.test(path));
+  named.push(...languageModelsAmong(files));
   if (named.length > 0) return named;
   return files.length === 1 ? files : files.filter(({ path }) => PERHAPS_MODEL.test(path));
 }
@@ -36,7 +51,7 @@ function definitionFor(weights: string, companions: string[]): string | undefine
 }
 
 function nameOf(path: string, siblings: GivenFile[]): string {
-  if (!SAVED_MODEL.test(path) || !path.includes('/')) return baseName(path);
+  if (!(SAVED_MODEL.test(path) || CONFIG.test(path)) || !path.includes('/')) return baseName(path);
   const zip = /^(.*?\.zip)\//i.exec(path)?.[1];
   const isAlone = zip && siblings.filter((other) => other.path.startsWith(`${zip}/`)).length === 1;
   return baseName(isAlone ? zip : folderOf(path).slice(0, -1));
@@ -58,7 +73,8 @@ export function findModels(given: GivenFile[]): Source[] {
         withoutExtension(name) === withoutExtension(file.name) || !weightsOf.has(folder + withoutExtension(name)),
     );
     const prototxt = CAFFE_WEIGHTS.test(path) ? definitionFor(file.name, unclaimed) : undefined;
-    return { name: nameOf(path, models), model: file, companions, ...(prototxt && { prototxt }) };
+    const kind = CONFIG.test(path) || GGUF.test(path) ? { isLanguageModel: true } : {};
+    return { name: nameOf(path, models), model: file, companions, ...(prototxt && { prototxt }), ...kind };
   });
 }
 
@@ -97,6 +113,7 @@ export function completed(source: Source, missing: string[], given: GivenFile[],
 }
 
 /** The name that the command gives the result. */
-export function outputName({ name }: Source): string {
+export function outputName({ name, isLanguageModel }: Source): string {
+  if (isLanguageModel) return languageFolderName(CONFIG.test(name) ? 'model' : name.replace(/\.zip$/i, ''));
   return `${withoutExtension(name.replace(/\.mnn\.json$/, '.mnn'))}.mnn`;
 }

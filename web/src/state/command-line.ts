@@ -3,7 +3,7 @@ import type { ModelOptions } from 'tomnn';
 import type { OptionValue } from './options.js';
 
 /** For a POSIX shell. */
-const quoted = (word: string) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+export const quoted = (word: string) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 function flag(name: string, value: OptionValue): string[] {
   if (typeof value === 'boolean') return [value ? `--${name}` : `--${name}=0`];

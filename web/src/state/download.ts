@@ -15,6 +15,11 @@ export class Download {
     // With a type, no browser adds an extension of its own.
     this.url = URL.createObjectURL(content.slice(0, content.size, 'application/octet-stream'));
   }
+
+  start(): void {
+    this.wasStarted = true;
+    Object.assign(document.createElement('a'), { href: this.url, download: this.name }).click();
+  }
 }
 
 /** Ends the links and then calls `dispose`: at once, or later if one of them may still be downloading. */

@@ -1,6 +1,7 @@
 // One model on the page: its files, its options, and everything that the converter has said of it.
 import {
   type CheckReport,
+  ConversionError,
   type Converted,
   check,
   convert,
@@ -14,6 +15,7 @@ import {
   type ModelOptions,
   plan,
 } from 'tomnn';
+import { resultBytes } from '../../../wasm/src/wording.js';
 import type { GivenFile } from '../files/given.js';
 import { outputName, type Source } from '../files/pairing.js';
 import { Download, release } from './download.js';
@@ -54,6 +56,10 @@ const queues = { inspect: new Queue(), estimate: new Queue(), convert: new Queue
 
 const isError = ({ severity }: Diagnostic) => severity === 'error';
 
+function failToSave(cause: unknown): never {
+  throw new ConversionError([{ code: 'write-failed', severity: 'error', message: String(cause) }]);
+}
+
 export class Model {
   options: ModelOptions;
   view: View = { tab: 'model', side: 'before', program: 'driver', language: 'python' };
@@ -65,6 +71,10 @@ export class Model {
   readonly estimates = new Map<Size, Task<number>>();
   readonly conversion = new Task<Result>(this.#changed, queues.convert, ({ downloads, converted }) =>
     release(downloads, converted.dispose),
+  );
+  /** Of a language model's folder: its zip, or the name under which it was saved. */
+  readonly saving = new Task<Download | string>(this.#changed, new Queue(), (saved) =>
+    release(saved instanceof Download ? [saved] : []),
   );
   readonly check = new Task<CheckReport>(this.#changed, queues.check);
   readonly graph = new Task<ModelGraphs>(this.#changed);
@@ -108,9 +118,9 @@ export class Model {
 
   /** `files` are those that the changed options name. */
   change(changes: OptionChanges, files: GivenFile[] = []): void {
-    const before = fileOptions(this.options);
+    const before = this.#fileOptions(this.options);
     this.options = withChanges(this.options, changes);
-    const after = fileOptions(this.options);
+    const after = this.#fileOptions(this.options);
     const added = Object.fromEntries(files.map(({ path, file }) => [path, file]));
     this.source = { ...this.source, companions: { ...this.source.companions, ...added } };
 
@@ -136,7 +146,7 @@ export class Model {
   }
 
   #forgetSize(): void {
-    for (const task of [this.check, this.code, this.conversion, this.graph]) task.reset();
+    for (const task of [this.check, this.code, this.saving, this.conversion, this.graph]) task.reset();
     for (const [size, task] of this.estimates) if (size === 'custom' || task.state.is === 'cancelled') task.reset();
     if (this.view.tab === 'result' || this.view.tab === 'code') this.show({ tab: 'model' });
   }
@@ -186,8 +196,34 @@ export class Model {
     void this.check.run((controls) => check(model, converted, { ...this.options, companions, ...controls }));
   }
 
+  async saveAsZip(): Promise<void> {
+    const files = this.conversion.value?.converted.files ?? [];
+    const name = outputName(this.source);
+    const zip = await this.saving.run(async (controls) => {
+      const { zipOf } = await import('../files/save-folder.js');
+      return new Download(`${name}.zip`, await zipOf(name, files, controls).catch(failToSave));
+    });
+    if (zip instanceof Download) zip.start();
+  }
+
+  async saveAsFolder(): Promise<void> {
+    const files = this.conversion.value?.converted.files ?? [];
+    // It rejects when the user cancels.
+    const parent = await window.showDirectoryPicker?.({ mode: 'readwrite' }).catch(() => undefined);
+    if (!parent) return;
+    await this.saving.run(async (controls) => {
+      const { saveInto } = await import('../files/save-folder.js');
+      return saveInto(parent, outputName(this.source), files, controls).catch(failToSave);
+    });
+  }
+
+  #fileOptions(options: ModelOptions): ModelOptions {
+    // A language model's folder holds the runtime's settings too.
+    return { ...fileOptions(options), ...(this.source.isLanguageModel && optionsOfGroup(options, 'Runtime')) };
+  }
+
   #call(size: Size = 'custom') {
-    return { ...fileOptions(withSize(this.options, size)), companions: this.source.companions };
+    return { ...this.#fileOptions(withSize(this.options, size)), companions: this.source.companions };
   }
 
   async #inspect(): Promise<void> {
@@ -202,8 +238,7 @@ export class Model {
     for (const [size, task] of this.estimates) {
       if (!task.isIdle || (size === 'custom' && sizeOf(this.options) !== 'custom')) continue;
       void task.run(async ({ signal }) => {
-        const { modelBytes, weightBytes } = await plan(this.source.model, { ...this.#call(size), signal });
-        return modelBytes + weightBytes;
+        return resultBytes(await plan(this.source.model, { ...this.#call(size), signal }));
       });
     }
   }

@@ -24,7 +24,7 @@ export const en = {
     title: 'Convert a model to MNN',
     lead: 'See what is in it, make it smaller, and check the result, all in this tab.',
     drop: 'Drop a model here',
-    dropDetail: 'Files, folders or zips. Several at once are fine.',
+    dropDetail: 'Files, folders or zips, language models too. Several at once are fine.',
     dropping: 'Drop to add',
     chooseFiles: 'Choose files',
     chooseFolder: 'Choose a folder',
@@ -37,8 +37,7 @@ export const en = {
     unpacking: (name: string) => `Unpacking ${name}…`,
     badZip: (name: string) =>
       `${name} could not be unpacked. It may be damaged, encrypted or too large. Unpack it yourself, and drop the folder.`,
-    noModel:
-      'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel, .pt or .pt2 file, or choose the model alone.',
+    noModel: 'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel, .pt, .pt2 or .gguf file, or a folder with config.json, or choose the model alone.',
     notTheMissingFile: (names: string) => `That is not the missing file. The model needs ${names}.`,
     noSample: 'The sample could not be loaded. Check the connection.',
     tooManyFiles: "That is more than 10,000 files. Choose only the model's own folder.",
@@ -101,6 +100,11 @@ export const en = {
       'unsupported-op': 'Unsupported op',
       'unsupported-attribute': 'Unsupported attribute',
       'unsupported-type': 'Unsupported type',
+      'unsupported-model': 'Unsupported model',
+      'unsupported-tokenizer': 'Unsupported tokenizer',
+      'left-out': 'Something was left out',
+      'tokens-may-differ': 'Some tokens may differ',
+      'chat-template': 'The chat template',
       'needs-constant': 'A value must be constant',
       'needs-shape': 'A shape must be known',
       'value-out-of-range': 'A value is out of range',
@@ -262,6 +266,32 @@ export const en = {
       compression: 'Layers that compression changed most',
       approximation: 'Layers that the GELU approximation changed most',
     },
+  },
+  language: {
+    family: 'Family',
+    purposes: { chat: 'For chat', embedding: 'For text embeddings' },
+    parameters: 'Parameters',
+    layers: (number: number) => `in ${count(number, 'layer')}`,
+    context: 'Longest text',
+    tokens: 'tokens',
+    engine: 'With its LLM engine',
+    saveFolder: 'Save as a folder',
+    saveZip: 'Download as a zip',
+    saving: 'Saving',
+    saved: (folder: string) => `Saved as ${folder}.`,
+    phone: 'Put it on an Android phone',
+    phoneSteps: [
+      'Install MNN Chat, switch on USB debugging, and connect the phone.',
+      'Save the folder, or unpack the zip. Run this beside it:',
+      'Open MNN Chat. The model is in its list.',
+    ],
+    diverges: (tokens: number, divergence: string, share: string) =>
+      `On ${count(tokens, 'token')}, ${share} of next tokens are unchanged, and the divergence is ${divergence}.`,
+    embeddingMoved: (tokens: number, distance: string) =>
+      `On ${count(tokens, 'token')}, 1 minus the cosine to the source's embedding is ${distance}.`,
+    checkScope:
+      "The model ran on tomnn's own evaluator, with its own weights and with the file's. A text file as samples, under Advanced, makes the loss of quantising smaller.",
+    aboutCode: "A short program for the model's folder, on MNN's LLM engine.",
   },
   code: {
     program: 'Which program',

@@ -20,8 +20,8 @@ function errorTable(heading: string, rows: { name: string; error: number | null 
 }
 
 /** A near tie, or the rounding of a quantised source, can move an output past the threshold though no layer is wrong. */
-const passesByLayers = ({ verdict, threshold, outputs }: CheckReport) =>
-  verdict === 'passed' && outputs.some(({ error }) => error === null || error > threshold);
+const passesByLayers = ({ verdict, threshold, outputs, language }: CheckReport) =>
+  verdict === 'passed' && !language && outputs.some(({ error }) => error === null || error > threshold);
 
 function inputsView({ inputs }: CheckReport) {
   return (['given', 'made-up'] as const).map((origin) => {
@@ -44,7 +44,15 @@ function lossView(report: CheckReport, cause: 'compression' | 'approximation') {
     ${fold(t.check.layers[cause], layers)}`;
 }
 
+function languageFindingsView({ tokens, divergence, unchanged }: NonNullable<CheckReport['language']>) {
+  const figure = divergence?.toPrecision(2) ?? '∞';
+  const finding =
+    unchanged === null ? t.language.embeddingMoved(tokens, figure) : t.language.diverges(tokens, figure, formatShare(unchanged));
+  return html`<p>${finding}</p><p class="muted">${t.language.checkScope}</p>`;
+}
+
 function findingsView(report: CheckReport) {
+  if (report.language) return languageFindingsView(report.language);
   const { against, threshold, outputs, divergence, cause, diagnostics } = report;
   const rule = passesByLayers(report) ? t.check.byLayers : t.check.limit;
   const comparison = html`<p>${t.check.against[against]} ${rule(formatShare(threshold))}</p>

@@ -25,10 +25,10 @@ export function codeView(model: Model) {
   const languages = { python: 'Python', cpp: 'C++' };
   return html`<div class="stack">
     <div class="heading">
-      ${segmented(t.code.program, programs, view.program, (program) => model.show({ program }))}
+      ${model.source.isLanguageModel ? nothing : segmented(t.code.program, programs, view.program, (program) => model.show({ program }))}
       ${segmented(t.code.language, languages, view.language, (language) => model.show({ language }))}
     </div>
-    <p class="muted">${t.code.about[view.program]}</p>
+    <p class="muted">${model.source.isLanguageModel ? t.language.aboutCode : t.code.about[view.program]}</p>
     ${code.isBusy ? loading(t.code.loading) : (code.value?.map(fileView) ?? diagnosticsView(code.diagnostics))}
   </div>`;
 }

@@ -11,6 +11,7 @@ const FORMAT_NAMES: Record<string, string> = {
   TFLITE: 'TFLite',
   CAFFE: 'Caffe',
   TORCH: 'PyTorch',
+  HF: 'Hugging Face',
 };
 
 export const formatName = (format: string) => FORMAT_NAMES[format] ?? format;
@@ -88,4 +89,8 @@ export function copyButton(text: string): TemplateResult {
     <small aria-live="polite"></small>
     <button class="quiet" @click=${copy}>${icon('copy')}${t.copy}</button>
   </span>`;
+}
+
+export function tile(name: string, value: string, detail: unknown) {
+  return html`<div><dt>${name}</dt><dd><b>${value}</b> <small>${detail}</small></dd></div>`;
 }

@@ -1,19 +1,16 @@
 // The Result tab: what the conversion made of the model.
 import { html, nothing } from 'lit';
 import type { Report } from 'tomnn';
-import { formatBytes, runsOnStockRuntime, totalOps } from '../../../wasm/src/wording.js';
+import { formatBytes, resultBytes, runsOnStockRuntime, totalOps } from '../../../wasm/src/wording.js';
 import { LONGEST_TEXT, type Model } from '../state/model.js';
 import { t } from '../text/index.js';
 import { bytesChart } from './bytes-chart.js';
 import { checkView } from './check.js';
 import { diagnosticsView } from './diagnostics.js';
-import { fold, formatCount, formatShare, opCounts, placeholder, section, table } from './parts.js';
+import { phoneStepsView } from './language.js';
+import { fold, formatCount, formatShare, opCounts, placeholder, section, table, tile } from './parts.js';
 
 type Wording = (figure: number) => string;
-
-function tile(name: string, value: string, detail: unknown) {
-  return html`<div><dt>${name}</dt><dd><b>${value}</b> <small>${detail}</small></dd></div>`;
-}
 
 function changeTile(name: string, before: number, after: number, format: Wording, down: Wording, up: Wording) {
   const percent = before > 0 ? Math.trunc((100 * (after - before)) / before) : 0;
@@ -23,9 +20,9 @@ function changeTile(name: string, before: number, after: number, format: Wording
 
 function tilesView(report: Report) {
   const { size, ops, smaller, larger, fewer, more, runtime, orLater, moduleApi, eitherApi } = t.result;
-  const api = report.needsModuleApi ? moduleApi : eitherApi;
+  const api = report.language ? t.language.engine : report.needsModuleApi ? moduleApi : eitherApi;
   return html`<dl class="tiles">
-    ${changeTile(size, report.sourceBytes, report.modelBytes + report.weightBytes, formatBytes, smaller, larger)}
+    ${changeTile(size, report.sourceBytes, resultBytes(report), formatBytes, smaller, larger)}
     ${changeTile(ops, totalOps(report.sourceOps), totalOps(report.ops), formatCount, fewer, more)}
     ${runsOnStockRuntime(report) ? tile(runtime, orLater(report.oldestRuntime), api) : ''}
   </dl>`;
@@ -101,7 +98,8 @@ export function resultView(model: Model) {
   const { converted, dumps } = model.conversion.value;
   const { report } = converted;
   return html`
-    ${tilesView(report)} ${checkView(model)} ${calibrationView(report)} ${repairView(report)}
+    ${tilesView(report)} ${report.language ? phoneStepsView(model, report.language) : nothing}
+    ${checkView(model)} ${calibrationView(report)} ${repairView(report)}
     ${section(t.result.bytes, bytesChart(report))} ${notesView(report)}
     <div class="pair">
       ${section(t.result.opsBefore, opCounts(report.sourceOps))} ${section(t.result.opsAfter, opCounts(report.ops))}

@@ -9,6 +9,7 @@ import { PRESET_NAMES, PRESETS, type Size, sizeOf } from '../state/presets.js';
 import { t } from '../text/index.js';
 import { advancedView } from './advanced.js';
 import { icon } from './icons.js';
+import { saveFolderView } from './language.js';
 import { copyButton, downloadLink, formatCount } from './parts.js';
 import { statusView } from './status.js';
 
@@ -60,6 +61,7 @@ function progressView(progress: Progress | undefined) {
 function actionView(model: Model) {
   const { state } = model.conversion;
   if (state.is === 'done') {
+    if (state.value.converted.files) return saveFolderView(model);
     const { downloads } = state.value;
     return html`${downloads.map((download) => downloadLink(download, 'primary large'))}
       ${downloads.length > 1 ? html`<small>${t.settings.keepTogether}</small>` : nothing}`;

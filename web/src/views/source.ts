@@ -5,6 +5,7 @@ import type { TensorInfo } from 'tomnn';
 import type { Model } from '../state/model.js';
 import { parseList, parseShape, type Shape } from '../state/typed-values.js';
 import { t } from '../text/index.js';
+import { languageFactsView } from './language.js';
 import { loading, opCounts, section, table, textOf } from './parts.js';
 
 function shapeText({ shape }: TensorInfo): string {
@@ -55,6 +56,10 @@ function resetButton(model: Model, names: string[]) {
 export function sourceView(model: Model) {
   const { description } = model;
   if (!description) return loading(t.status.reading);
+  if (model.source.isLanguageModel) {
+    if (!description.language) return nothing;
+    return html`${languageFactsView(description.language)} ${section(t.model.ops, opCounts(description.sourceOps))}`;
+  }
   const inputs = tensorTable(description.inputs, (tensor) => shapeField(model, tensor));
   const outputs = tensorTable(description.outputs, (tensor) => html`<code>${shapeText(tensor)}</code>`);
   const cuts = html`<div class="cuts">
