@@ -29,7 +29,8 @@ std::optional<GeneratedFile> engineDriver(const Graph& graph, const Options& opt
   const bool hasTable = std::ranges::find(graph.sources, llm::kTableName, &SourceNode::name) != graph.sources.end();
   if (!hasTable || options.driver.empty() || !options.emit.empty()) return std::nullopt;
   const auto [name, text] = llm::driverFor(options.driver, graph.outputs.empty() || graph.outputs[0].name != "logits");
-  return GeneratedFile{name, true, text.size(), [bytes = text](Sink& sink) { sink.append(std::as_bytes(std::span(bytes))); }};
+  return GeneratedFile{name, true, text.size(),
+                       [bytes = text](Sink& sink) { sink.append(std::as_bytes(std::span(bytes))); }};
 }
 
 }  // namespace

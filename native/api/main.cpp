@@ -192,7 +192,8 @@ ExitCode convertToFolder(const Invocation& call, json::Object& outcome) {
   PosixFileSystem files;
   llm::Conversion conversion(files, call.modelFile, call.options);
   std::error_code error;
-  if (!std::filesystem::create_directory(call.mnnFile, error)) fail(Code::WriteFailed, cat("cannot make the folder ", call.mnnFile));
+  if (!std::filesystem::create_directory(call.mnnFile, error))
+    fail(Code::WriteFailed, cat("cannot make the folder ", call.mnnFile));
   try {
     PosixSink model(call.mnnFile + "/llm.mnn");
     PosixSink weights(call.mnnFile + "/llm.mnn.weight");
@@ -207,7 +208,8 @@ ExitCode convertToFolder(const Invocation& call, json::Object& outcome) {
     }
     outcome.add("report", toJson(conversion.report()));
     if (!call.json) print(conversion.report().diagnostics);
-    return call.options.check || !call.options.checkInputs.empty() ? checkResult(call, call.mnnFile, outcome) : kConverted;
+    return call.options.check || !call.options.checkInputs.empty() ? checkResult(call, call.mnnFile, outcome)
+                                                                   : kConverted;
   } catch (const Failure&) {
     std::filesystem::remove_all(call.mnnFile);
     throw;

@@ -31,13 +31,16 @@ async function convertOnFreshPage(page, origin, files) {
   await page.evaluate(() => window.result?.dispose());
   await page.goto(origin);
   await page.locator('input').setInputFiles(files);
-  return page.evaluate(async (options) => {
-    const start = performance.now();
-    const [model, ...companions] = document.querySelector('input').files;
-    const { convert } = await import('/package/browser.js');
-    window.result = await convert(model, { ...options, companions });
-    return (performance.now() - start) / 1000;
-  }, JSON.parse(process.env.OPTIONS ?? '{}'));
+  return page.evaluate(
+    async (options) => {
+      const start = performance.now();
+      const [model, ...companions] = document.querySelector('input').files;
+      const { convert } = await import('/package/browser.js');
+      window.result = await convert(model, { ...options, companions });
+      return (performance.now() - start) / 1000;
+    },
+    JSON.parse(process.env.OPTIONS ?? '{}'),
+  );
 }
 
 async function measure(runs, files) {

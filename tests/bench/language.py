@@ -32,7 +32,9 @@ LARGE = {
 def cost_of(command: list[str], folder: Path) -> tuple[float, float]:
     """Processor time, and the peak in MB."""
     launch = [sys.executable, "-S", "-c", LAUNCHER, str(LIMIT_SECONDS), *command]
-    done = subprocess.run(launch, cwd=folder, env=ENVIRONMENT | {"HF_HUB_OFFLINE": "1"}, capture_output=True, check=True)
+    done = subprocess.run(
+        launch, cwd=folder, env=ENVIRONMENT | {"HF_HUB_OFFLINE": "1"}, capture_output=True, check=True
+    )
     status, _, peak, seconds = done.stdout.split()
     if int(status) != 0:
         sys.exit(done.stderr.decode(errors="replace")[-2000:])
@@ -49,7 +51,18 @@ def against_exporter() -> str:
         peer.write_text(f'#!/bin/sh\n{shlex.join(PEER.command)} "$@"\n')
         peer.chmod(0o755)
         commands = {
-            "exporter": [python, exporter, "--path", model, "--export", "mnn", "--dst_path", "exporter", "--mnnconvert", str(peer)],
+            "exporter": [
+                python,
+                exporter,
+                "--path",
+                model,
+                "--export",
+                "mnn",
+                "--dst_path",
+                "exporter",
+                "--mnnconvert",
+                str(peer),
+            ],
             "tomnn": [*TOMNN.command, model, "-o", "tomnn", *FOUR_BITS],
             "with-samples": [*TOMNN.command, model, "-o", "with-samples", *FOUR_BITS, "--samples", text],
         }
@@ -58,8 +71,12 @@ def against_exporter() -> str:
         speeds = json.loads(subprocess.run(timing, cwd=folder, capture_output=True, check=True).stderr.splitlines()[-1])
     rows = ["| Converter | Processor time | Peak memory | Tokens a second |", "|---|---|---|---|"]
     for name, (seconds, peak) in costs.items():
-        figures = zip((seconds, peak, speeds[name]), (" s", " MB", ""), (*costs["exporter"], speeds["exporter"]), strict=True)
-        rows.append(f"| {name} | {' | '.join(f'{own:,.1f}{unit}, {own / other:.2f}x' for own, unit, other in figures)} |")
+        figures = zip(
+            (seconds, peak, speeds[name]), (" s", " MB", ""), (*costs["exporter"], speeds["exporter"]), strict=True
+        )
+        rows.append(
+            f"| {name} | {' | '.join(f'{own:,.1f}{unit}, {own / other:.2f}x' for own, unit, other in figures)} |"
+        )
     return "\n".join(rows)
 
 

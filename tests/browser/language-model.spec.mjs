@@ -11,14 +11,17 @@ import { sha256, test } from './support.mjs';
 test("a folder is saved as a zip and as a folder, with Node's bytes", async ({ page, origin }) => {
   const source = test.info().outputPath('tiny');
   fs.mkdirSync(source, { recursive: true });
-  for (const [name, content] of Object.entries(languageModelFiles())) fs.writeFileSync(path.join(source, name), content);
+  for (const [name, content] of Object.entries(languageModelFiles()))
+    fs.writeFileSync(path.join(source, name), content);
   const expected = {};
   for (const { name, content } of (await convert(source, { weightQuantBits: 4 })).files) {
     expected[`tiny-mnn/${name}`] = sha256(new Uint8Array(await content.arrayBuffer()));
   }
   const surprises = watchForSurprises(page, origin);
   // The browser's own storage stands in for the folder that a user would pick.
-  await page.addInitScript(() => Object.assign(window, { showDirectoryPicker: () => navigator.storage.getDirectory() }));
+  await page.addInitScript(() =>
+    Object.assign(window, { showDirectoryPicker: () => navigator.storage.getDirectory() }),
+  );
   await page.goto('/app/');
   await drop(page, [source]);
   await expect(page.locator('.facts li').first()).toHaveText('Hugging Face');
@@ -42,7 +45,9 @@ test("a folder is saved as a zip and as a folder, with Node's bytes", async ({ p
     const entry = async (handle) => [handle.name, [...new Uint8Array(await (await handle.getFile()).arrayBuffer())]];
     return Promise.all((await Array.fromAsync(folder.values())).map(entry));
   });
-  expect(Object.fromEntries(saved.map(([name, bytes]) => [`tiny-mnn/${name}`, sha256(Uint8Array.from(bytes))]))).toEqual(expected);
+  expect(
+    Object.fromEntries(saved.map(([name, bytes]) => [`tiny-mnn/${name}`, sha256(Uint8Array.from(bytes))])),
+  ).toEqual(expected);
   await button(page, 'Save as a folder').click();
   await expect(page.getByText('Saved as tiny-mnn-2.')).toBeVisible();
 

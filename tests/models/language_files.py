@@ -175,7 +175,9 @@ def gguf_parts(name, kind=None):
         arranged = _as_in_gguf(key, blocks(key, values.shape, kind) if is_coded else values, case["config"])
         tensor = (values.shape, BLOCKS[kind][2], arranged) if is_coded else arranged
         if expert := re.search(r"experts\.(\d+)", key):
-            stack = tensors.setdefault(case["gguf_names"][key], np.zeros((case["config"]["num_experts"], *values.shape)))
+            stack = tensors.setdefault(
+                case["gguf_names"][key], np.zeros((case["config"]["num_experts"], *values.shape))
+            )
             stack[int(expert[1])] = tensor
         else:
             tensors[case["gguf_names"][key]] = tensor
@@ -192,26 +194,77 @@ def write_gguf(name, kind=None, **settings):
 
 _SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
-_CASED = {"type": "BertNormalizer", "clean_text": True, "handle_chinese_chars": True, "strip_accents": None, "lowercase": False}
+_CASED = {
+    "type": "BertNormalizer",
+    "clean_text": True,
+    "handle_chinese_chars": True,
+    "strip_accents": None,
+    "lowercase": False,
+}
 # Each is one of the stored three, with other steps.
 TOKENIZERS = {
     "qwen": ("byte_level", {}),
     "gpt2": ("byte_level", {"normalizer": None, "pre_tokenizer": _BYTES | {"add_prefix_space": True}}),
-    "smollm": ("byte_level", {"normalizer": None, "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "Digits", "individual_digits": True}, _BYTES]}}),
+    "smollm": (
+        "byte_level",
+        {
+            "normalizer": None,
+            "pre_tokenizer": {
+                "type": "Sequence",
+                "pretokenizers": [{"type": "Digits", "individual_digits": True}, _BYTES],
+            },
+        },
+    ),
     "mistral": ("pieces", {}),
-    "llama2": ("pieces", {"pre_tokenizer": None, "normalizer": {"type": "Sequence", "normalizers": [{"type": "Prepend", "prepend": "▁"}, _SPACES]}}),
-    "gemma": ("pieces", {"normalizer": _SPACES, "pre_tokenizer": {"type": "Split", "pattern": {"String": " "}, "behavior": "MergedWithPrevious", "invert": False}}),
-    "by_words": ("pieces", {"pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}}),
+    "llama2": (
+        "pieces",
+        {
+            "pre_tokenizer": None,
+            "normalizer": {"type": "Sequence", "normalizers": [{"type": "Prepend", "prepend": "▁"}, _SPACES]},
+        },
+    ),
+    "gemma": (
+        "pieces",
+        {
+            "normalizer": _SPACES,
+            "pre_tokenizer": {
+                "type": "Split",
+                "pattern": {"String": " "},
+                "behavior": "MergedWithPrevious",
+                "invert": False,
+            },
+        },
+    ),
+    "by_words": (
+        "pieces",
+        {"pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}},
+    ),
     "bert": ("words", {}),
     "bert_cased": ("words", {"normalizer": _CASED}),
 }
 TEXT_COUNT = 1000
 PIECES = [
     *"the model a of and to in is tensor layer The MODEL camelCaseWord snake_case don't I'LL we've it's".split(),
-    *"0 7 42 2024 3.14159 1,000,000 ٣٤ ½ x=f(a)[0]; ... !? -> #include <b> \"quoted\" — … € $5 a/b\\c @_@".split(),
+    *'0 7 42 2024 3.14159 1,000,000 ٣٤ ½ x=f(a)[0]; ... !? -> #include <b> "quoted" — … € $5 a/b\\c @_@'.split(),
     *"naïve café ÉCOLE Straße İstanbul việc Привет ΟΔΟΣ 你好 世界。 こんにちは がぎ 한국어 हिन्दी مرحبا שלום ไทย".split(),
     *["👩‍🚀", "🙂", "❤️", "e\u0301", "a\u0323\u0302", "\u1112\u1161\u11ab", "\u212b", "\uf900", "ﬁ", "▁"],
-    *["\u00a0", "\u3000", "\u200b", "\u00ad", "\ufeff", "\ue000", "\x1b", " ", " ", "  ", "    ", "\t", "\n", "\n\n", "\r\n"],
+    *[
+        "\u00a0",
+        "\u3000",
+        "\u200b",
+        "\u00ad",
+        "\ufeff",
+        "\ue000",
+        "\x1b",
+        " ",
+        " ",
+        "  ",
+        "    ",
+        "\t",
+        "\n",
+        "\n\n",
+        "\r\n",
+    ],
     *["<|im_start|>", "<|im_end|>", "<|im_", "[SEP]", "<tool>"],
 ]
 

@@ -67,7 +67,11 @@ def test_files_saved_on_windows_give_the_same():
     Path("text.txt").write_text("the model\nis a tensor")
     clean = contents(convert(source, "--weightQuantBits", 4, "--samples", "text.txt"))
     for file in [*source.glob("*.json"), source / "chat_template.jinja", Path("text.txt")]:
-        text = json.dumps(json.loads(file.read_text()), indent=2, sort_keys=True) if file.suffix == ".json" else file.read_text()
+        text = (
+            json.dumps(json.loads(file.read_text()), indent=2, sort_keys=True)
+            if file.suffix == ".json"
+            else file.read_text()
+        )
         file.write_text(text + "\n", encoding="utf-8-sig", newline="\r\n")
     assert contents(convert(source, "--weightQuantBits", 4, "--samples", "text.txt")) == clean
 

@@ -54,8 +54,12 @@ def test_weights_keep_their_width(dtype, bytes_each):
     result = convert(write_folder("mistral", dtype=dtype))
     facts, table = result.report["language"], files.VOCABULARY * 64
     assert result.error("mistral") < TOLERANCE
-    assert result.report["weightBytes"] == pytest.approx((facts["parameters"] - table) * bytes_each + 2 * table, rel=0.02)
-    assert facts["folderBytes"] == sum(file.stat().st_size for file in result.path.iterdir() if file.name != "test.json")
+    assert result.report["weightBytes"] == pytest.approx(
+        (facts["parameters"] - table) * bytes_each + 2 * table, rel=0.02
+    )
+    assert facts["folderBytes"] == sum(
+        file.stat().st_size for file in result.path.iterdir() if file.name != "test.json"
+    )
     at_four_bits = convert("mistral", "--weightQuantBits", 4).report["language"]["folderBytes"]
     assert facts["bytesAt4Bits"] == pytest.approx(at_four_bits, rel=0.08)
 
@@ -78,12 +82,17 @@ def test_the_check_tells_the_loss_that_the_engine_has(name, flags, is_fitted):
     Path("text.txt").write_text(text := "the model is a tensor and the layer is in the model of a tensor")
     source = write_folder(name, template=None)
     samples = ["--samples", "text.txt"] if is_fitted else []
-    exact, coarse = convert(source), convert(source, *flags.split(), *samples, "--checkInputs", "text.txt", "--threshold", 9)
+    exact, coarse = (
+        convert(source),
+        convert(source, *flags.split(), *samples, "--checkInputs", "text.txt", "--threshold", 9),
+    )
     ids = exact.run(lambda engine: engine.tokenizer_encode(text))
     expected, actual = exact.logits([ids]), coarse.logits([ids])
     assert coarse.check["language"]["tokens"] == len(ids)
     assert coarse.check["language"]["divergence"] == pytest.approx(divergence(actual, expected), rel=0.03, abs=1e-6)
-    assert coarse.check["language"]["unchanged"] == pytest.approx((actual.argmax(-1) == expected.argmax(-1)).mean(), abs=0.05)
+    assert coarse.check["language"]["unchanged"] == pytest.approx(
+        (actual.argmax(-1) == expected.argmax(-1)).mean(), abs=0.05
+    )
     assert 0 < divergence(actual, expected) < 1
 
 
@@ -145,13 +154,20 @@ def test_a_stored_head_is_shared_only_if_it_is_the_table(is_the_same):
 def test_an_embedder_gives_the_sources_vector(name, mode, pool):
     source = write_folder(name, tokenizer=EMBEDDERS[name])
     if mode:
-        modules = [{"type": f"sentence_transformers.models.{kind}", "path": "1_Pooling"} for kind in ("Transformer", "Pooling", "Normalize")]
+        modules = [
+            {"type": f"sentence_transformers.models.{kind}", "path": "1_Pooling"}
+            for kind in ("Transformer", "Pooling", "Normalize")
+        ]
         (source / "modules.json").write_text(json.dumps(modules))
         (source / "1_Pooling").mkdir()
-        (source / "1_Pooling/config.json").write_text(json.dumps({f"pooling_mode_{mode}": True, "pooling_mode_max_tokens": False}))
+        (source / "1_Pooling/config.json").write_text(
+            json.dumps({f"pooling_mode_{mode}": True, "pooling_mode_max_tokens": False})
+        )
     result = convert(source, "--check", "--driver", "python")
     assert result.check["verdict"] == "passed"
-    vectors = result.run(lambda engine: [np.array(engine.txt_embedding(text).read()) for text in files.SENTENCES], embeds=True)
+    vectors = result.run(
+        lambda engine: [np.array(engine.txt_embedding(text).read()) for text in files.SENTENCES], embeds=True
+    )
     for index, vector in enumerate(vectors):
         np.testing.assert_allclose(vector.ravel(), pool(answers()[f"{name}_{index}"]), atol=3e-3)
     program = [sys.executable, result.path / "embed.py"]
@@ -169,6 +185,8 @@ def test_the_driver_chats_until_a_stop_token():
     for stops in ([likeliest], [index for index in range(files.VOCABULARY) if index != likeliest]):
         (source / "generation_config.json").write_text(json.dumps({"eos_token_id": stops, "top_k": 1}))
         result = convert(source, "--driver", "python", "--precision", "high")
-        done = subprocess.run([sys.executable, result.path / "chat.py"], input=b"the model\n", capture_output=True, check=True)
+        done = subprocess.run(
+            [sys.executable, result.path / "chat.py"], input=b"the model\n", capture_output=True, check=True
+        )
         replies.append(done.stdout)
     assert len(replies[1]) > len(replies[0])

@@ -45,12 +45,20 @@ def test_tokens_spell_their_text_again(base):
     assert convert(with_tokenizer(base)).run(round_trip) == "<|im_start|>the model, 42<|im_end|>"
 
 
-@pytest.mark.parametrize(("template", "starts"), [(None, 1), ("{{ bos_token }}{{ messages[0].content }}", 1), ("{{ messages[0].content }}", 0)])
+@pytest.mark.parametrize(
+    ("template", "starts"),
+    [(None, 1), ("{{ bos_token }}{{ messages[0].content }}", 1), ("{{ messages[0].content }}", 0)],
+)
 def test_the_first_token_is_never_doubled(template, starts):
     source = write_folder("llama_least", template=template)
     frame = [{"SpecialToken": {"id": "start"}}, {"Sequence": {"id": "A"}}]
-    edit_json(source / "tokenizer.json", post_processor={"type": "TemplateProcessing", "single": frame, "special_tokens": {"start": {"ids": [0]}}})
-    assert convert(source).run(lambda engine: engine.tokenizer_encode(engine.apply_chat_template("a"))).count(0) == starts
+    edit_json(
+        source / "tokenizer.json",
+        post_processor={"type": "TemplateProcessing", "single": frame, "special_tokens": {"start": {"ids": [0]}}},
+    )
+    assert (
+        convert(source).run(lambda engine: engine.tokenizer_encode(engine.apply_chat_template("a"))).count(0) == starts
+    )
 
 
 def split_by(pattern):
@@ -102,4 +110,6 @@ def test_a_template_is_respelt_for_the_engine(template, prompt):
 
 def test_a_template_that_the_engine_cannot_follow_is_said():
     template = "{{ messages | selectattr('role') | first }}{% if tools %}{{ tools | sort }}{% endif %}"
-    assert convert(write_folder("llama_least", template=template)).remarks("chat-template").endswith("first, selectattr.")
+    assert (
+        convert(write_folder("llama_least", template=template)).remarks("chat-template").endswith("first, selectattr.")
+    )

@@ -11,7 +11,11 @@ const inFolder = Object.fromEntries(Object.entries(files).map(([name, content]) 
 
 test('the command writes a folder beside the source, and says what 4 bits would weigh', (t) => {
   const folder = folderWith(t, inFolder);
-  assertExit(folder.tomnn('tiny.1b/'), 0, /to tiny\.1b-mnn .*llama for chat: 2 layers.*--weightQuantBits 4 would give/s);
+  assertExit(
+    folder.tomnn('tiny.1b/'),
+    0,
+    /to tiny\.1b-mnn .*llama for chat: 2 layers.*--weightQuantBits 4 would give/s,
+  );
   assert.deepEqual(folder.list(), ['tiny.1b', 'tiny.1b-mnn']);
   assert.deepEqual(folder.list('tiny.1b-mnn'), RESULT_FILES);
   assertExit(folder.tomnn('tiny.1b', '--checkFile', 'tiny.1b-mnn'), 0, /100% of next tokens are unchanged/);
@@ -31,7 +35,8 @@ test("an earlier result is replaced, and the user's own files in it stay", (t) =
 
 test('no other folder or file is replaced', (t) => {
   const folder = folderWith(t, { ...inFolder, 'theirs/llm_config.json': '{}', file: 'text' });
-  for (const output of ['theirs', 'tiny.1b', '.']) assertExit(folder.tomnn('tiny.1b', '-o', output), 1, /tomnn did not write/);
+  for (const output of ['theirs', 'tiny.1b', '.'])
+    assertExit(folder.tomnn('tiny.1b', '-o', output), 1, /tomnn did not write/);
   assertExit(folder.tomnn('tiny.1b', '-o', 'file'), 1, /the result is a folder/);
   assert.deepEqual(folder.list(), ['file', 'theirs', 'tiny.1b']);
   assert.deepEqual(folder.list('tiny.1b'), Object.keys(files));
@@ -45,7 +50,14 @@ test('a failure or a kill leaves the earlier result whole', (t) => {
   assertExit(folder.tomnn(...failing), 1, /check-failed/);
   const killBetweenRenames = `const { renameSync } = fs;
     fs.renameSync = (...paths) => { renameSync(...paths); process.kill(process.pid, 'SIGKILL'); };`;
-  const killed = folder.run(process.execPath, ...patchedCommand(t, killBetweenRenames), 'tiny.1b', '-o', 'out', '--fp16');
+  const killed = folder.run(
+    process.execPath,
+    ...patchedCommand(t, killBetweenRenames),
+    'tiny.1b',
+    '-o',
+    'out',
+    '--fp16',
+  );
   assert.equal(killed.signal, 'SIGKILL');
   assert.ok(!fs.existsSync(folder.at('out')));
   assertExit(folder.tomnn(...failing), 1, /check-failed/);

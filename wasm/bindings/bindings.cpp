@@ -161,7 +161,8 @@ class HostConversion {
     return outcomeOf([&] {
       const OutputForm form = options["writesJson"].isTrue() ? OutputForm::Json : OutputForm::Mnn;
       if (form == OutputForm::Mnn && llm::isLanguageModel(files_, modelPath)) {
-        language_ = std::make_unique<llm::Conversion>(files_, modelPath, optionsFrom(options, llm::defaultOptions()), observer_);
+        language_ = std::make_unique<llm::Conversion>(files_, modelPath, optionsFrom(options, llm::defaultOptions()),
+                                                      observer_);
       } else {
         conversion_ = std::make_unique<Conversion>(files_, modelPath, optionsFrom(options), observer_, form);
       }
@@ -171,7 +172,9 @@ class HostConversion {
 
   std::string report() const { return toJson(language_ ? language_->report() : conversion_->report()); }
 
-  double bytesWritten() const { return static_cast<double>(language_ ? language_->bytesWritten() : conversion_->bytesWritten()); }
+  double bytesWritten() const {
+    return static_cast<double>(language_ ? language_->bytesWritten() : conversion_->bytesWritten());
+  }
 
   val upcomingReads() const {
     val ranges = val::array();
@@ -190,14 +193,19 @@ class HostConversion {
     return outcomeOf([&] {
       HostSink modelSink(model);
       HostSink weightSink(weights);
-      return toJson(language_ ? language_->writeStep(modelSink, weightSink) : conversion_->writeStep(modelSink, weightSink));
+      return toJson(language_ ? language_->writeStep(modelSink, weightSink)
+                              : conversion_->writeStep(modelSink, weightSink));
     });
   }
 
   // The files of a language model's folder besides the model and its weights. The next takes them by index.
   std::string sideFiles() const {
     return json::array(language_->sideFiles(), [](const llm::SideFile& file) {
-      return json::Object().addText("name", file.name).addFlag("isText", file.isText).add("size", cat(file.bytes.size())).text();
+      return json::Object()
+          .addText("name", file.name)
+          .addFlag("isText", file.isText)
+          .add("size", cat(file.bytes.size()))
+          .text();
     });
   }
 

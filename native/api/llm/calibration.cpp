@@ -32,7 +32,8 @@ class Calibrator {
     const auto isWanted = [&](const Fitted& layer) { return layer.matrix == wanted; };
     if (!run_) run_.emplace(model_, texts_, *model_.table.weights, std::bind_front(&Calibrator::fit, this));
     while (std::ranges::none_of(fitted_, isWanted)) {
-      if (run_->stepsDone() == run_->steps()) fail(Code::Internal, cat("the codes of '", name, "' were read out of order"));
+      if (run_->stepsDone() == run_->steps())
+        fail(Code::Internal, cat("the codes of '", name, "' were read out of order"));
       fitted_.clear();
       run_->step();
     }
@@ -57,7 +58,8 @@ class Calibrator {
         compensation_.emplace_back(std::move(moments));
         inputs_ = inputs;
       }
-      fitted_.push_back({&matrix, compensated(form.weights, quantizationFor(form, options_), compensation_, matrix.name)});
+      fitted_.push_back(
+          {&matrix, compensated(form.weights, quantizationFor(form, options_), compensation_, matrix.name)});
     }
     if (matrix.role == Matrix::Head) return nullptr;
     return form.bits > 0 ? fitted_.back().codes : matrix.weights;
@@ -79,12 +81,18 @@ class FittedPart final : public Constant {
  public:
   enum Part : uint8_t { Weights, Codes, Scales, Zeros };
 
-  FittedPart(Part part, const Ints& dims, const std::shared_ptr<Calibrator>& calibrator, const std::string& name, const Quantization& how)
-      : Constant(part == Codes ? Element::I8 : Element::F32, part < Scales ? dims : Ints{dims[0], dims[1] / how.groupLength, 1, 1}),
-        part_(part), calibrator_(calibrator), name_(name), middle_(how.levels() / 2) {
+  FittedPart(Part part, const Ints& dims, const std::shared_ptr<Calibrator>& calibrator, const std::string& name,
+             const Quantization& how)
+      : Constant(part == Codes ? Element::I8 : Element::F32,
+                 part < Scales ? dims : Ints{dims[0], dims[1] / how.groupLength, 1, 1}),
+        part_(part),
+        calibrator_(calibrator),
+        name_(name),
+        middle_(how.levels() / 2) {
     if (part != Weights) return;
     const auto other = [&](Part which) { return std::make_shared<FittedPart>(which, dims, calibrator, name, how); };
-    encoding_ = {Encoding::Kind::Quantized, other(Codes), how.bits, other(Scales), how.asymmetric ? other(Zeros) : nullptr};
+    encoding_ = {Encoding::Kind::Quantized, other(Codes), how.bits, other(Scales),
+                 how.asymmetric ? other(Zeros) : nullptr};
   }
 
   void read(int64_t first, int64_t count, void* out) const override {
@@ -131,11 +139,13 @@ Fitting calibrationFor(Source& source, Model& model, FileSystem& files, const Op
   for (const Ints& text : texts) model.facts.sampleTokens += std::ssize(text);
   // Lowering changes the first graph.
   const auto calibrator = std::make_shared<Calibrator>(buildModel(source), std::move(texts), options);
-  return [calibrator, options, isTied = model.tableIsHead](const Matrix& matrix, const MatrixForm& form) -> ConstantPtr {
-    if (matrix.role == Matrix::Table && !isTied) return nullptr;
-    return std::make_shared<FittedPart>(FittedPart::Weights, form.weights->dims(), calibrator,
-                                        matrix.role == Matrix::Table ? "lm_head" : matrix.name, quantizationFor(form, options));
-  };
+  return
+      [calibrator, options, isTied = model.tableIsHead](const Matrix& matrix, const MatrixForm& form) -> ConstantPtr {
+        if (matrix.role == Matrix::Table && !isTied) return nullptr;
+        return std::make_shared<FittedPart>(FittedPart::Weights, form.weights->dims(), calibrator,
+                                            matrix.role == Matrix::Table ? "lm_head" : matrix.name,
+                                            quantizationFor(form, options));
+      };
 }
 
 }  // namespace tomnn::llm

@@ -19,9 +19,11 @@ constexpr std::string_view kUsualText =
     "The ferry leaves the harbour at six in the morning, and by seven the town has sunk below the horizon. Most of the "
     "passengers work on the island and sleep through the crossing. In winter the boat is often late, because ice forms "
     "along the pier and has to be broken before it can dock.\n\n"
-    "Question: A ticket costs 12 euros, and a child pays half. What does a family of two adults and three children pay?\n"
+    "Question: A ticket costs 12 euros, and a child pays half. What does a family of two adults and three children "
+    "pay?\n"
     "Answer: The adults pay 2 * 12 = 24 euros and the children 3 * 6 = 18 euros, so together they pay 42 euros.\n\n"
-    "def mean(values):\n    if not values:\n        raise ValueError(\"no values\")\n    return sum(values) / len(values)\n\n"
+    "def mean(values):\n    if not values:\n        raise ValueError(\"no values\")\n    return sum(values) / "
+    "len(values)\n\n"
     "Plants take carbon dioxide from the air and water from the soil, and use the energy of sunlight to make sugar. "
     "The oxygen that is left over is what animals breathe.";
 
@@ -31,7 +33,8 @@ class WrittenWeights {
     if (files.list(path)) path = cat(path, "/", kGraphFile);
     const std::shared_ptr<const File> graph = files.open(path);
     file_ = files.open(path + ".weight");
-    if (graph == nullptr || file_ == nullptr) fail(Code::FileNotFound, cat("'", path, graph == nullptr ? "" : ".weight", "' does not exist"));
+    if (graph == nullptr || file_ == nullptr)
+      fail(Code::FileNotFound, cat("'", path, graph == nullptr ? "" : ".weight", "' does not exist"));
     matrices_ = storedMatricesOf(mnn_file::readBinary(graph));
   }
 
@@ -52,7 +55,8 @@ class WrittenWeights {
 
 double logOfSumOfExps(std::span<const float> logits) {
   const double largest = std::ranges::max(logits);
-  return largest + std::log(std::accumulate(logits.begin(), logits.end(), 0.0, [&](double sum, float logit) { return sum + std::exp(logit - largest); }));
+  return largest + std::log(std::accumulate(logits.begin(), logits.end(), 0.0,
+                                            [&](double sum, float logit) { return sum + std::exp(logit - largest); }));
 }
 
 double divergenceOf(std::span<const float> expected, std::span<const float> actual) {
@@ -65,7 +69,9 @@ double divergenceOf(std::span<const float> expected, std::span<const float> actu
 }
 
 double cosineDistanceOf(std::span<const float> a, std::span<const float> b) {
-  const auto dot = [](std::span<const float> x, std::span<const float> y) { return std::inner_product(x.begin(), x.end(), y.begin(), 0.0); };
+  const auto dot = [](std::span<const float> x, std::span<const float> y) {
+    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+  };
   return 1 - dot(a, b) / std::sqrt(dot(a, a) * dot(b, b));
 }
 
@@ -88,7 +94,8 @@ void compareAnswers(const Constants& expected, const Constants& actual, bool emb
   }
   result.divergence = std::max(result.divergence / places, 0.0);
   if (!embeds) result.unchanged = unchanged / places;
-  report.outputs.push_back({embeds ? "sentence_embeddings" : "logits", largestError / largest, result.divergence <= report.threshold});
+  report.outputs.push_back(
+      {embeds ? "sentence_embeddings" : "logits", largestError / largest, result.divergence <= report.threshold});
 }
 
 }  // namespace
@@ -103,8 +110,9 @@ CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSys
   const Model model = buildModel(source);
   if (!model.imported.blockers.empty()) throw Failure(model.imported.blockers);
   const bool isGiven = !options.checkInputs.empty();
-  const std::vector<Ints> texts = piecesOf(isGiven ? readTexts(files, options.checkInputs) : std::vector{std::string(kUsualText)},
-                                           source.tokenizer, model, std::min(kMostChecked, kMostLogits / model.table.weights->dims()[0]));
+  const std::vector<Ints> texts =
+      piecesOf(isGiven ? readTexts(files, options.checkInputs) : std::vector{std::string(kUsualText)}, source.tokenizer,
+               model, std::min(kMostChecked, kMostLogits / model.table.weights->dims()[0]));
   const auto answers = [&](const Constant& table, const LayerRun::Weights& weights) {
     LayerRun run(model, texts, table, weights);
     while (run.stepsDone() < run.steps()) {
@@ -114,21 +122,27 @@ CheckReport checkModel(FileSystem& files, const std::string& sourcePath, FileSys
     return run.results();
   };
   WrittenWeights written(resultFiles, resultPath);
-  const Constants actual = answers(*written.of(kTableName, model.table), [&](const Matrix& matrix, const Constants&) { return written.of(matrix.name, matrix); });
-  const Constants expected = answers(*model.table.weights, [](const Matrix& matrix, const Constants&) { return matrix.weights; });
+  const Constants actual = answers(*written.of(kTableName, model.table), [&](const Matrix& matrix, const Constants&) {
+    return written.of(matrix.name, matrix);
+  });
+  const Constants expected =
+      answers(*model.table.weights, [](const Matrix& matrix, const Constants&) { return matrix.weights; });
 
   const bool embeds = source.pooling.has_value();
   // A loss that was asked for fails only where it ruins the model.
   const double usualThreshold = !written.hasLoss ? 1e-4 : embeds ? 0.1 : 1;
-  CheckReport report{.threshold = options.threshold >= 0 ? options.threshold : usualThreshold, .language = CheckReport::Language()};
+  CheckReport report{.threshold = options.threshold >= 0 ? options.threshold : usualThreshold,
+                     .language = CheckReport::Language()};
   for (const Ints& text : texts) report.language->tokens += std::ssize(text);
-  report.inputs.push_back({"text", {report.language->tokens}, isGiven ? CheckReport::Origin::Given : CheckReport::Origin::MadeUp});
+  report.inputs.push_back(
+      {"text", {report.language->tokens}, isGiven ? CheckReport::Origin::Given : CheckReport::Origin::MadeUp});
   compareAnswers(expected, actual, embeds, report);
   report.verdict = report.outputs[0].passed ? CheckReport::Verdict::Passed : CheckReport::Verdict::Failed;
   if (report.outputs[0].passed) return report;
   if (written.hasLoss) report.cause = CheckReport::Cause::Compression;
   report.diagnostics.push_back({Code::CheckFailed,
-                                cat("the result diverges from the source by ", report.language->divergence, ", and the threshold is ", report.threshold),
+                                cat("the result diverges from the source by ", report.language->divergence,
+                                    ", and the threshold is ", report.threshold),
                                 written.hasLoss ? "Give --samples or more bits, or raise --threshold." : ""});
   return report;
 }

@@ -92,7 +92,8 @@ struct Conversion::State {
     Graph& graph = *model.imported.graph;
     const std::string chatTemplate = engineTemplate(source.tokenizer, source.pooling.has_value(), graph.remarks);
     try {
-      sideFiles.push_back({std::string(kTokenizerFile), tokenizerFile(source.tokenizer, chatTemplate, graph.remarks), false});
+      sideFiles.push_back(
+          {std::string(kTokenizerFile), tokenizerFile(source.tokenizer, chatTemplate, graph.remarks), false});
     } catch (const Failure& failure) {
       std::ranges::copy(failure.diagnostics, std::back_inserter(model.imported.blockers));
     }
@@ -134,10 +135,11 @@ struct Conversion::State {
 
   void remarkOnPrecision() {
     if (!model.needsFloat32 || options.precision != "low") return;
-    model.imported.graph->remark({.code = Code::NotRepaired,
-                                  .message = "This family's activations pass the range of fp16, so low precision can ruin its answers.",
-                                  .hint = "Leave precision out.",
-                                  .severity = Severity::Warning});
+    model.imported.graph->remark(
+        {.code = Code::NotRepaired,
+         .message = "This family's activations pass the range of fp16, so low precision can ruin its answers.",
+         .hint = "Leave precision out.",
+         .severity = Severity::Warning});
   }
 
   void takeWriterRemarks() {
@@ -147,7 +149,8 @@ struct Conversion::State {
       if (remark.severity != Severity::Note) report.diagnostics.push_back(std::move(remark));
     }
     // The writer does not see the error of fitted weights, which says little.
-    if (options.weightQuantBits != 0 && !options.fp16 && options.samples.empty()) report.compression = writer->compression();
+    if (options.weightQuantBits != 0 && !options.fp16 && options.samples.empty())
+      report.compression = writer->compression();
   }
 
   Options options;

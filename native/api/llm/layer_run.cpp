@@ -34,7 +34,8 @@ LayerRun::LayerRun(const Model& model, const std::vector<Ints>& texts, const Con
   const Values& inputs = model.imported.graph->main().arguments();
   for (const Ints& ids : texts) {
     const Constants arguments = argumentsFor(ids, table, model.window);
-    for (size_t i = 0; i < inputs.size(); ++i) values_[inputs[i]].push_back(check::computed(arguments[i], Layout::NCHW));
+    for (size_t i = 0; i < inputs.size(); ++i)
+      values_[inputs[i]].push_back(check::computed(arguments[i], Layout::NCHW));
   }
 }
 
@@ -130,8 +131,9 @@ Constants LayerRun::runExperts(const Node& node, const Operands& operands) {
     const Ints experts = toInts(*operands[2][text]);
     for (size_t i = 0; i < experts.size(); ++i) {
       const size_t start = i / static_cast<size_t>(operands[2][text]->dims()[1]) * width;
-      byExpert.at(static_cast<size_t>(experts[i])).push_back(
-          {&check::floatsOf(*operands[0][text])[start], &sum->elements<float>()[start], check::floatsOf(*operands[1][text])[i]});
+      byExpert.at(static_cast<size_t>(experts[i]))
+          .push_back({&check::floatsOf(*operands[0][text])[start], &sum->elements<float>()[start],
+                      check::floatsOf(*operands[1][text])[i]});
     }
     sums.push_back(check::tagged(sum, Layout::NCHW));
   }
@@ -145,7 +147,8 @@ Constants LayerRun::runExperts(const Node& node, const Operands& operands) {
     }
     Floats tokens;
     for (const Choice& choice : choices) tokens.insert(tokens.end(), choice.token, choice.token + width);
-    const Constants answers = runExpert(*node.regions()[expert], floatConstant({std::ssize(choices), static_cast<int64_t>(width)}, tokens));
+    const Constants answers =
+        runExpert(*node.regions()[expert], floatConstant({std::ssize(choices), static_cast<int64_t>(width)}, tokens));
     const float* answer = check::floatsOf(*answers[0]).data();
     for (const Choice& choice : choices) {
       for (size_t i = 0; i < width; ++i) choice.sum[i] += choice.share * *answer++;

@@ -14,7 +14,8 @@ std::string textIn(FileSystem& files, const std::string& path) {
   if (file == nullptr) fail(Code::FileNotFound, cat("'", path, "' does not exist"));
   refuseWideText(*file);
   std::string text = file->head(1 << 20);
-  if (text.find('\0') != std::string::npos) fail(Code::InvalidOption, cat("'", path, "' is not a text file, which a language model needs"));
+  if (text.find('\0') != std::string::npos)
+    fail(Code::InvalidOption, cat("'", path, "' is not a text file, which a language model needs"));
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::erase(text, '\r');
@@ -32,13 +33,15 @@ std::vector<std::string> readTexts(FileSystem& files, const std::vector<std::str
     std::ranges::sort(names);
     for (const std::string& name : names) {
       const std::string inner = name.empty() ? path : cat(path, path.ends_with('/') ? "" : "/", name);
-      if (texts.size() < kMostFiles && !name.starts_with('.') && !files.list(inner)) texts.push_back(textIn(files, inner));
+      if (texts.size() < kMostFiles && !name.starts_with('.') && !files.list(inner))
+        texts.push_back(textIn(files, inner));
     }
   }
   return texts;
 }
 
-std::vector<Ints> piecesOf(const std::vector<std::string>& texts, const Tokenizer& tokenizer, const Model& model, int64_t most) {
+std::vector<Ints> piecesOf(const std::vector<std::string>& texts, const Tokenizer& tokenizer, const Model& model,
+                           int64_t most) {
   constexpr int64_t kLongestPiece = 512;
   const Ints after = model.facts.purpose == "embedding" ? tokenizer.after : Ints();
   const int64_t frame = std::ssize(tokenizer.before) + std::ssize(after);
@@ -50,7 +53,8 @@ std::vector<Ints> piecesOf(const std::vector<std::string>& texts, const Tokenize
   std::ranges::stable_sort(encoded, {}, &Ints::size);
   std::vector<Ints> pieces;
   for (size_t i = 0; i < encoded.size(); ++i) {
-    const int64_t share = std::min(std::ssize(encoded[i]) + int64_t{0}, most / static_cast<int64_t>(encoded.size() - i));
+    const int64_t share =
+        std::min(std::ssize(encoded[i]) + int64_t{0}, most / static_cast<int64_t>(encoded.size() - i));
     most -= share;
     for (int64_t first = 0; first < share; first += length) {
       Ints& piece = pieces.emplace_back(tokenizer.before);

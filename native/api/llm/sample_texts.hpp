@@ -11,6 +11,7 @@ namespace tomnn::llm {
 std::vector<std::string> readTexts(FileSystem& files, const std::vector<std::string>& paths);
 
 // At most `most` tokens, shared evenly among the texts, in pieces that the model takes as it would a text.
-std::vector<Ints> piecesOf(const std::vector<std::string>& texts, const Tokenizer& tokenizer, const Model& model, int64_t most);
+std::vector<Ints> piecesOf(const std::vector<std::string>& texts, const Tokenizer& tokenizer, const Model& model,
+                           int64_t most);
 
 }  // namespace tomnn::llm

@@ -10,8 +10,10 @@ Value* centredNorm(Network& net, Value* x, const std::string& name) {
   net.enter(name, "LayerNorm");
   Value* scale = net.vector(name + ".weight", {net.width});
   Value* bias = net.vector(name + ".bias", {net.width});
-  const Attributes attributes{{attr::normalizedAxes, 1}, {attr::epsilon, static_cast<float>(net.config.number("layer_norm_eps"))}};
-  return net.rows(net.build.apply(op::LayerNorm, {net.build.reshape(x, {1, -1, net.width}), scale, bias}, attributes), net.width);
+  const Attributes attributes{{attr::normalizedAxes, 1},
+                              {attr::epsilon, static_cast<float>(net.config.number("layer_norm_eps"))}};
+  return net.rows(net.build.apply(op::LayerNorm, {net.build.reshape(x, {1, -1, net.width}), scale, bias}, attributes),
+                  net.width);
 }
 
 Value* attendToAll(Network& net, Value* x, const std::string& name) {
@@ -25,8 +27,10 @@ Value* attendToAll(Network& net, Value* x, const std::string& name) {
   Value* value = headsOf(".value");
   net.enter(name, "Attention");
   // Scaling the query instead would be merged into its weights, and those are to stay the source's.
-  Value* scores = build.mul(build.matMul(query, build.transpose(key, {0, 1, 3, 2})), 1 / std::sqrt(static_cast<double>(net.headSize)));
-  return net.rows(build.transpose(build.matMul(build.softmax(scores, 3), value), {0, 2, 1, 3}), net.heads * net.headSize);
+  Value* scores = build.mul(build.matMul(query, build.transpose(key, {0, 1, 3, 2})),
+                            1 / std::sqrt(static_cast<double>(net.headSize)));
+  return net.rows(build.transpose(build.matMul(build.softmax(scores, 3), value), {0, 2, 1, 3}),
+                  net.heads * net.headSize);
 }
 
 }  // namespace
@@ -47,10 +51,12 @@ void buildBert(Network& net) {
   x = centredNorm(net, build.add(x, build.slice(types, 0, 0, 1)), "embeddings.LayerNorm");
   for (int64_t layer = 0; layer < net.layers; ++layer) {
     const auto name = [&](const char* part) { return cat("encoder.layer.", layer, ".", part); };
-    Value* seen = net.linear(attendToAll(net, x, name("attention.self")), name("attention.output.dense"), net.width, true);
+    Value* seen =
+        net.linear(attendToAll(net, x, name("attention.self")), name("attention.output.dense"), net.width, true);
     x = centredNorm(net, build.add(x, seen), name("attention.output.LayerNorm"));
     Value* wide = net.activation(net.linear(x, name("intermediate.dense"), config.size("intermediate_size"), true));
-    x = centredNorm(net, build.add(x, net.linear(wide, name("output.dense"), net.width, true)), name("output.LayerNorm"));
+    x = centredNorm(net, build.add(x, net.linear(wide, name("output.dense"), net.width, true)),
+                    name("output.LayerNorm"));
   }
   net.finishEmbedder(x);
 }

@@ -14,16 +14,18 @@ bool mentions(std::string_view key, std::initializer_list<std::string_view> word
 // About training, generating, other media, or the program that wrote or reads the file.
 bool isBesideTheNetwork(std::string_view key) {
   return key.starts_with('_') || key.starts_with("is_") || key.starts_with("output_") || key.starts_with("mtp_") ||
-         mentions(key, {"drop", "init", "_token", "token_id", "cache", "dtype", "version", "transformers", "unsloth",
-                        "loss", "checkpoint", "implementation", "vision", "image", "video", "label", "penalty", "_length",
-                        "beam", "chunk_size", "flash", "pretraining", "architectures", "auto_map", "model_", "return_",
-                        "tokenizer", "temperature", "top_", "do_sample", "task", "problem_type"});
+         mentions(key, {"drop",    "init",         "_token",    "token_id",    "cache",         "dtype",
+                        "version", "transformers", "unsloth",   "loss",        "checkpoint",    "implementation",
+                        "vision",  "image",        "video",     "label",       "penalty",       "_length",
+                        "beam",    "chunk_size",   "flash",     "pretraining", "architectures", "auto_map",
+                        "model_",  "return_",      "tokenizer", "temperature", "top_",          "do_sample",
+                        "task",    "problem_type"});
 }
 
 bool soundsLikeTheNetwork(std::string_view key) {
-  return mentions(key, {"rope", "rotary", "alibi", "attn", "attention", "norm", "scal", "multiplier", "logit", "cap",
-                        "window", "bias", "expert", "moe", "act", "clip", "quant", "layer", "head", "position", "embed",
-                        "resid", "mlp", "qk", "causal", "parallel"});
+  return mentions(key, {"rope", "rotary",   "alibi", "attn",   "attention", "norm", "scal",   "multiplier", "logit",
+                        "cap",  "window",   "bias",  "expert", "moe",       "act",  "clip",   "quant",      "layer",
+                        "head", "position", "embed", "resid",  "mlp",       "qk",   "causal", "parallel"});
 }
 
 }  // namespace

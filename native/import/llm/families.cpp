@@ -24,12 +24,15 @@ int64_t windowOf(Network& net, const std::function<bool(int64_t layer)>& usually
 Value* experts(Network& net, Value* x, const std::string& name) {
   constexpr int64_t kMostExperts = 1024;
   Builder& build = net.build;
-  const int64_t count = net.config.size(net.config.has("num_local_experts") ? "num_local_experts" : "num_experts", kMostExperts);
+  const int64_t count =
+      net.config.size(net.config.has("num_local_experts") ? "num_local_experts" : "num_experts", kMostExperts);
   Matrix router = net.matrix(name + ".gate", count, net.width);
   router.role = Matrix::Gate;
   Value* scores = build.softmax(build.reshape(net.linear(x, router), {-1, count}), 1);
-  Values chosen = build.topK(scores, build.scalar(Element::I64, net.config.size("num_experts_per_tok", count)), 1, true);
-  if (net.config.flag("norm_topk_prob")) chosen[0] = build.div(chosen[0], build.reduce(op::ReduceSum, chosen[0], {1}, true));
+  Values chosen =
+      build.topK(scores, build.scalar(Element::I64, net.config.size("num_experts_per_tok", count)), 1, true);
+  if (net.config.flag("norm_topk_prob"))
+    chosen[0] = build.div(chosen[0], build.reduce(op::ReduceSum, chosen[0], {1}, true));
   net.enter(name, "Experts");
   Value* tokens = build.reshape(x, {-1, net.width});
   Node& node = build.createTyped(op::Experts, {tokens, chosen[0], chosen[1]}, {}, {tokens->type});
@@ -94,8 +97,10 @@ void buildQwen(Network& net) {
     Value* seen = net.attention(net.norm(x, name("input_layernorm")), name("self_attn"), how, isSecond || hasBias);
     x = net.build.add(x, net.linear(seen, name("self_attn.o_proj"), net.width, !isSecond && hasBias));
     Value* normed = net.norm(x, name("post_attention_layernorm"));
-    const bool isSparse = hasExperts && !config.lists("mlp_only_layers", layer) && (layer + 1) % config.size("decoder_sparse_step") == 0;
-    x = net.build.add(x, isSparse ? experts(net, normed, name("mlp")) : net.mlp(normed, name("mlp"), config.size("intermediate_size")));
+    const bool isSparse =
+        hasExperts && !config.lists("mlp_only_layers", layer) && (layer + 1) % config.size("decoder_sparse_step") == 0;
+    x = net.build.add(x, isSparse ? experts(net, normed, name("mlp"))
+                                  : net.mlp(normed, name("mlp"), config.size("intermediate_size")));
   }
   net.finish(x, "norm");
 }
@@ -122,7 +127,8 @@ void buildGemma3(Network& net) {
     Value* seen = net.attention(net.norm(x, name("input_layernorm")), name("self_attn"), how, hasBias);
     seen = net.linear(seen, name("self_attn.o_proj"), net.width, hasBias);
     x = net.build.add(x, net.norm(seen, name("post_attention_layernorm")));
-    Value* thought = net.mlp(net.norm(x, name("pre_feedforward_layernorm")), name("mlp"), config.size("intermediate_size"));
+    Value* thought =
+        net.mlp(net.norm(x, name("pre_feedforward_layernorm")), name("mlp"), config.size("intermediate_size"));
     x = net.build.add(x, net.norm(thought, name("post_feedforward_layernorm")));
   }
   net.finish(x, "norm", config.numberOr("final_logit_softcapping", 0));
@@ -143,7 +149,8 @@ void buildPhi3(Network& net) {
     Value* query = net.linearPart(normed, three, "q", 0, queries);
     Value* key = net.linearPart(normed, three, "k", queries, keys);
     Value* value = net.linearPart(normed, three, "v", queries + keys, keys);
-    x = net.build.add(x, net.linear(net.attend(query, key, value, name("self_attn"), how), name("self_attn.o_proj"), net.width));
+    x = net.build.add(
+        x, net.linear(net.attend(query, key, value, name("self_attn"), how), name("self_attn.o_proj"), net.width));
     normed = net.norm(x, name("post_attention_layernorm"));
     const Matrix two = net.matrix(name("mlp.gate_up_proj"), 2 * size, net.width);
     Value* gate = net.linearPart(normed, two, "gate", 0, size);

@@ -47,12 +47,14 @@ class FolderReader {
     const Json outer = readJsonFile(*parts_.model());
     if (outer.has("llm_model")) fail(Code::UnknownFormat, cat("'", folder_, "' is in MNN's format already"));
     if (!outer["quantization_config"].isNull() || !outer["quantization"].isNull()) {
-      fail(Code::UnsupportedModel, "the setting 'quantization_config' says that the weights are quantised for another runtime",
+      fail(Code::UnsupportedModel,
+           "the setting 'quantization_config' says that the weights are quantised for another runtime",
            "Convert the model's 16-bit release with --weightQuantBits, or a GGUF.");
     }
     // On text alone, each of these computes what its text model does.
-    const bool wrapsText = outer.has("text_config") && isAmong(outer["model_type"].text,
-        {"gemma3", "qwen3_5", "qwen3_vl", "qwen2_vl", "qwen2_5_vl", "lfm2_vl", "smolvlm", "idefics3", "llava", "mistral3"});
+    const bool wrapsText = outer.has("text_config") &&
+                           isAmong(outer["model_type"].text, {"gemma3", "qwen3_5", "qwen3_vl", "qwen2_vl", "qwen2_5_vl",
+                                                              "lfm2_vl", "smolvlm", "idefics3", "llava", "mistral3"});
     Json inner = wrapsText ? outer["text_config"] : outer;
     if (wrapsText && outer["tie_word_embeddings"].isTrue()) inner.set("tie_word_embeddings", Json::of(1.0));
     source_.generation = optionalJson("generation_config.json");
@@ -93,15 +95,15 @@ class FolderReader {
     }
     const bool isPickled = has("pytorch_model.bin") || has("pytorch_model.bin.index.json");
     for (const std::string& shard : shards) {
-      readSafetensors(needed(shard, isPickled ? "Pickled weights are not read. Load the model, and call save_pretrained."
-                                              : "Download all of the model's folder."),
-                      source_.tensors, [this](const std::string& name) { return shortNameOf(name); });
+      readSafetensors(
+          needed(shard, isPickled ? "Pickled weights are not read. Load the model, and call save_pretrained."
+                                  : "Download all of the model's folder."),
+          source_.tensors, [this](const std::string& name) { return shortNameOf(name); });
     }
     source_.tensors.nameInFile = [prefix = prefix_](const std::string& name) {
       return name.starts_with("lm_head") ? name : prefix + name;
     };
   }
-
 
   static std::string templateIn(const File& file) {
     constexpr uint64_t kLongestTemplate = 1 << 20;
@@ -112,8 +114,8 @@ class FolderReader {
   }
 
   void readTokenizer() {
-    Tokenizer tokenizer = readTokenizerFile(
-        *needed("tokenizer.json", "Download it too, or write it with AutoTokenizer's from_pretrained and save_pretrained."));
+    Tokenizer tokenizer = readTokenizerFile(*needed(
+        "tokenizer.json", "Download it too, or write it with AutoTokenizer's from_pretrained and save_pretrained."));
     tokenizer.stops = std::move(source_.tokenizer.stops);
     const Json settings = optionalJson("tokenizer_config.json");
     const Json specials = optionalJson("special_tokens_map.json");
@@ -145,7 +147,8 @@ class FolderReader {
     if (isAmong(mode, {"cls", "cls_token"})) return Pooling::First;
     if (isAmong(mode, {"mean", "mean_tokens"})) return Pooling::Mean;
     if (mode == "lasttoken") return Pooling::Last;
-    fail(Code::UnsupportedModel, cat("the embedder pools by '", mode, "', and only cls, mean and lasttoken can be converted"));
+    fail(Code::UnsupportedModel,
+         cat("the embedder pools by '", mode, "', and only cls, mean and lasttoken can be converted"));
   }
 
   void readPooling() {

@@ -69,7 +69,8 @@ constexpr auto kTensorNames = std::to_array<TensorName>({
 std::string translated(const std::string& name, std::string_view architecture, bool isFromGguf) {
   const std::string_view layers = isFromGguf ? "blk." : "layers.";
   const size_t stem = name.starts_with(layers) ? name.find('.', layers.size()) + 1 : 0;
-  const std::string layer = stem == 0 ? "" : cat(isFromGguf ? "layers." : "blk.", name.substr(layers.size(), stem - layers.size()));
+  const std::string layer =
+      stem == 0 ? "" : cat(isFromGguf ? "layers." : "blk.", name.substr(layers.size(), stem - layers.size()));
   for (const TensorName& row : kTensorNames) {
     if (!row.architecture.empty() && row.architecture != architecture) continue;
     for (const std::string_view ending : {".weight", ".bias", ""}) {
@@ -99,7 +100,8 @@ void addTensors(const GgufFile& header, const std::string& architecture, Tensors
       tensor.open = [type, dims = tensor.dims, file = header.file, offset = entry.offset + size / count * i] {
         return storedTensor(*type, dims, file, offset);
       };
-      tensors.add(place == std::string::npos ? name : std::string(name).insert(place + kExperts.size(), cat(i, ".")), tensor);
+      tensors.add(place == std::string::npos ? name : std::string(name).insert(place + kExperts.size(), cat(i, ".")),
+                  tensor);
     }
   }
 }
@@ -114,10 +116,12 @@ void swapInAxis(Tensors& tensors, const std::string& name, size_t axis, int64_t 
     const auto at = static_cast<int64_t>(axis);
     const ConstantPtr part = recipe::sliced(whole, at, first, whole->dims()[axis] - first);
     const int64_t length = group[0] * group[1] * group[2];
-    if (length == 0 || part->dims()[axis] % length != 0) fail(Code::InvalidGraph, cat("'", name, "' has no whole heads"));
+    if (length == 0 || part->dims()[axis] % length != 0)
+      fail(Code::InvalidGraph, cat("'", name, "' has no whole heads"));
     const int64_t inner = axis == 0 ? part->count() / part->dims()[0] : 1;
     const Ints split{part->count() / inner / length, group[0], group[1], group[2], inner};
-    const ConstantPtr swapped = recipe::reshaped(recipe::transposed(recipe::reshaped(part, split), {0, 2, 1, 3, 4}), part->dims());
+    const ConstantPtr swapped =
+        recipe::reshaped(recipe::transposed(recipe::reshaped(part, split), {0, 2, 1, 3, 4}), part->dims());
     return first == 0 ? swapped : recipe::concatenated({recipe::sliced(whole, at, 0, first), swapped}, at);
   };
 }
@@ -159,7 +163,8 @@ std::vector<std::string> otherPartsOf(const GgufFile& header) {
   }
   const std::string name = path.substr(path.find_last_of('/') + 1);
   std::vector<std::string> names;
-  for (int64_t part = 2; part <= count; ++part) names.push_back(name.substr(0, name.size() - ending(1).size()) + ending(part));
+  for (int64_t part = 2; part <= count; ++part)
+    names.push_back(name.substr(0, name.size() - ending(1).size()) + ending(part));
   return names;
 }
 

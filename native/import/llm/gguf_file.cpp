@@ -40,7 +40,8 @@ class HeaderCursor {
     if (type == kFloat) return std::bit_cast<float>(static_cast<uint32_t>(bits));
     if (type == kDouble) return std::bit_cast<double>(bits);
     const int unused = 64 - 8 * kSizes[type];
-    return type % 2 == 0 ? static_cast<double>(bits) : static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
+    return type % 2 == 0 ? static_cast<double>(bits)
+                         : static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
   }
 
   Json value(uint64_t type) {
@@ -67,15 +68,16 @@ void readSetting(HeaderCursor& cursor, GgufFile& header) {
   if (type != HeaderCursor::kList) return header.settings.set(key, cursor.value(type));
   const uint64_t itemType = cursor.whole(4);
   const uint64_t count = cursor.count(2 * kMostTokens, "items in a list");
-  if (!isAmong(key, {"tokenizer.ggml.tokens", "tokenizer.ggml.merges", "tokenizer.ggml.scores", "tokenizer.ggml.token_type",
-                     "tokenizer.ggml.precompiled_charsmap"})) {
+  if (!isAmong(key, {"tokenizer.ggml.tokens", "tokenizer.ggml.merges", "tokenizer.ggml.scores",
+                     "tokenizer.ggml.token_type", "tokenizer.ggml.precompiled_charsmap"})) {
     Json list{.kind = Json::Kind::List};
     while (list.items.size() < count) list.items.push_back(cursor.value(itemType));
     header.settings.set(key, std::move(list));
   } else if (itemType == HeaderCursor::kText) {
     std::ranges::generate(header.texts[key] = std::vector<std::string>(count), [&] { return cursor.text(); });
   } else {
-    std::ranges::generate(header.numbers[key] = Floats(count), [&] { return static_cast<float>(cursor.number(itemType)); });
+    std::ranges::generate(header.numbers[key] = Floats(count),
+                          [&] { return static_cast<float>(cursor.number(itemType)); });
   }
 }
 
@@ -85,7 +87,8 @@ GgufFile::GgufFile(std::shared_ptr<const File> given) : file(std::move(given)) {
   HeaderCursor cursor(file);
   if (file->head(4) != "GGUF") fail(Code::UnknownFormat, cat("'", file->path(), "' is not a GGUF file"));
   if (const uint64_t version = cursor.whole(4); version != 2 && version != 3) {
-    fail(Code::UnsupportedModel, cat("the GGUF file has the version ", version, ", and only little-endian 2 and 3 are read"));
+    fail(Code::UnsupportedModel,
+         cat("the GGUF file has the version ", version, ", and only little-endian 2 and 3 are read"));
   }
   tensors.resize(static_cast<size_t>(cursor.count(100'000, "tensors")));
   for (uint64_t left = cursor.count(10'000, "settings"); left > 0; --left) readSetting(cursor, *this);
@@ -102,8 +105,8 @@ GgufFile::GgufFile(std::shared_ptr<const File> given) : file(std::move(given)) {
     tensor.offset = cursor.whole(8);
     cursor.pages.requireInside(tensor.offset, 0);
   }
-  const auto alignment =
-      static_cast<uint64_t>(settings.has("general.alignment") ? settings["general.alignment"].count(INT32_MAX).value_or(0) : 32);
+  const auto alignment = static_cast<uint64_t>(
+      settings.has("general.alignment") ? settings["general.alignment"].count(INT32_MAX).value_or(0) : 32);
   if (alignment == 0) cursor.pages.failDamaged("its alignment makes no sense");
   for (Entry& tensor : tensors) tensor.offset += (cursor.position + alignment - 1) / alignment * alignment;
 }

@@ -47,7 +47,8 @@ Json renamed(std::span<const Renaming> names, Config& given) {
   Json values;
   for (const auto& [from, to] : names) {
     // Writers give 0 for what a model does not have.
-    if (given.has(from) && (given[from].kind != Json::Kind::Number || given[from].isTrue())) values.set(to, given[from]);
+    if (given.has(from) && (given[from].kind != Json::Kind::Number || given[from].isTrue()))
+      values.set(to, given[from]);
   }
   return values;
 }
@@ -62,7 +63,8 @@ Json scalingOf(Config& given, Tensors& tensors, int64_t pairs) {
   for (const auto& [tensor, key] : kTables) {
     if (tensors.find(std::string(tensor)) == nullptr) continue;
     Json list{.kind = Json::Kind::List};
-    for (const float factor : toFloats(*tensors.take(std::string(tensor), {pairs}))) list.items.push_back(Json::of(factor));
+    for (const float factor : toFloats(*tensors.take(std::string(tensor), {pairs})))
+      list.items.push_back(Json::of(factor));
     scaling.set(key, std::move(list));
     if (key != "divisors") scaling.set("rope_type", Json::of("longrope"));
   }
@@ -119,7 +121,8 @@ void adoptGgufSettings(const Json& settings, Source& source) {
   set("tie_word_embeddings", true);
   if (architecture != "qwen2") set("attention_bias", source.tensors.find("layers.0.self_attn.q_proj.bias") != nullptr);
   if (architecture == "qwen3moe") set("norm_topk_prob", true);
-  if (architecture == "qwen35") set("linear_value_head_dim", given.size("ssm.inner_size") / given.size("ssm.time_step_rank"));
+  if (architecture == "qwen35")
+    set("linear_value_head_dim", given.size("ssm.inner_size") / given.size("ssm.time_step_rank"));
   if (architecture == "lfm2") adoptLayerTypes(values);
   if (architecture == "gemma3") {
     // The file does not say so, and llama.cpp knows the one exception, the 27B model, by its depth.
@@ -131,9 +134,11 @@ void adoptGgufSettings(const Json& settings, Source& source) {
     if (!pooling.count(3)) Config::refuse("pooling_type", "is that of a reranker");
     source.pooling = {pooling.number == 1 ? Pooling::Mean : pooling.number == 2 ? Pooling::First : Pooling::Last, true};
   }
-  if (given.has("attention.causal") && !given.flag("attention.causal")) Config::refuse("attention.causal", "must be true");
+  if (given.has("attention.causal") && !given.flag("attention.causal"))
+    Config::refuse("attention.causal", "must be true");
   given.reportUnread(source.remarks);
-  for (const auto& [from, to] : {Renaming{"temp", "temperature"}, {"top_k", "top_k"}, {"top_p", "top_p"}, {"min_p", "min_p"}})
+  for (const auto& [from, to] :
+       {Renaming{"temp", "temperature"}, {"top_k", "top_k"}, {"top_p", "top_p"}, {"min_p", "min_p"}})
     source.generation.set(to, settings[cat("general.sampling.", from)]);
   source.config = Config(std::move(values));
   if (architecture == "lfm2") source.config.ignore({"rms_norm_eps"});

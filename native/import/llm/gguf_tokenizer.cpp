@@ -18,7 +18,8 @@ std::string patternNamed(std::string_view name) {
   constexpr std::string_view kLead = R"([^\r\n\p{L}\p{N}]?)";
   constexpr std::string_view kSpaces = R"(|\s*[\r\n]+|\s+(?!\S)|\s+)";
   const auto byLetters = [&](std::string_view letters, std::string_view digits) {
-    return cat(kContraction, "|", kLead, "[", letters, "]+|", digits, R"(| ?[^\s)", letters, R"(\p{N}]+[\r\n]*)", kSpaces);
+    return cat(kContraction, "|", kLead, "[", letters, "]+|", digits, R"(| ?[^\s)", letters, R"(\p{N}]+[\r\n]*)",
+               kSpaces);
   };
   const auto byCase = [&](std::string_view ending, std::string_view digits) {
     constexpr std::string_view kUpper = R"([\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}])";
@@ -88,10 +89,15 @@ void deriveMerges(Tokenizer& tokenizer, const Floats& scores, const Floats& kind
 }  // namespace
 
 Tokenizer takeTokenizer(GgufFile& header, std::vector<Diagnostic>& remarks) {
-  const auto setting = [&](std::string_view key) -> const Json& { return header.settings[cat("tokenizer.ggml.", key)]; };
-  const auto flagOr = [&](std::string_view key, bool usual) { return setting(key).isNull() ? usual : setting(key).isTrue(); };
+  const auto setting = [&](std::string_view key) -> const Json& {
+    return header.settings[cat("tokenizer.ggml.", key)];
+  };
+  const auto flagOr = [&](std::string_view key, bool usual) {
+    return setting(key).isNull() ? usual : setting(key).isTrue();
+  };
   Tokenizer tokenizer{.tokens = std::move(header.texts["tokenizer.ggml.tokens"])};
-  if (std::ssize(tokenizer.tokens) > kMostTokens) fail(Code::LimitExceeded, cat("there are more than ", kMostTokens, " tokens"));
+  if (std::ssize(tokenizer.tokens) > kMostTokens)
+    fail(Code::LimitExceeded, cat("there are more than ", kMostTokens, " tokens"));
   Floats& kinds = header.numbers["tokenizer.ggml.token_type"];
   kinds.resize(tokenizer.tokens.size(), kNormal);
   const std::string& model = setting("model").text;
@@ -103,7 +109,8 @@ Tokenizer takeTokenizer(GgufFile& header, std::vector<Diagnostic>& remarks) {
     tokenizer.steps = sentencePieceSteps(flagOr("add_space_prefix", true));
     deriveMerges(tokenizer, header.numbers["tokenizer.ggml.scores"], kinds);
   } else {
-    fail(Code::UnsupportedTokenizer, cat("the GGUF file's tokenizer is '", model, "', and only gpt2 and llama are read"));
+    fail(Code::UnsupportedTokenizer,
+         cat("the GGUF file's tokenizer is '", model, "', and only gpt2 and llama are read"));
   }
   header.texts.clear();
 
@@ -120,7 +127,8 @@ Tokenizer takeTokenizer(GgufFile& header, std::vector<Diagnostic>& remarks) {
   };
   if (idOf("bos") >= 0) tokenizer.bos = tokenizer.tokens[idOf("bos")];
   if (idOf("eos") >= 0) tokenizer.eos = tokenizer.tokens[idOf("eos")];
-  if (flagOr("add_bos_token", model == "llama" || setting("pre").text.starts_with("llama"))) tokenizer.before = {idOf("bos")};
+  if (flagOr("add_bos_token", model == "llama" || setting("pre").text.starts_with("llama")))
+    tokenizer.before = {idOf("bos")};
   if (flagOr("add_eos_token", false)) tokenizer.after = {idOf("eos")};
   tokenizer.stops = {idOf("eos"), idOf("eot"), idOf("eom")};
   tokenizer.chatTemplate = header.settings["tokenizer.chat_template"].text;

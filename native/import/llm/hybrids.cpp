@@ -28,8 +28,10 @@ Value* deltaNet(Network& net, Value* x, const std::string& name) {
   Value* rate = build.reshape(net.vector(name + ".A_log", {heads}), {1, heads, 1, 1});
   // A GGUF has the rate itself.
   if (!net.source.isGguf) rate = build.unary(op::Neg, build.unary(op::Exp, rate));
-  Value* kernel = net.vector(name + ".conv1d.weight", {channels, 1, net.config.size("linear_conv_kernel_dim", kLargest)});
-  Value* recalled = build.apply(op::GatedDeltaRule, {mixed, build.mul(time, rate), step, kernel},
+  Value* kernel =
+      net.vector(name + ".conv1d.weight", {channels, 1, net.config.size("linear_conv_kernel_dim", kLargest)});
+  Value* recalled = build.apply(
+      op::GatedDeltaRule, {mixed, build.mul(time, rate), step, kernel},
       {{attr::heads, heads}, {attr::keyHeads, keyHeads}, {attr::keySize, keySize}, {attr::valueSize, valueSize}});
   net.normsAddOne = false;
   recalled = net.rows(net.norm(recalled, name + ".norm"), heads * valueSize);
@@ -43,7 +45,8 @@ Value* gatedAttention(Network& net, Value* x, const std::string& name, const Att
   const int64_t queries = net.heads * net.headSize;
   const Matrix both = net.matrix(name + ".q_proj", 2 * queries, net.width);
   const auto half = [&](const char* part, int64_t which) {
-    const ConstantPtr rows = recipe::sliced(recipe::reshaped(both.weights, {net.heads, 2, net.headSize, net.width}), 1, which, 1);
+    const ConstantPtr rows =
+        recipe::sliced(recipe::reshaped(both.weights, {net.heads, 2, net.headSize, net.width}), 1, which, 1);
     return net.linear(x, {both.name + part, recipe::reshaped(rows, {queries, net.width, 1, 1}), both.type});
   };
   Value* query = half(".query", 0);
@@ -86,7 +89,8 @@ void buildQwen35(Network& net) {
     const size_t usual = (layer + 1) % config.size("full_attention_interval") == 0 ? 0 : 1;
     const bool attends = net.layerType(layer, {"full_attention", "linear_attention"}, usual) == 0;
     Value* normed = net.norm(x, name("input_layernorm"));
-    x = net.build.add(x, attends ? gatedAttention(net, normed, name("self_attn"), how) : deltaNet(net, normed, name("linear_attn")));
+    x = net.build.add(
+        x, attends ? gatedAttention(net, normed, name("self_attn"), how) : deltaNet(net, normed, name("linear_attn")));
     normed = net.norm(x, name("post_attention_layernorm"));
     x = net.build.add(x, net.mlp(normed, name("mlp"), config.size("intermediate_size")));
   }
@@ -97,8 +101,8 @@ void buildLfm2(Network& net) {
   Config& config = net.config;
   net.epsilonKey = "norm_eps";
   // The published configs say much twice.
-  config.ignore({"block_dim", "block_norm_eps", "block_use_swiglu", "conv_dim", "conv_dim_out", "num_heads", "use_pos_enc",
-                 "theta", "tie_embedding", "full_attn_idxs", "conv_L_cache"});
+  config.ignore({"block_dim", "block_norm_eps", "block_use_swiglu", "conv_dim", "conv_dim_out", "num_heads",
+                 "use_pos_enc", "theta", "tie_embedding", "full_attn_idxs", "conv_L_cache"});
   if (config.has("theta")) config.setDefaults(cat(R"({"rope_theta": )", config.number("theta"), "}"));
   Value* x = net.embeddings();
   const Attention how{.rotation = net.rotation(), .queryNorm = "q_layernorm", .keyNorm = "k_layernorm"};

@@ -101,7 +101,9 @@ Model buildModel(Source& source) {
   source.config.setDefaults(kCommonDefaults);
   source.config.setDefaults(family.defaults);
   assumePooling(source, family.build == buildBert);
-  Model model{.imported = {.format = source.isGguf ? "GGUF" : "HF", .graph = std::make_unique<Graph>(), .sourceBytes = source.bytes},
+  Model model{.imported = {.format = source.isGguf ? "GGUF" : "HF",
+                           .graph = std::make_unique<Graph>(),
+                           .sourceBytes = source.bytes},
               .facts = {.family = source.config["model_type"].text, .purpose = source.pooling ? "embedding" : "chat"}};
   Graph& graph = *model.imported.graph;
   graph.sourceFormat = "TORCH";

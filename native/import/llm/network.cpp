@@ -75,7 +75,8 @@ Value* Network::embeddings(int64_t window) {
 Matrix Network::head() {
   const bool isTied = config.flag("tie_word_embeddings");
   Matrix own = model.table;
-  if (!isTied || source.tensors.find("lm_head.weight") != nullptr) own = matrix("lm_head", own.weights->dims()[0], width);
+  if (!isTied || source.tensors.find("lm_head.weight") != nullptr)
+    own = matrix("lm_head", own.weights->dims()[0], width);
   model.tableIsHead = isTied && looksTheSame(*own.weights, *model.table.weights);
   return {"lm_head", model.tableIsHead ? model.table.weights : own.weights, own.type, Matrix::Head};
 }
@@ -116,7 +117,8 @@ size_t Network::layerType(int64_t layer, std::initializer_list<std::string_view>
 }
 
 Rotation Network::rotation(const Json& parameters) {
-  if (!parameters.isNull() && parameters.kind != Json::Kind::Object) Config::refuse("rope_scaling", "must be an object");
+  if (!parameters.isNull() && parameters.kind != Json::Kind::Object)
+    Config::refuse("rope_scaling", "must be an object");
   enter("rotary_emb", "RotaryEmbedding");
   return rotationFor(parameters, config, headSize, positions, build);
 }
@@ -174,13 +176,15 @@ Value* Network::normScale(const std::string& name, int64_t size, double gain) {
 Value* Network::norm(Value* x, const std::string& name, double gain) {
   enter(name, "RMSNorm");
   const int64_t size = x->type.dim(1).value();
-  return build.apply(op::LayerNorm, {x, build.reshape(normScale(name, size, gain), {size, 1, 1})},
-                     {{attr::normalizedAxes, 3}, {attr::epsilon, static_cast<float>(config.number(epsilonKey))}, {attr::rms, true}});
+  return build.apply(
+      op::LayerNorm, {x, build.reshape(normScale(name, size, gain), {size, 1, 1})},
+      {{attr::normalizedAxes, 3}, {attr::epsilon, static_cast<float>(config.number(epsilonKey))}, {attr::rms, true}});
 }
 
 Value* Network::activation(Value* x) {
   constexpr std::array kFunctions{&op::Silu, &op::Silu, &op::Gelu, &op::GeluTanh, &op::GeluTanh, &op::Relu};
-  const size_t choice = config.choice(activationKey, {"silu", "swish", "gelu", "gelu_pytorch_tanh", "gelu_new", "relu"});
+  const size_t choice =
+      config.choice(activationKey, {"silu", "swish", "gelu", "gelu_pytorch_tanh", "gelu_new", "relu"});
   return build.unary(*kFunctions.at(choice), x);
 }
 
@@ -199,7 +203,9 @@ Value* Network::attend(Value* query, Value* key, Value* value, const std::string
     operands.push_back(normScale(cat(name, ".", how.keyNorm), headSize));
   }
   return build.apply(op::RotaryAttention, operands,
-                     {{attr::heads, heads}, {attr::keyHeads, keyHeads}, {attr::epsilon, static_cast<float>(config.number(epsilonKey))}});
+                     {{attr::heads, heads},
+                      {attr::keyHeads, keyHeads},
+                      {attr::epsilon, static_cast<float>(config.number(epsilonKey))}});
 }
 
 Value* Network::attention(Value* x, const std::string& name, const Attention& how, bool hasBias) {

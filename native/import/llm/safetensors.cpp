@@ -45,7 +45,9 @@ void readSafetensors(const std::shared_ptr<const File>& file, Tensors& tensors,
     if (tensor.type != nullptr) {
       const uint64_t offset = sizeof length + length + static_cast<uint64_t>(span[0]);
       requireSound(std::cmp_equal(checkedSize(*tensor.type, tensor.dims, *file, offset), span[1] - span[0]), fault);
-      tensor.open = [type = tensor.type, dims = tensor.dims, file, offset] { return storedTensor(*type, dims, file, offset); };
+      tensor.open = [type = tensor.type, dims = tensor.dims, file, offset] {
+        return storedTensor(*type, dims, file, offset);
+      };
     }
     tensors.add(name, std::move(tensor));
   }

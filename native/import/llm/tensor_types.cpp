@@ -50,7 +50,8 @@ void decodeSmall(const uint8_t* bytes, Block& block) {
   const uint8_t* low = high + (bits == 5 ? 4 : 0);
   block.scales[0] = halfAt(bytes);
   if (hasOffset) block.offsets[0] = halfAt(bytes + 2) + kMiddle * block.scales[0];
-  fillCodes<32>(block, [&](int i) { return fieldOf<4, 16>(low, i) + (bits == 5 ? 16 * fieldOf<1, 1>(high, i) : 0) - kMiddle; });
+  fillCodes<32>(
+      block, [&](int i) { return fieldOf<4, 16>(low, i) + (bits == 5 ? 16 * fieldOf<1, 1>(high, i) : 0) - kMiddle; });
 }
 
 void decodeQ8(const uint8_t* bytes, Block& block) {
@@ -100,7 +101,8 @@ void decodeQ6K(const uint8_t* bytes, Block& block) {
   fillCodes<256>(block, [&](int i) { return fieldOf<4, 64>(bytes, i) + 16 * fieldOf<2, 32>(bytes + 128, i) - 32; });
 }
 
-constexpr std::array<int8_t, 16> kUnevenLevels{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
+constexpr std::array<int8_t, 16> kUnevenLevels{-127, -104, -83, -65, -49, -35, -22, -10,
+                                               1,    13,   25,  38,  53,  69,  89,  113};
 
 void decodeIq4(const uint8_t* bytes, Block& block) {
   block.scales[0] = halfAt(bytes);
@@ -184,7 +186,8 @@ class BlockPart final : public recipe::Recipe {
 
   void collectReads(int64_t first, int64_t count, std::vector<FileRange>& ranges) const override {
     const int64_t start = first / perBlock_;
-    input().collectReads(start * type_.blockBytes, (ceilDiv(first + count, perBlock_) - start) * type_.blockBytes, ranges);
+    input().collectReads(start * type_.blockBytes, (ceilDiv(first + count, perBlock_) - start) * type_.blockBytes,
+                         ranges);
   }
 
  private:
@@ -238,14 +241,14 @@ ConstantPtr storedTensor(const TensorType& type, const Ints& dims, const std::sh
   if (type.name == "F32") return fileConstant(Element::F32, dims, file, offset);
   if (type.name == "F16") return recipe::fromHalves(fileConstant(Element::U16, dims, file, offset));
   if (type.name == "BF16") return recipe::fromBfloat16(fileConstant(Element::U16, dims, file, offset));
-  const ConstantPtr bytes = fileConstant(Element::U8, {product(dims) / type.blockLength * type.blockBytes}, file, offset);
+  const ConstantPtr bytes =
+      fileConstant(Element::U8, {product(dims) / type.blockLength * type.blockBytes}, file, offset);
   Ints groups = dims;
   groups.back() /= type.groupLength;
   const ConstantPtr scales = std::make_shared<BlockPart>(BlockPart::Scales, type, groups, bytes);
-  return recipe::dequantized(std::make_shared<BlockPart>(BlockPart::Codes, type, dims, bytes),
-                             scales,
-                             type.hasOffsets ? std::make_shared<BlockPart>(BlockPart::Zeros, type, groups, bytes) : nullptr,
-                             type.bits);
+  return recipe::dequantized(
+      std::make_shared<BlockPart>(BlockPart::Codes, type, dims, bytes), scales,
+      type.hasOffsets ? std::make_shared<BlockPart>(BlockPart::Zeros, type, groups, bytes) : nullptr, type.bits);
 }
 
 }  // namespace tomnn::llm

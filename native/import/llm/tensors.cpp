@@ -13,7 +13,8 @@ constexpr size_t kMostFaultyTensors = 10;
 void Tensors::add(const std::string& name, StoredTensor tensor) {
   constexpr size_t kMostTensors = 200'000;
   if (byName_.contains(name)) fail(Code::DamagedFile, cat("the tensor '", tensor.nameInFile, "' is there twice"));
-  if (byName_.size() == kMostTensors) fail(Code::LimitExceeded, cat("the model has more than ", kMostTensors, " tensors"));
+  if (byName_.size() == kMostTensors)
+    fail(Code::LimitExceeded, cat("the model has more than ", kMostTensors, " tensors"));
   byName_.emplace(name, std::move(tensor));
 }
 
@@ -32,9 +33,10 @@ ConstantPtr Tensors::take(const std::string& name, const Ints& dims) {
   if (tensor == nullptr) {
     blockers_.push_back({Code::InvalidGraph, cat("the tensor '", nameInFile(name), "' is missing")});
   } else if (tensor->type == nullptr) {
-    blockers_.push_back({Code::UnsupportedType,
-                         cat("the tensor '", tensor->nameInFile, "' has the type ", tensor->typeName, ", which is not read"),
-                         "Convert the model's 16-bit release, or a GGUF such as Q8_0 or Q4_K_M."});
+    blockers_.push_back(
+        {Code::UnsupportedType,
+         cat("the tensor '", tensor->nameInFile, "' has the type ", tensor->typeName, ", which is not read"),
+         "Convert the model's 16-bit release, or a GGUF such as Q8_0 or Q4_K_M."});
   } else if (tensor->dims != dims) {
     blockers_.push_back({Code::InvalidGraph, cat("the tensor '", tensor->nameInFile, "' has the shape ", tensor->dims,
                                                  ", but the settings ask for ", dims)});

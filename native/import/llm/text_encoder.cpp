@@ -96,7 +96,8 @@ Ints TextEncoder::encode(std::string_view text, int64_t most) const {
   while (!text.empty() && std::ssize(ids) < most) {
     std::string word(takeWord(text));
     if (isByteLevel) word = spelledByBytes(word);
-    for (size_t at = 0; !tokenizer_.isWordPiece() && (at = word.find(' ')) != std::string::npos;) word.replace(at, 1, "▁");
+    for (size_t at = 0; !tokenizer_.isWordPiece() && (at = word.find(' ')) != std::string::npos;)
+      word.replace(at, 1, "▁");
     std::ranges::copy(tokenizer_.isWordPiece() ? pieces(word) : merged(word), std::back_inserter(ids));
   }
   ids.resize(std::min(ids.size(), static_cast<size_t>(most)));

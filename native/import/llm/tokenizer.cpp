@@ -37,7 +37,8 @@ int32_t TokenIds::operator[](std::string_view token) const {
 void addMerge(Tokenizer& tokenizer, const TokenIds& ids, std::string_view left, std::string_view right) {
   const std::array pair{ids[left], ids[right]};
   if (pair[0] < 0 || pair[1] < 0 || ids[std::string(left).append(right)] < 0)
-    fail(Code::DamagedFile, cat("the merge of '", left, "' and '", right, "' needs a token that is not in the vocabulary"));
+    fail(Code::DamagedFile,
+         cat("the merge of '", left, "' and '", right, "' needs a token that is not in the vocabulary"));
   if (std::ssize(tokenizer.merges) == 2 * kMostTokens)
     fail(Code::LimitExceeded, cat("the tokenizer has more than ", 2 * kMostTokens, " merges"));
   tokenizer.merges.push_back(pair);

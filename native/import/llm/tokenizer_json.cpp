@@ -64,7 +64,8 @@ Json scanModel(JsonScanner& scanner, Tokenizer& tokenizer) {
     scanner.moveTo(end);
   }
   // Old files leave the type out.
-  if (!model.has("type")) model.set("type", Json::of(hasMerges ? "BPE" : model.has("unk_id") ? "Unigram" : "WordPiece"));
+  if (!model.has("type"))
+    model.set("type", Json::of(hasMerges ? "BPE" : model.has("unk_id") ? "Unigram" : "WordPiece"));
   return model;
 }
 
@@ -98,7 +99,8 @@ Tokenizer readTokenizerFile(const File& file) {
   });
   const std::string& type = steps["model"]["type"].text;
   if (type != "BPE" && type != "WordPiece") {
-    fail(Code::UnsupportedTokenizer, cat("the tokenizer's model is '", type, "', and only BPE and WordPiece can be converted"));
+    fail(Code::UnsupportedTokenizer,
+         cat("the tokenizer's model is '", type, "', and only BPE and WordPiece can be converted"));
   }
   for (const Json& token : steps["added_tokens"].items) {
     const std::string& text = token["content"].text;

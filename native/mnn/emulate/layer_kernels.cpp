@@ -10,6 +10,7 @@
 #include "ops/evaluation.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/recurrent.hpp"
+#include "ops/language/ops.hpp"
 
 namespace tomnn::check {
 namespace {
@@ -153,6 +154,20 @@ Values attention(OpCall& call) {
   return {build.reshape(build.moveAxis(mixed, 1, 2), {1, dims[1], dims[2] * dims[3]})};
 }
 
+// As on its first run, when it has no state yet.
+Values linearAttention(OpCall& call) {
+  const Record& table = call.parameter("LinearAttentionParam");
+  if (call.arity() != 4 || call.rank() != 4) call.refuse("other operands than rows");
+  if (table.text("attn_type") == "short_conv")
+    return call.build.create(op::GatedShortConv, {call.input(0), call.input(3)});
+  if (table.text("attn_type") != "gated_delta_rule" || table.integer("use_qk_l2norm") == 0) call.refuse("this rule");
+  return call.build.create(op::GatedDeltaRule, {call.input(0), call.input(1), call.input(2), call.input(3)},
+                           {{attr::heads, table.integer("num_v_heads")},
+                            {attr::keyHeads, table.integer("num_k_heads")},
+                            {attr::keySize, table.integer("head_k_dim")},
+                            {attr::valueSize, table.integer("head_v_dim")}});
+}
+
 // `operands` lack the first states, which the op has from `firstState` on, or else are 0.
 Values recur(OpCall& call, const OpDef& cell, Values operands, size_t firstState, Attributes attributes) {
   Builder& build = call.build;
@@ -215,6 +230,7 @@ constexpr auto kLayerKernels = std::to_array<Kernel>({
     {"MatMul", matMul, Packing::Plain},
     {"BatchMatMul", matMul, Packing::Plain},
     {"Attention", attention, Packing::Plain},
+    {"LinearAttention", linearAttention, Packing::Packed},
     {"LSTM", lstmOrRnn, Packing::Plain},
     {"RNN", lstmOrRnn, Packing::Plain},
     {"RNNSequenceGRU", gru, Packing::Plain},

@@ -72,7 +72,8 @@ class TemplateRewriter {
     const size_t opening = whole.size() > 2 && (whole[2] == '-' || whole[2] == '+') ? 3 : 2;
     rest_.remove_prefix(opening);
     const Words words = takeWords(rest_, isStatement ? "%}" : "}}");
-    if (rest_.empty() || words.empty()) fail(Code::DamagedFile, "the chat template has a tag that is empty or has no end");
+    if (rest_.empty() || words.empty())
+      fail(Code::DamagedFile, "the chat template has a tag that is empty or has no end");
     const std::string_view closing = rest_.substr(0, rest_[0] == '-' || rest_[0] == '+' ? 3 : 2);
     rest_.remove_prefix(closing.size());
     const Words spelt = respelled(words);
@@ -86,14 +87,15 @@ class TemplateRewriter {
     // The engine raises nothing, so the condition for that does not matter.
     if (words[0] != "raise_exception") lacked.merge(lackedByLastTag_);
     lackedByLastTag_.clear();
-    const bool mentionsTools = std::ranges::any_of(words, [](const std::string& word) {
-      return word.size() < 32 && word.find("tool") != std::string::npos;
-    });
+    const bool mentionsTools = std::ranges::any_of(
+        words, [](const std::string& word) { return word.size() < 32 && word.find("tool") != std::string::npos; });
     if (isAmong(statement, {"elif", "else", "endif", "endfor", "endmacro"}) && !forTools_.empty()) forTools_.pop_back();
-    if (isAmong(statement, {"if", "elif", "else", "for", "macro"})) forTools_.push_back(mentionsTools || (!forTools_.empty() && forTools_.back()));
+    if (isAmong(statement, {"if", "elif", "else", "for", "macro"}))
+      forTools_.push_back(mentionsTools || (!forTools_.empty() && forTools_.back()));
     if (mentionsTools || words[0] == "raise_exception" || (!forTools_.empty() && forTools_.back())) return;
     addLackedFeatures(words, lackedByLastTag_);
-    if (!isAmong(statement, {"", "if", "elif", "else", "endif", "for", "endfor", "set", "macro", "endmacro", "generation", "endgeneration"}))
+    if (!isAmong(statement, {"", "if", "elif", "else", "endif", "for", "endfor", "set", "macro", "endmacro",
+                             "generation", "endgeneration"}))
       lacked.insert(statement);
   }
 
@@ -115,11 +117,13 @@ std::string engineTemplate(const Tokenizer& tokenizer, bool embeds, std::vector<
   }
   TemplateRewriter rewriter(source);
   if (!rewriter.lacked.empty()) {
-    remarks.push_back({.code = Code::ChatTemplate,
-                       .message = cat("The chat template uses what the engine's Jinja lacks, so a prompt may come out wrong: ",
-                                      join(Words(rewriter.lacked.begin(), rewriter.lacked.end()), ", "), "."),
-                       .hint = "Compare the engine's apply_chat_template with Transformers', and edit chat_template in llm_config.json.",
-                       .severity = Severity::Warning});
+    remarks.push_back(
+        {.code = Code::ChatTemplate,
+         .message = cat("The chat template uses what the engine's Jinja lacks, so a prompt may come out wrong: ",
+                        join(Words(rewriter.lacked.begin(), rewriter.lacked.end()), ", "), "."),
+         .hint =
+             "Compare the engine's apply_chat_template with Transformers', and edit chat_template in llm_config.json.",
+         .severity = Severity::Warning});
   }
   return std::move(rewriter.result);
 }

@@ -41,10 +41,13 @@ std::string runConfig(const Model& model, const Json& generation, const Options&
                   {"repetition_penalty", sampling("repetition_penalty", 1)}});
 }
 
-std::string modelConfig(const Model& model, const Tokenizer& tokenizer, const std::string& chatTemplate, const StoredMatrix& table) {
+std::string modelConfig(const Model& model, const Tokenizer& tokenizer, const std::string& chatTemplate,
+                        const StoredMatrix& table) {
   json::Object lookup;
   lookup.add("weight_offset", toJson(table.start)).add("alpha_offset", toJson(table.scalesStart));
-  lookup.add("alpha_size", toJson(table.scalesBytes)).add("quant_bit", cat(table.bits)).add("quant_block", cat(table.block));
+  lookup.add("alpha_size", toJson(table.scalesBytes))
+      .add("quant_bit", cat(table.bits))
+      .add("quant_block", cat(table.block));
   lookup.addText("alpha_dtype", table.hasHalfScales ? "fp16" : "fp32");
   json::Object jinja;
   jinja.addText("chat_template", chatTemplate).addText("bos", tokenizer.bos).addText("eos", tokenizer.eos);

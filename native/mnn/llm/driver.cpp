@@ -3,7 +3,8 @@
 namespace tomnn::llm {
 namespace {
 
-constexpr std::string_view kPythonChat = R"("""Chats with the model in this folder, a line at a time. Needs: pip install MNN"""
+constexpr std::string_view kPythonChat =
+    R"("""Chats with the model in this folder, a line at a time. Needs: pip install MNN"""
 
 import json
 import sys
@@ -28,7 +29,8 @@ while True:
     messages.append({"role": "assistant", "content": reply})
 )";
 
-constexpr std::string_view kPythonEmbed = R"("""Prints the embedding of each line of its input. Needs: pip install MNN"""
+constexpr std::string_view kPythonEmbed =
+    R"("""Prints the embedding of each line of its input. Needs: pip install MNN"""
 
 import sys
 from pathlib import Path

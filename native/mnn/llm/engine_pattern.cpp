@@ -55,7 +55,9 @@ std::string enginePattern(std::string_view pattern, std::vector<Diagnostic>& rem
     rest.remove_prefix(length);
   }
   if (tellsCase)
-    warnOfTokens(remarks, "The engine tells capitals from small letters only in ASCII, so it may split other words of mixed case otherwise.");
+    warnOfTokens(remarks,
+                 "The engine tells capitals from small letters only in ASCII, so it may split other words of mixed "
+                 "case otherwise.");
   return result;
 }
 

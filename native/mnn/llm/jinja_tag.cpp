@@ -66,15 +66,21 @@ bool isTuple(const Words& words, size_t at) {
 }
 
 // Of the method or filter `name`. `hasMore` says that an index or a member follows, which no bracket may precede.
-std::string spellingOf(std::string_view name, const std::string& operand, const std::vector<std::string>& arguments, bool hasMore) {
-  const auto argumentOr = [&](size_t index, const char* usual) { return index < arguments.size() ? arguments[index] : usual; };
+std::string spellingOf(std::string_view name, const std::string& operand, const std::vector<std::string>& arguments,
+                       bool hasMore) {
+  const auto argumentOr = [&](size_t index, const char* usual) {
+    return index < arguments.size() ? arguments[index] : usual;
+  };
   if (name == "join") return cat(kMacroPrefix, "join(", operand, ", ", argumentOr(0, "''"), ")");
   if (name == "replace") return cat(kMacroPrefix, "replace(", operand, ", ", join(arguments, ", "), ")");
-  if (name == "default") return cat("(", operand, " if ", operand, arguments.size() > 1 ? "" : " is defined", " else ", argumentOr(0, "''"), ")");
+  if (name == "default")
+    return cat("(", operand, " if ", operand, arguments.size() > 1 ? "" : " is defined", " else ", argumentOr(0, "''"),
+               ")");
   if (name == "items") return cat("(", operand, " | items)");
   if (name != "get") return operand;
   const std::string entry = cat(operand, "[", argumentOr(0, "''"), "]");
-  return hasMore ? entry : cat("(", entry, " if ", argumentOr(0, "''"), " in ", operand, " else ", argumentOr(1, "none"), ")");
+  return hasMore ? entry
+                 : cat("(", entry, " if ", argumentOr(0, "''"), " in ", operand, " else ", argumentOr(1, "none"), ")");
 }
 
 }  // namespace
@@ -96,7 +102,8 @@ Words takeWords(std::string_view& text, std::string_view closing) {
     words.emplace_back(text.substr(0, length));
     text.remove_prefix(words.back().size());
     depth += opens(words.back()) ? 1 : closes(words.back()) ? -1 : 0;
-    if (words.size() > kMostWords) fail(Code::LimitExceeded, cat("a tag of the chat template has more than ", kMostWords, " words"));
+    if (words.size() > kMostWords)
+      fail(Code::LimitExceeded, cat("a tag of the chat template has more than ", kMostWords, " words"));
   }
 }
 
@@ -107,9 +114,11 @@ Words respelled(const Words& words) {
     const std::string& word = words[at];
     const std::string_view name = at + 1 < words.size() ? std::string_view(words[at + 1]) : "";
     const bool isCalled = at + 2 < words.size() && words[at + 2] == "(";
-    if ((word == "." && isCalled && isAmong(name, {"get", "items"})) || (word == "|" && isAmong(name, {"default", "join", "replace", "list", "safe"}))) {
+    if ((word == "." && isCalled && isAmong(name, {"get", "items"})) ||
+        (word == "|" && isAmong(name, {"default", "join", "replace", "list", "safe"}))) {
       const std::vector<std::string> arguments = takeArguments(words, at += 2);
-      result.push_back(spellingOf(name, takeOperand(result), arguments, at < words.size() && isAmong(words[at], {".", "["})));
+      result.push_back(
+          spellingOf(name, takeOperand(result), arguments, at < words.size() && isAmong(words[at], {".", "["})));
       if (result.back().empty()) result.pop_back();
     } else if (isTuple(words, at)) {
       result.push_back(cat("[", join(takeArguments(words, at), ", "), "]"));
@@ -117,7 +126,8 @@ Words respelled(const Words& words) {
       result.push_back(word == "True" ? "true" : word == "False" ? "false" : word == "None" ? "none" : word);
       ++at;
     }
-    if (!result.empty() && result.back().size() > kLongestSpelling + word.size()) fail(Code::LimitExceeded, "the chat template has too many filters in a row");
+    if (!result.empty() && result.back().size() > kLongestSpelling + word.size())
+      fail(Code::LimitExceeded, "the chat template has too many filters in a row");
   }
   return result;
 }
@@ -129,10 +139,13 @@ void addLackedFeatures(const Words& words, std::set<std::string>& lacked) {
     const bool isCalled = at + 2 < words.size() && words[at + 2] == "(";
     if (isAmong(word, {"%", "*", "/"})) lacked.insert(word);
     const bool isTest = word == "is" || (word == "not" && at > 0 && words[at - 1] == "is");
-    if ((word == "|" && !isAmong(next, {"tojson", "string", "capitalize", "length", "trim", "items", "lower", "upper", "map", "default", "join", "replace", "list", "safe"})) ||
-        (word == "." && isCalled && !isAmong(next, {"startswith", "endswith", "split", "lstrip", "rstrip", "strip", "replace", "get", "items"})) ||
+    if ((word == "|" && !isAmong(next, {"tojson", "string", "capitalize", "length", "trim", "items", "lower", "upper",
+                                        "map", "default", "join", "replace", "list", "safe"})) ||
+        (word == "." && isCalled &&
+         !isAmong(next, {"startswith", "endswith", "split", "lstrip", "rstrip", "strip", "replace", "get", "items"})) ||
         (word == "." && isAmong(next, {"previtem", "nextitem", "revindex", "revindex0"})) ||
-        (isTest && !isAmong(next, {"not", "defined", "undefined", "none", "boolean", "string", "number", "sequence", "iterable", "mapping", "true", "false"}))) {
+        (isTest && !isAmong(next, {"not", "defined", "undefined", "none", "boolean", "string", "number", "sequence",
+                                   "iterable", "mapping", "true", "false"}))) {
       lacked.insert(next);
     }
   }

@@ -18,7 +18,9 @@ std::optional<StoredMatrix> storedMatrixOf(const Record& op) {
                       .start = static_cast<uint64_t>(place[0])};
   const Record* codes = table->child("quanParameter");
   if (codes == nullptr) return matrix;
-  matrix.bits = codes->integer("type") == kHalves ? 16 : static_cast<int>(std::clamp<int64_t>(codes->integer("aMaxOrBits"), 1, 8));
+  matrix.bits = codes->integer("type") == kHalves
+                    ? 16
+                    : static_cast<int>(std::clamp<int64_t>(codes->integer("aMaxOrBits"), 1, 8));
   if (matrix.bits == 16) return matrix;
   matrix.scalesStart = matrix.start + static_cast<uint64_t>(place[1]);
   matrix.scalesBytes = static_cast<uint64_t>(place[2]);
@@ -33,7 +35,8 @@ std::optional<StoredMatrix> storedMatrixOf(const Record& op) {
 }
 
 ConstantPtr floatsAt(const std::shared_ptr<const File>& file, uint64_t start, const Ints& dims, bool areHalves) {
-  return areHalves ? recipe::fromHalves(fileConstant(Element::U16, dims, file, start)) : fileConstant(Element::F32, dims, file, start);
+  return areHalves ? recipe::fromHalves(fileConstant(Element::U16, dims, file, start))
+                   : fileConstant(Element::F32, dims, file, start);
 }
 
 class DecodedMatrix final : public recipe::Recipe {

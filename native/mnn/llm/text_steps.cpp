@@ -20,12 +20,14 @@ void forEachLine(std::string_view lines, const Replacement& visit) {
 }
 
 // With the syllable that lacks its final consonant, the letters of that one, and the final consonant or "".
-void forEachSyllable(const std::function<void(uint32_t syllable, uint32_t open, std::string start, std::string end)>& visit) {
+void forEachSyllable(
+    const std::function<void(uint32_t syllable, uint32_t open, std::string start, std::string end)>& visit) {
   constexpr uint32_t kFirst = 0xac00;
   constexpr uint32_t kVowels = 21;
   constexpr uint32_t kEnds = 28;
   for (uint32_t i = 0; i < 19 * kVowels * kEnds; ++i) {
-    visit(kFirst + i, kFirst + i - i % kEnds, utf8Of(0x1100 + i / kEnds / kVowels) + utf8Of(0x1161 + i / kEnds % kVowels),
+    visit(kFirst + i, kFirst + i - i % kEnds,
+          utf8Of(0x1100 + i / kEnds / kVowels) + utf8Of(0x1161 + i / kEnds % kVowels),
           i % kEnds == 0 ? "" : utf8Of(0x11a7 + i % kEnds));
   }
 }
@@ -44,7 +46,8 @@ class StepWriter {
     const std::vector<const Json*> normalizing = stepsIn(tokenizer_.steps["normalizer"]);
     const std::vector<const Json*> splitting = stepsIn(tokenizer_.steps["pre_tokenizer"]);
     constexpr size_t kMostSteps = 32;
-    if (normalizing.size() + splitting.size() > kMostSteps) fail(Code::LimitExceeded, cat("the tokenizer has more than ", kMostSteps, " steps"));
+    if (normalizing.size() + splitting.size() > kMostSteps)
+      fail(Code::LimitExceeded, cat("the tokenizer has more than ", kMostSteps, " steps"));
     isAlone_ = normalizing.empty() && splitting.size() == 1;
     for (const Json* step : normalizing) addNormalizer(*step);
     for (const Json* step : splitting) addSplitter(*step);
@@ -99,11 +102,14 @@ class StepWriter {
         std::string kept;
         while (!parts.empty()) {
           const std::string_view part = takeCharacter(parts);
-          if (const auto mark = table.find(codePointOf(part)); mark == table.end() || !mark->second.empty()) kept += part;
+          if (const auto mark = table.find(codePointOf(part)); mark == table.end() || !mark->second.empty())
+            kept += part;
         }
         table[codePointOf(letter)] = kept;
       });
-      forEachSyllable([&](uint32_t syllable, uint32_t, const std::string& start, const std::string& end) { table[syllable] = start + end; });
+      forEachSyllable([&](uint32_t syllable, uint32_t, const std::string& start, const std::string& end) {
+        table[syllable] = start + end;
+      });
     }
     Packed& packed = normalizer(kTable).word(table.size());
     for (const auto& [point, text] : table) packed.word(point).text(text);
@@ -148,12 +154,14 @@ class StepWriter {
     std::string scheme = step.has("prepend_scheme") ? step["prepend_scheme"].text : "always";
     if (step.has("add_prefix_space") && !step["add_prefix_space"].isTrue()) scheme = "never";
     const auto takesSpace = [](const AddedToken& token) { return token.takesSpaceBefore || token.takesSpaceAfter; };
-    if (scheme == "first" && isAlone_ && mark == "▁" && !tokenizer_.isWordPiece() && tokenizer_.added.size() <= kMostAliases &&
-        std::ranges::none_of(tokenizer_.added, takesSpace)) {
+    if (scheme == "first" && isAlone_ && mark == "▁" && !tokenizer_.isWordPiece() &&
+        tokenizer_.added.size() <= kMostAliases && std::ranges::none_of(tokenizer_.added, takesSpace)) {
       addSpaceAtStartOnly();
       scheme = "never";
     } else if (scheme == "first") {
-      warnOfTokens(remarks_, "The engine adds a space after a special token too, where the tokenizer adds one only at the start.");
+      warnOfTokens(
+          remarks_,
+          "The engine adds a space after a special token too, where the tokenizer adds one only at the start.");
     }
     replace(mark, " ");
     respellSpaces(" ", scheme != "never");
@@ -168,7 +176,8 @@ class StepWriter {
     if (behavior != "Isolated" && behavior != "Removed") refuseTokenizerPart(cat("way to split, '", behavior, "'"));
     std::string pattern = step["pattern"]["Regex"].text;
     for (const char letter : literal.text)
-      pattern += cat(std::string_view("\\^$.|?*+()[]{}").find(letter) != std::string::npos ? "\\" : "", std::string(1, letter));
+      pattern += cat(std::string_view("\\^$.|?*+()[]{}").find(letter) != std::string::npos ? "\\" : "",
+                     std::string(1, letter));
     splitter(kSplit).text(enginePattern(pattern, remarks_)).byte(step["invert"].isTrue()).byte(behavior == "Removed");
   }
 

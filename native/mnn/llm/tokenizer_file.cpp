@@ -47,13 +47,16 @@ void remarkOnUnreachableWords(const Tokenizer& tokenizer, std::vector<Diagnostic
                             isAdded.size(), " words in several tokens."));
 }
 
-void packBpe(const Tokenizer& tokenizer, const std::vector<VocabularyEntry>& entries, Packed& out, std::vector<Diagnostic>& remarks) {
+void packBpe(const Tokenizer& tokenizer, const std::vector<VocabularyEntry>& entries, Packed& out,
+             std::vector<Diagnostic>& remarks) {
   const Json& model = tokenizer.steps["model"];
   for (const char* key : {"dropout", "continuing_subword_prefix", "end_of_word_suffix"}) {
     if (model[key].isTrue() || !model[key].text.empty()) refuseTokenizerPart(cat("'", key, "'"));
   }
   if (!tokenizer.isByteLevel() && !model["byte_fallback"].isTrue() && !model["unk_token"].isNull())
-    warnOfTokens(remarks, "The engine drops a character that the vocabulary lacks, where the tokenizer gives its unknown token.");
+    warnOfTokens(
+        remarks,
+        "The engine drops a character that the vocabulary lacks, where the tokenizer gives its unknown token.");
   if (model["ignore_merges"].isTrue()) remarkOnUnreachableWords(tokenizer, remarks);
   // The pre-tokeniser has spelt the bytes already.
   out.byte(0).word(entries.size()).byte(model["byte_fallback"].isTrue()).byte(0).word(tokenizer.merges.size());
@@ -98,7 +101,8 @@ void packDecoder(const Json& decoder, Packed& out) {
 
 }  // namespace
 
-std::string tokenizerFile(const Tokenizer& tokenizer, const std::string& chatTemplate, std::vector<Diagnostic>& remarks) {
+std::string tokenizerFile(const Tokenizer& tokenizer, const std::string& chatTemplate,
+                          std::vector<Diagnostic>& remarks) {
   // A template writes what starts a text by itself. No token is listed as special: the engine would then find it
   // before the added ones, and without their rules.
   const Ints prefix = chatTemplate.empty() ? tokenizer.before : Ints();
@@ -118,7 +122,11 @@ std::string tokenizerFile(const Tokenizer& tokenizer, const std::string& chatTem
   const auto added = std::span(tokenizer.added).subspan(steps.aliases.size());
   out.word(added.size());
   for (const AddedToken& token : added)
-    out.word(token.id).byte(0).byte(token.takesSpaceBefore).byte(token.takesSpaceAfter).text(tokenizer.tokens[token.id]);
+    out.word(token.id)
+        .byte(0)
+        .byte(token.takesSpaceBefore)
+        .byte(token.takesSpaceAfter)
+        .text(tokenizer.tokens[token.id]);
   out.word(chatTemplate.size()).bytes += chatTemplate;
   return std::move(out.text(tokenizer.eos).byte(0).text(tokenizer.bos).bytes);
 }

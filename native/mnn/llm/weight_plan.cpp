@@ -43,8 +43,10 @@ Node& addTable(Model& model, Node& anyLayer) {
   graph.sources.push_back({std::string(kTableName), "Embedding"});
   model.matrices.emplace(build.origins[0], model.table).first->second.name = kTableName;
   const Ints& dims = model.table.weights->dims();
-  const Attributes attributes{{"common.kernelY", 1},          {"common.kernelX", 1},
-                              {"common.inputCount", dims[1]}, {"common.outputCount", dims[0]},
+  const Attributes attributes{{"common.kernelY", 1},
+                              {"common.kernelX", 1},
+                              {"common.inputCount", dims[1]},
+                              {"common.outputCount", dims[0]},
                               {"bias", recipe::filled({dims[0]}, 0)}};
   const Type rows{Element::F32, Dims{anyLayer.operand(0)->type.dim(0), dims[0], 1, 1}};
   Node& table = build.createTyped(mnn_op::Convolution, {anyLayer.operand(0)}, attributes, {rows});
@@ -73,8 +75,7 @@ MatrixForm formOf(const Matrix& matrix, const Model& model, const Options& optio
   return {stored > 0 || staysFloat32 ? matrix.weights : asHalves(matrix)};
 }
 
-LayerSettings planWeights(Model& model, const Options& options,
-                          const Fitting& fitted) {
+LayerSettings planWeights(Model& model, const Options& options, const Fitting& fitted) {
   std::vector<Node*> layers = allNodes(model.imported.graph->main());
   std::erase_if(layers, [&](const Node* node) { return model.matrixOf(*node) == nullptr; });
   layers.push_back(&addTable(model, *layers.at(0)));
@@ -86,10 +87,13 @@ LayerSettings planWeights(Model& model, const Options& options,
     const ConstantPtr codes = fitted && form.bits > 0 ? fitted(matrix, form) : nullptr;
     node->attributes.set({"weight", codes ? codes : form.weights});
     // The offsets of wider or centred codes are no halves any more.
-    const bool keepsHalfScales = matrix.type->hasHalfScales() && !(matrix.type->hasOffsets && matrix.role >= Matrix::Head);
+    const bool keepsHalfScales =
+        matrix.type->hasHalfScales() && !(matrix.type->hasOffsets && matrix.role >= Matrix::Head);
     const bool hasCodes = form.bits > 0 || matrix.type->bits > 0;
-    if (matrix.role == Matrix::Table || (matrix.role == Matrix::Head && hasCodes)) node->attributes.set({"holdsVocabulary", true});
-    if (form.bits > 0 ? options.weightQuantScaleBit == 16 : keepsHalfScales) node->attributes.set({"hasHalfScales", true});
+    if (matrix.role == Matrix::Table || (matrix.role == Matrix::Head && hasCodes))
+      node->attributes.set({"holdsVocabulary", true});
+    if (form.bits > 0 ? options.weightQuantScaleBit == 16 : keepsHalfScales)
+      node->attributes.set({"hasHalfScales", true});
     node->result()->name = matrix.name;
     settings.push_back({.node = node, .choices = {.bits = form.bits, .block = form.block}});
   }
@@ -98,7 +102,8 @@ LayerSettings planWeights(Model& model, const Options& options,
 
 void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes) {
   const auto note = [&](std::string message, std::string hint = {}) {
-    model.imported.graph->remark({.code = Code::Compressed, .message = std::move(message), .hint = std::move(hint), .severity = Severity::Note});
+    model.imported.graph->remark(
+        {.code = Code::Compressed, .message = std::move(message), .hint = std::move(hint), .severity = Severity::Note});
   };
   constexpr double kScaleBits = 0.5;
   double bitsAtFour = 0;
@@ -106,24 +111,35 @@ void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes)
   std::set<std::string> widened;
   for (const auto& [origin, matrix] : model.matrices) {
     if (matrix.role == Matrix::Table && model.tableIsHead) continue;
-    bitsAtFour += static_cast<double>(matrix.weights->count()) * ((matrix.role == Matrix::Table || matrix.role == Matrix::SharedValues ? 8 : 4) + kScaleBits);
+    bitsAtFour += static_cast<double>(matrix.weights->count()) *
+                  ((matrix.role == Matrix::Table || matrix.role == Matrix::SharedValues ? 8 : 4) + kScaleBits);
     const bool isQuantized = formOf(matrix, model, options).bits > 0;
-    if (isQuantized ? matrix.type->bits > 0 : matrix.type->hasCodebook()) (isQuantized ? again : widened).emplace(matrix.type->name);
+    if (isQuantized ? matrix.type->bits > 0 : matrix.type->hasCodebook())
+      (isQuantized ? again : widened).emplace(matrix.type->name);
   }
   const uint64_t others = model.facts.folderBytes - weightBytes;
-  model.facts.bytesAt4Bits = requestedBits(options) == 4 ? model.facts.folderBytes : others + static_cast<uint64_t>(bitsAtFour / 8);
-  const auto listed = [](const std::set<std::string>& names) { return join(std::vector(names.begin(), names.end()), ", "); };
+  model.facts.bytesAt4Bits =
+      requestedBits(options) == 4 ? model.facts.folderBytes : others + static_cast<uint64_t>(bitsAtFour / 8);
+  const auto listed = [](const std::set<std::string>& names) {
+    return join(std::vector(names.begin(), names.end()), ", ");
+  };
   if (requestedBits(options) > 0) {
-    note(cat("Weights are quantised to ", options.weightQuantBits, " bits, with more for a few small layers, so the results differ from the source model's."),
-         options.samples.empty() ? "--samples with a few pages of text makes the loss several times smaller. --check measures it." : "");
+    note(cat("Weights are quantised to ", options.weightQuantBits,
+             " bits, with more for a few small layers, so the results differ from the source model's."),
+         options.samples.empty()
+             ? "--samples with a few pages of text makes the loss several times smaller. --check measures it."
+             : "");
   } else if (options.fp16) {
     note("Weights are rounded to fp16, so the results differ from the source model's.");
   } else if (model.table.type->name == "F32") {
     note("The embeddings are rounded to fp16, the widest form that the engine looks up.");
   }
-  if (!again.empty()) note(cat("The ", listed(again), " tensors are quantised again, which adds to their error."), "Converting the 16-bit model loses less.");
+  if (!again.empty())
+    note(cat("The ", listed(again), " tensors are quantised again, which adds to their error."),
+         "Converting the 16-bit model loses less.");
   if (!widened.empty())
-    note(cat("The runtime lacks the levels of ", listed(widened), ", so those tensors are stored exactly, in 8 bits."), "--weightQuantBits 4 quantises them again.");
+    note(cat("The runtime lacks the levels of ", listed(widened), ", so those tensors are stored exactly, in 8 bits."),
+         "--weightQuantBits 4 quantises them again.");
 }
 
 }  // namespace tomnn::llm

@@ -23,8 +23,7 @@ using Fitting = std::function<ConstantPtr(const Matrix&, const MatrixForm&)>;
 
 // Gives each convolution of the lowered graph its form, and adds the table. `fitted` may be empty. The settings are for
 // the writer.
-LayerSettings planWeights(Model& model, const Options& options,
-                          const Fitting& fitted);
+LayerSettings planWeights(Model& model, const Options& options, const Fitting& fitted);
 
 // What happens to the weights, for the report.
 void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes);

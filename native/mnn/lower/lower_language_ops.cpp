@@ -49,7 +49,7 @@ void lowerLinearAttention(Node& node, Rewriter& build) {
   Values operands = node.operands();
   Attributes attributes;
   if (node.is(op::GatedDeltaRule)) {
-    attributes = {{"attn_type", "gated_delta_rule"},        {"num_k_heads", node.get(attr::keyHeads)},
+    attributes = {{"attn_type", "gated_delta_rule"},         {"num_k_heads", node.get(attr::keyHeads)},
                   {"num_v_heads", node.get(attr::heads)},    {"head_k_dim", node.get(attr::keySize)},
                   {"head_v_dim", node.get(attr::valueSize)}, {"use_qk_l2norm", true}};
   } else {
@@ -95,7 +95,8 @@ bool lowerGate(Node& product, Rewriter& build) {
 
 void lowerLastRows(Node& node, Rewriter& build) {
   const Values operands{node.operand(0), node.operand(1), build.ints({kEnd}), build.ints({0}), build.ints({1})};
-  build.replace(node, build.createTyped(mnn_op::StridedSlice, operands, {{"fromType", 1}}, {node.result()->type}).result());
+  build.replace(node,
+                build.createTyped(mnn_op::StridedSlice, operands, {{"fromType", 1}}, {node.result()->type}).result());
 }
 
 bool keepsState(const Node* node) {

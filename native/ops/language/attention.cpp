@@ -60,7 +60,8 @@ Constants evaluateAttention(const Call& call, const Types& /*results*/) {
   require(tokens > 0 && mask.size() == tokens * tokens, "the mask must have an entry for each pair of tokens");
   const size_t size = query.size() / tokens / heads;
   require(cos.size() == sin.size() && cos.size() <= tokens * size && key.size() == tokens * keyHeads * size &&
-              value.size() == key.size() && (call.arity() == 6 || (queryScale.size() == size && keyScale.size() == size)),
+              value.size() == key.size() &&
+              (call.arity() == 6 || (queryScale.size() == size && keyScale.size() == size)),
           "the operands do not fit the heads");
   Floats result(query.size());
   Floats keys(tokens * size);

@@ -85,7 +85,9 @@ Types inferDeltaRule(const Call& call) {
 Constants evaluateShortConv(const Call& call, const Types& results) {
   const Floats parts = toFloats(*call.constant(0));
   const auto channels = static_cast<size_t>(call.constant(1)->dims()[0]);
-  const auto part = [&](size_t which, size_t at) { return parts[(at / channels * 3 + which) * channels + at % channels]; };
+  const auto part = [&](size_t which, size_t at) {
+    return parts[(at / channels * 3 + which) * channels + at % channels];
+  };
   Floats rows(parts.size() / 3);
   for (size_t at = 0; at < rows.size(); ++at) rows[at] = part(0, at) * part(2, at);
   rows = convolveCausally(rows, *call.constant(1));

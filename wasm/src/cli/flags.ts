@@ -29,7 +29,12 @@ function commandFlag(name: string, placeholder: string | undefined, help: string
 
 const COMMAND_FLAGS = [
   commandFlag('modelFile', 'path', "The model, in MNNConvert's spelling."),
-  commandFlag('MNNModel', 'path', "The file to write, or a language model's folder. Without it, the model's path with .mnn, or with -mnn.", 'o'),
+  commandFlag(
+    'MNNModel',
+    'path',
+    "The file to write, or a language model's folder. Without it, the model's path with .mnn, or with -mnn.",
+    'o',
+  ),
   commandFlag('outDir', 'folder', 'The folder to write into. It is created if need be.'),
   commandFlag('JsonFile', 'path', "Writes a .mnn model in MNN's JSON form, to this file."),
   commandFlag('checkFile', 'path', 'Checks this .mnn file against the model. Writes nothing.'),

@@ -22,7 +22,8 @@ export interface StagedFolder {
 const OWN_FILES = /^(llm\.mnn(\.weight)?|(llm_)?config\.json|tokenizer\.mtok|(chat|embed)\.(py|cpp))$/;
 
 /** Where the earlier result waits between the two renames. */
-const asideOf = (target: string) => path.join(path.dirname(target), `.tomnn-earlier-${path.basename(target)}`.slice(0, 200));
+const asideOf = (target: string) =>
+  path.join(path.dirname(target), `.tomnn-earlier-${path.basename(target)}`.slice(0, 200));
 
 function isOurs(folder: string): boolean {
   try {
@@ -107,7 +108,8 @@ export class FolderStore implements Store<string> {
     const name = path.join(this.#output.name, file);
     const descriptor = writing(name, () => {
       // It is open to nobody whom the earlier one kept out.
-      if (part === 'model') fs.mkdirSync(temporary, { mode: (fs.statSync(target, { throwIfNoEntry: false })?.mode ?? 0o777) | 0o700 });
+      if (part === 'model')
+        fs.mkdirSync(temporary, { mode: (fs.statSync(target, { throwIfNoEntry: false })?.mode ?? 0o777) | 0o700 });
       return fs.openSync(path.join(temporary, file), 'wx');
     });
     return fileSink(name, descriptor, this.#unfinished);

@@ -11,19 +11,19 @@ import { writing } from './system-error.js';
 
 /** The descriptor is in `unfinished` until the sink closes it. */
 export function fileSink(name: string, descriptor: number, unfinished: Set<number>): HostSink<string> {
-    unfinished.add(descriptor);
-    return {
-      append: (bytes) =>
-        writing(name, () => {
-          for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done);
-        }),
-      finish: () => {
-        unfinished.delete(descriptor);
-        writing(name, () => fs.closeSync(descriptor));
-        return name;
-      },
-    };
-  }
+  unfinished.add(descriptor);
+  return {
+    append: (bytes) =>
+      writing(name, () => {
+        for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done);
+      }),
+    finish: () => {
+      unfinished.delete(descriptor);
+      writing(name, () => fs.closeSync(descriptor));
+      return name;
+    },
+  };
+}
 
 export class StagedStore implements Store<string> {
   readonly #output: StagedOutput;

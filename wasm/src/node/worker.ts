@@ -18,9 +18,7 @@ const inMemory = new MemoryStore();
 const host: Host<NodeFiles, unknown> = {
   open: (files) => (typeof files === 'string' ? new DiskFiles(files, job.options) : memoryFiles(files)),
   storeFor: (sources) =>
-    job.output
-      ? storeOf(job.output, sources instanceof DiskFiles && !job.inPlace ? sources : undefined)
-      : inMemory,
+    job.output ? storeOf(job.output, sources instanceof DiskFiles && !job.inPlace ? sources : undefined) : inMemory,
 };
 
 await serveJob<unknown>(

@@ -37,7 +37,8 @@ export const en = {
     unpacking: (name: string) => `Unpacking ${name}…`,
     badZip: (name: string) =>
       `${name} could not be unpacked. It may be damaged, encrypted or too large. Unpack it yourself, and drop the folder.`,
-    noModel: 'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel, .pt, .pt2 or .gguf file, or a folder with config.json, or choose the model alone.',
+    noModel:
+      'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel, .pt, .pt2 or .gguf file, or a folder with config.json, or choose the model alone.',
     notTheMissingFile: (names: string) => `That is not the missing file. The model needs ${names}.`,
     noSample: 'The sample could not be loaded. Check the connection.',
     tooManyFiles: "That is more than 10,000 files. Choose only the model's own folder.",

@@ -38,7 +38,8 @@ export const zh: typeof en = {
   notices: {
     unpacking: (name) => `正在解压 ${name}…`,
     badZip: (name) => `无法解压 ${name}，它可能已损坏、已加密或过大。请自行解压后拖入文件夹。`,
-    noModel: '没有找到模型。请提供 .onnx、.pb、.tflite、.caffemodel、.pt、.pt2 或 .gguf 文件，或含 config.json 的文件夹，或单独选择模型文件。',
+    noModel:
+      '没有找到模型。请提供 .onnx、.pb、.tflite、.caffemodel、.pt、.pt2 或 .gguf 文件，或含 config.json 的文件夹，或单独选择模型文件。',
     notTheMissingFile: (names) => `这不是缺少的文件。模型需要 ${names}。`,
     noSample: '无法加载示例，请检查网络连接。',
     tooManyFiles: '文件超过 10,000 个。请只选择模型所在的文件夹。',
@@ -286,11 +287,17 @@ export const zh: typeof en = {
     saving: '正在保存',
     saved: (folder: string) => `已保存为 ${folder}。`,
     phone: '放到 Android 手机上',
-    phoneSteps: ['安装 MNN Chat，打开 USB 调试，并连接手机。', '保存文件夹或解压 zip，然后在它所在的目录运行：', '打开 MNN Chat，模型就在列表中。'],
+    phoneSteps: [
+      '安装 MNN Chat，打开 USB 调试，并连接手机。',
+      '保存文件夹或解压 zip，然后在它所在的目录运行：',
+      '打开 MNN Chat，模型就在列表中。',
+    ],
     diverges: (tokens: number, divergence: string, share: string) =>
       `在 ${tokens} 个 token 上，${share} 的下一个 token 不变，散度为 ${divergence}。`,
-    embeddingMoved: (tokens: number, distance: string) => `在 ${tokens} 个 token 上，与源模型向量的余弦距离为 ${distance}。`,
-    checkScope: '模型在 tomnn 自己的求值器上分别用原权重和文件中的权重运行。在“高级”中把文本文件设为 samples，可以减小量化损失。',
+    embeddingMoved: (tokens: number, distance: string) =>
+      `在 ${tokens} 个 token 上，与源模型向量的余弦距离为 ${distance}。`,
+    checkScope:
+      '模型在 tomnn 自己的求值器上分别用原权重和文件中的权重运行。在“高级”中把文本文件设为 samples，可以减小量化损失。',
     aboutCode: '一段放在模型文件夹中的简短程序，使用 MNN 的 LLM 引擎。',
   },
   code: {

@@ -47,7 +47,9 @@ function lossView(report: CheckReport, cause: 'compression' | 'approximation') {
 function languageFindingsView({ tokens, divergence, unchanged }: NonNullable<CheckReport['language']>) {
   const figure = divergence?.toPrecision(2) ?? '∞';
   const finding =
-    unchanged === null ? t.language.embeddingMoved(tokens, figure) : t.language.diverges(tokens, figure, formatShare(unchanged));
+    unchanged === null
+      ? t.language.embeddingMoved(tokens, figure)
+      : t.language.diverges(tokens, figure, formatShare(unchanged));
   return html`<p>${finding}</p><p class="muted">${t.language.checkScope}</p>`;
 }
 

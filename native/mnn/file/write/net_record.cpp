@@ -225,8 +225,9 @@ class NetRecorder {
   // The runtime finds an expert by its name.
   void addExperts(const Node& node, Record& table) {
     const auto layer = static_cast<int64_t>(node.id());
-    const std::pair<const char*, int64_t> settings[] = {
-        {"layer_id", layer}, {"num_experts", std::ssize(node.regions())}, {"top_k", node.operand(2)->type.dim(1).value()}};
+    const std::pair<const char*, int64_t> settings[] = {{"layer_id", layer},
+                                                        {"num_experts", std::ssize(node.regions())},
+                                                        {"top_k", node.operand(2)->type.dim(1).value()}};
     for (const auto& [key, number] : settings) {
       Record& entry = table.append("attr");
       entry.set("key", key);

@@ -72,7 +72,8 @@ class KeptScales final : public Payload {
  public:
   KeptScales(const Format& format, const Constant& weights)
       : Payload({static_cast<uint64_t>(format.groups) * (format.asymmetric ? 8 : 4) / (format.halfScales ? 2 : 1),
-                 Hash("scales").add(weights.identity()).add(format.groupLength).add(format.halfScales).value(), format.groups}),
+                 Hash("scales").add(weights.identity()).add(format.groupLength).add(format.halfScales).value(),
+                 format.groups}),
         encoding_(*weights.encoding()),
         repeats_(format.groups / encoding_.scales->count()),
         lowestCode_(static_cast<float>(format.lowestCode())),
@@ -187,7 +188,8 @@ Record quantized(const CodedPtr& weights) {
 
 Record keptQuantized(const ConstantPtr& weights, int64_t groupLength, bool halfScales) {
   const Encoding& encoding = *weights->encoding();
-  const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr, halfScales}, weights->count() / groupLength};
+  const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr, halfScales},
+                      weights->count() / groupLength};
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(encoding, groupLength)),
                           std::make_shared<KeptScales>(format, *weights));
 }
