@@ -4,7 +4,7 @@ import path from 'node:path';
 
 const GROUPS = {
   'Using tomnn': ['index', 'command', 'web', 'api', 'playground', 'mnnconvert'],
-  Formats: ['onnx', 'tensorflow', 'tflite', 'caffe', 'torch-export', 'torchscript', 'mnn-and-json'],
+  Formats: ['onnx', 'tensorflow', 'tflite', 'caffe', 'torch-export', 'torchscript', 'language-models', 'mnn-and-json'],
   Tasks: ['compression', 'quantized-models', 'check', 'code', 'custom-ops', 'pipelines'],
   Reference: ['options', 'ops', 'passes', 'kernels', 'limits', 'safety', 'performance'],
   Project: ['architecture', 'development'],
