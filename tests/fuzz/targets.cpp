@@ -126,7 +126,10 @@ void readCheckpoint(std::string_view input) {
   }
 }
 
-void readFlexMap(std::string_view input) { tflite::readFlexMap(input); }
+void readFlexMap(std::string_view input) {
+  succeeds([&] { tflite::readFlexNode(input); });
+  tflite::readFlexMap(input);
+}
 
 void readGraphText(std::string_view input) { print(*parseGraph(input, findOp)); }
 

@@ -129,11 +129,11 @@ def test_tensorflow_declared_results():
 def test_tflite():
     path = tflite.model_file("unsupported")
     assert KEEP in refusal(path, "unsupported-op")
-    converted = convert(path, f"{KEEP} --outputs FlexErf_3")
+    converted = convert(path, f"{KEEP} --outputs FlexZeta_3")
     kinds = [(extra.engine, extra.type) for extra in converted.parameters("Extra")]
-    assert kinds == [("Tflite", "MyLayer"), ("Tflite", "FlexErf")]
+    assert kinds == [("Tflite", "MyLayer"), ("Tflite", "FlexZeta")]
     (result,) = run_module(with_tanh(converted), [{"input_0": floats(2, 3)}])
-    np.testing.assert_allclose(result["FlexErf_3"], np.tanh(np.tanh(np.abs(floats(2, 3)))), atol=1e-4)
+    np.testing.assert_allclose(result["FlexZeta_3"], np.tanh(np.tanh(np.abs(floats(2, 3)))), atol=1e-4)
 
 
 def test_tflite_options():

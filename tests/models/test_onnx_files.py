@@ -237,9 +237,7 @@ def test_a_wrong_option_is_a_wrong_call(flags, advice):
     assert advice in done.stderr
 
 
-def test_newer_opset_is_refused_where_it_changed_an_op():
-    text = "(float[2, 2] x) => (float[2, 2] y) { [kept] r = Relu(x)  [changed] y = Gemm(r, r) }"
-    convert(model(text, opset=28))
-    output = refusal(model(text, opset=29), "unsupported-op")
-    assert "changed" in output and "opset 29" in output and "kept" not in output
+def test_an_opset_past_the_known_ones_is_refused():
+    text = "(float[2, 2] x) => (float[2, 2] y) { y = Gemm(x, x) }"
+    convert(model(text, opset=29))
     assert "newest known opset" in refusal(model(text, opset=30), "unsupported-op")

@@ -15,7 +15,7 @@ NOT_COMPARABLE = re.compile("bernoulli|training_dropout(?!_zero_ratio)")
 # The cases that must be refused, and the diagnostic's code.
 REFUSALS = {
     "test_(adagrad|adam|(nesterov_)?momentum|gradient)": "unsupported-op",
-    "ai_onnx_ml|image_decoder|tfidf": "unsupported-op",
+    "image_decoder|tfidf": "unsupported-op",
 }
 BOUNDARY_TYPES = {
     getattr(TensorProto, name)

@@ -36,7 +36,7 @@ def tensorflow_ops():
         if case.startswith("saved"):
             [model] = entries_of(model, "saved_model.pb").values()
         # A node's op is its field 2.
-        for length, text in re.findall(rb"\x12(.)(?=([A-Z]\w+))", model, re.S):
+        for length, text in re.findall(rb"\x12(.)(?=(_?[A-Z]\w+))", model, re.S):
             found.add(text[: ord(length)].decode())
     return found
 

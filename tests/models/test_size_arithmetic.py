@@ -122,3 +122,10 @@ def test_tensorflow_doubles_scale_sizes_as_doubles():
     sizes = [10, 90, 170]
     runs = run_module(convert(Path("graph.pbtxt").resolve()), [{"x": ramp(size)} for size in sizes])
     assert [run["y"].item() for run in runs] == [int(size * 0.7) for size in sizes]
+
+
+def test_whole_logarithms_stay_whole():
+    """As in T5's buckets of distances."""
+    text = "(float[N] x) => (y) { a = Log(x)  b = Div(a, base)  c = Mul(b, count)  y = Cast<to = 6>(c) }"
+    source = model(text, base=float(np.log(16)), count=8.0)
+    check(source, {"x": np.float32([1, 2, 3, 4, 16])}, expected={"y": np.int32([0, 2, 3, 4, 8])})

@@ -14,6 +14,7 @@ from harness import convert, refusal, run_module, run_session
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT.parent / "shared/corpus"
 OP_CASES = "unary binary movement indexing reductions convolutions images quantization recurrent signal lists calls"
+OP_CASES += " complex_numbers matrices counts fused pictures"
 CONTROL_CASES = ["nested", "training_switch", "arrays", "detection"]
 SAVED_CASES = ["saved_signatures", "saved_keras", "saved_session"]
 TESTED = [*OP_CASES.split(), *(f"{case}_v{version}" for case in CONTROL_CASES for version in (1, 2)), *SAVED_CASES]

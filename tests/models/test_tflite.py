@@ -13,7 +13,15 @@ ROOT = Path(__file__).parents[2]
 STORED = dict(np.load(ROOT / "tests/fixtures/tflite/cases.npz"))
 PUBLISHED = runpy.run_path(str(ROOT / "tests/fixtures/tflite/published.py"))
 ANSWERED = sorted({key.split("/")[0] for key in STORED if "/0/out/" in key})
-NEED_A_MODULE = {"live_shapes", "long_sequence", "loops", "int8_kernels_in_two_sessions"}
+NEED_A_MODULE = {
+    "live_shapes",
+    "long_sequence",
+    "loops",
+    "flex_lists",
+    "flex_lstm",
+    "cases",
+    "int8_kernels_in_two_sessions",
+}
 # The interpreter rounds the activations of a dynamic-range model to 8 bits.
 TOLERANCES = {"dynamic_range": 2e-2, "int8_network": 4e-2}
 
@@ -127,9 +135,18 @@ def test_input_shape_fixes_an_open_batch():
     assert list(convert(model_file("appended_buffers"), f"--inputShape {name}:3x8").inputs[name].dims) == [3, 8]
 
 
+def test_weights_in_another_file():
+    assert "weights.bin" in refusal(model_file("external"), "missing-external-data")
+    Path("weights.bin").write_bytes(np.arange(7, dtype=np.float32).tobytes())
+    refusal(model_file("external"), "damaged-file")
+    Path("weights.bin").write_bytes(np.arange(9, dtype=np.float32).tobytes())
+    [results] = run_module(convert(model_file("external")), [{"input_0": np.full((2, 3), 2.0)}])
+    np.testing.assert_array_equal(*results.values(), np.arange(2, 8).reshape(2, 3) * 2)
+
+
 def test_every_blocker_is_named_and_can_be_cut_off():
     output = refusal(model_file("unsupported"), "unsupported-op")
-    for words in ("custom op MyLayer", "FlexErf is a Flex op", "MULTINOMIAL", "shuffled weights", "--outputs ABS_1"):
+    for words in ("custom op MyLayer", "Flex op FlexZeta", "MULTINOMIAL", "shuffled weights", "--outputs ABS_1"):
         assert words in output
     converted = convert(model_file("unsupported"), "--outputs ABS_1")
     np.testing.assert_array_equal(run_module(converted, [{"input_0": -np.ones((2, 3))}])[0]["ABS_1"], np.ones((2, 3)))

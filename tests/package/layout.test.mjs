@@ -29,7 +29,8 @@ const layerOf = (file) => LAYERS.findIndex((folders) => folders.includes(file.sp
 function mayInclude(file, header) {
   const [[folder, part], [headerFolder, headerPart]] = [file.split('/'), header.split('/')];
   if (folder !== headerFolder) return layerOf(header) < layerOf(file);
-  // No format knows another.
+  // No format knows another, except that a Flex op of TFLite is a node of TensorFlow.
+  if (file === 'import/tflite/flex.cpp' && headerPart === 'tensorflow') return true;
   if (folder === 'import') return [part, 'common'].includes(headerPart);
   // The emulator is there to catch the faults of these.
   return !(file.startsWith('mnn/emulate/') && /^mnn\/(lower|file\/write)\//.test(header));

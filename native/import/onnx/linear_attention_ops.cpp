@@ -57,11 +57,17 @@ Values importLinearAttention(OnnxNode& node, Builder& build) {
   const bool corrects = rule == "delta" || rule == "gated_delta";
   if (!gated && !corrects && rule != "linear") node.refuse("update_rule");
   const int64_t queryHeads = node.integer("q_num_heads");
-  const int64_t heads = node.integer("kv_num_heads");
-
+  const int64_t keyHeads = node.integer("kv_num_heads");
+  const int64_t valueHeads = node.integer("v_num_heads", 0);
+  const int64_t heads = valueHeads != 0 ? valueHeads : keyHeads;
+  if (keyHeads <= 0 || heads <= 0 || heads % keyHeads != 0 || (valueHeads != 0 && queryHeads != keyHeads))
+    node.refuse(valueHeads != 0 ? "v_num_heads" : "kv_num_heads");
+  const auto repeated = [&](Value* x) {
+    return heads == keyHeads ? x : build.gather(x, build.div(build.iota(heads), heads / keyHeads), 1);
+  };
   const LinearRecurrence recurrence{
-      .query = scaledQuery(build, splitHeads(build, node.input(0), queryHeads), readScale(node)),
-      .key = splitHeads(build, node.input(1), heads),
+      .query = repeated(scaledQuery(build, splitHeads(build, node.input(0), queryHeads), readScale(node))),
+      .key = repeated(splitHeads(build, node.input(1), keyHeads)),
       .value = splitHeads(build, node.input(2), heads),
       .decay = gated ? splitHeads(build, build.unary(op::Exp, node.input(4)), heads) : nullptr,
       .rate = corrects ? build.unsqueeze(build.transpose(node.input(5), {0, 2, 1}), {3}) : nullptr,
@@ -87,10 +93,13 @@ Values importCausalConvWithState(OnnxNode& node, Builder& build) {
   require(x->type.rank() == 3 && weight->type.rank() == 3, "the input and the weight must have rank 3");
   const Ints dims = weight->type.staticDims();
 
-  Value* padded = node.hasInput(3) ? build.concat({node.input(3), x}, 2) : build.pad(x, {0, 0, dims[2] - 1, 0, 0, 0});
-  Value* result = build.conv(padded, weight, node.optionalInput(2), Window::plain(1), dims[0]);
+  Window window = Window::plain(1);
+  window.dilations = {node.integer("dilation", 1)};
+  const int64_t history = Window::of(window.attributes(), 1).span(0, dims[2]) - 1;
+  Value* padded = node.hasInput(3) ? build.concat({node.input(3), x}, 2) : build.pad(x, {0, 0, history, 0, 0, 0});
+  Value* result = build.conv(padded, weight, node.optionalInput(2), window, dims[0]);
   return {activation == "none" ? result : build.unary(op::Silu, result),
-          dims[2] > 1 ? build.slice(padded, 2, 1 - dims[2], kEnd) : build.slice(padded, 2, 0, 0)};
+          dims[2] > 1 ? build.slice(padded, 2, -history, kEnd) : build.slice(padded, 2, 0, 0)};
 }
 
 }  // namespace

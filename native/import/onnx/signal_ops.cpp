@@ -73,6 +73,7 @@ Value* cosineWindow(OnnxNode& node, Builder& build, double a0, double a1, double
 
 Value* importHannWindow(OnnxNode& node, Builder& build) { return cosineWindow(node, build, 0.5, 0.5, 0); }
 Value* importHammingWindow(OnnxNode& node, Builder& build) {
+  if (node.opset() >= 29) return cosineWindow(node, build, node.real("alpha", 0.54F), node.real("beta", 0.46F), 0);
   return cosineWindow(node, build, 25.0 / 46, 21.0 / 46, 0);
 }
 Value* importBlackmanWindow(OnnxNode& node, Builder& build) { return cosineWindow(node, build, 0.42, 0.5, 0.08); }

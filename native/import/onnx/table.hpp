@@ -41,6 +41,12 @@ OpRows linearAttentionOps();
 OpRows signalOps();
 OpRows lossOps();
 OpRows quantizedOps();
+OpRows packingOps();
+OpRows retiredOps();
+OpRows exporterOps();
+// Those of ai.onnx.ml.
+OpRows featureOps();
+OpRows predictorOps();
 // ONNX Runtime's own.
 OpRows ortAttentionOps();
 OpRows ortLayerOps();

@@ -145,9 +145,7 @@ Items Evaluator::importOp(Scope& scope, uint32_t node) {
   if (!row->traits.passesFaults) {
     if (const Item fault = faults.add({}, view.items()); fault.fault != 0) return {fault};
   }
-  Items outputs = row->import(view, build);
-  view.refuseUnread();
-  return outputs;
+  return applyRow(*row, view, build);
 }
 
 const Program& Evaluator::function(std::string_view name) {

@@ -38,11 +38,11 @@ struct Scope {
 
 class Evaluator : public Driver {
  public:
-  Evaluator(const Model& model, Variables& variables, const Options& options, Graph& graph, ImportProgress progress)
+  Evaluator(const Model& model, Variables* variables, const Options& options, Graph& graph, ImportProgress progress)
       : Driver(graph, options, kMostWork), model(model), variables(variables), progress_(std::move(progress)) {}
 
   const Model& model;
-  Variables& variables;
+  Variables* variables;  // Null for a node that stands alone.
   compose::Doubles doubles{build};
   Faults faults;
   Regions regions{build, faults};

@@ -13,6 +13,12 @@ struct Item {
   Item(Value* value) : tensor(value) {}
   Item(TensorArray list) : array(std::move(list)) {}
 
+  static Item complex(Value* pairs) {
+    Item item(pairs);
+    item.isComplex = true;
+    return item;
+  }
+
   Value* tensor = nullptr;
   // The tensor has one more axis, for the real and the imaginary part.
   bool isComplex = false;

@@ -180,6 +180,8 @@ class Parser {
         case 2: tensor->dims = parseShape(reader.message()).value_or(Ints{-1}); break;
         case 4: tensor->isContent = reader.bytes().size > 0; [[fallthrough]];
         case 5:
+        case 9:
+        case 12:
         case 6: addBytes(*tensor, reader.payload()); break;
         case 8: tensor->strings.push_back(reader.text()); break;
         case 7:

@@ -36,7 +36,8 @@ Items TfNode::call(std::string_view function, const Items& arguments) const {
 }
 
 std::optional<TfNode> TfNode::producer(size_t index, std::initializer_list<std::string_view> ops) const {
-  const uint32_t node = scope_.body.behindIdentities(scope_.body[node_].inputs.at(index)).node;
+  if (index >= scope_.body[node_].inputs.size()) return std::nullopt;
+  const uint32_t node = scope_.body.behindIdentities(scope_.body[node_].inputs[index]).node;
   if (std::ranges::count(ops, scope_.body[node].def->op) == 0) return std::nullopt;
   return TfNode(evaluator_, scope_, node);
 }
@@ -66,6 +67,11 @@ Values TfNode::inputs(size_t from, size_t to) const {
   Values values;
   for (size_t index = from; index < to; ++index) values.push_back(input(index));
   return values;
+}
+
+Value* TfNode::pairs(size_t index) const {
+  require(item(index).isComplex, "input ", index, " must be complex");
+  return item(index).tensor;
 }
 
 const TensorArray& TfNode::array(size_t index) const {

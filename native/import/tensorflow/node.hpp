@@ -29,12 +29,15 @@ class TfNode {
 
   size_t inputCount() const { return items_.size(); }
   const Items& items() const { return items_; }
+  void setItems(Items items) { items_ = std::move(items); }
   // All that follow fail when the input is absent or of another kind.
   const Item& item(size_t index) const;
   Value* input(size_t index) const;
   // For an input that the op wants of one rank, which it then is known to have.
   Value* input(size_t index, int64_t rank) const;
   Values inputs(size_t from, size_t to) const;
+  // The two parts along a last axis, of a complex input.
+  Value* pairs(size_t index) const;
   const TensorArray& array(size_t index) const;
 
   // These fail with Code::NeedsConstant when the input is computed at run time.

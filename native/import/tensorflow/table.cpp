@@ -7,9 +7,9 @@
 namespace tomnn::tensorflow {
 
 const Table& opTable() {
-  static const Table kTable{arithmeticOps, arrayOps,  convolutionOps, functionOps,     imageOps,
-                            indexingOps,   layerOps,  movementOps,    quantizationOps, recurrentOps,
-                            reductionOps,  signalOps, sourceOps};
+  static const Table kTable{arithmeticOps, arrayOps,    convolutionOps,  functionOps,  imageOps,     indexingOps,
+                            layerOps,      movementOps, quantizationOps, recurrentOps, reductionOps, signalOps,
+                            sourceOps,     colorOps,    complexOps,      matrixOps,    warpOps};
   return kTable;
 }
 
@@ -31,5 +31,12 @@ void refuseOp(const NodeDef& node) {
 }
 
 std::vector<ListedOp> listOps() { return opTable().list(); }
+
+Items applyRow(const OpRow& row, TfNode& node, Builder& build) {
+  std::optional<Items> outputs = applyToComplex(row, node, build);
+  if (!outputs) outputs = row.import(node, build);
+  node.refuseUnread();
+  return *outputs;
+}
 
 }  // namespace tomnn::tensorflow

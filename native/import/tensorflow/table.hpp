@@ -29,7 +29,11 @@ std::vector<ListedOp> listOps();
 
 OpRows arithmeticOps();
 OpRows arrayOps();
+OpRows colorOps();
+OpRows complexOps();
 OpRows convolutionOps();
+OpRows matrixOps();
+OpRows warpOps();
 OpRows functionOps();
 OpRows imageOps();
 OpRows indexingOps();
@@ -40,5 +44,13 @@ OpRows recurrentOps();
 OpRows reductionOps();
 OpRows signalOps();
 OpRows sourceOps();
+
+// An op on real numbers, applied to complex ones. Empty when no input is complex, or the op has no such form.
+std::optional<Items> applyToComplex(const OpRow& row, TfNode& node, Builder& build);
+// What an op of Grappler's does after its layer: its `fused_ops`, with the inputs from `next` on.
+Value* applyFused(TfNode& node, Builder& build, Value* y, size_t next);
+
+// Fails if the node has an attribute that was not read.
+Items applyRow(const OpRow& row, TfNode& node, Builder& build);
 
 }  // namespace tomnn::tensorflow

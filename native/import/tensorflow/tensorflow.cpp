@@ -38,7 +38,7 @@ class MainGraph {
       inputs.push_back(placeholder);
       declarations.push_back(body[placeholder.tensor.node].def);
     }
-    evaluator_.emplace(model_, variables_.emplace(model_, files, body, structure), boundary_.options(), graph_,
+    evaluator_.emplace(model_, &variables_.emplace(model_, files, body, structure), boundary_.options(), graph_,
                        progress);
     evaluator_->regions.invalidAndNeeded = invalid_;
     scope_.emplace(Scope{body, structure});

@@ -108,22 +108,30 @@ Type declaredType(int64_t dataType, const ShapeProto& shape) {
 }
 
 ConstantPtr decodeTensor(const TensorProto& tensor, const std::shared_ptr<const File>& file) {
-  const Element element = storedElement(tensor.dataType);
+  const int64_t parts = tensor.dataType == kComplex64 || tensor.dataType == kComplex128 ? 2 : 1;
+  const int64_t dataType = tensor.dataType == kComplex64    ? kFloat
+                           : tensor.dataType == kComplex128 ? kDouble
+                                                            : tensor.dataType;
+  const Element element = storedElement(dataType);
   require(std::ranges::all_of(tensor.dims, [](int64_t size) { return size >= 0; }), "a tensor cannot have the shape ",
           tensor.dims);
-  const int64_t count = product(tensor.dims);
+  Ints dims = tensor.dims;
+  if (parts == 2) dims.push_back(2);
+  const int64_t count = product(dims);
   ConstantPtr bits = listedBits(tensor, element, file);
   const int64_t listed = bits->count();
-  if (listed > count || (tensor.isContent && listed != count)) {
+  if (listed > count || (tensor.isContent && listed != count) || listed % parts != 0) {
     fail(Code::DamagedFile, cat("a tensor's ", listed, " elements do not fit its shape ", tensor.dims));
   }
   if (listed < count) {
-    const ConstantPtr last = listed > 0 ? recipe::sliced(bits, 0, listed - 1, 1) : intConstant(element, {1}, Ints{0});
-    const ConstantPtr rest = recipe::broadcasted(last, {count - listed});
+    const ConstantPtr last =
+        listed > 0 ? recipe::sliced(bits, 0, listed - parts, parts) : intConstant(element, {1}, Ints{0});
+    const ConstantPtr rest =
+        recipe::reshaped(recipe::broadcasted(last, {(count - listed) / parts, parts}), {count - listed});
     bits = listed > 0 ? recipe::concatenated({bits, rest}, 0) : rest;
   }
-  bits = recipe::reshaped(bits, tensor.dims);
-  switch (tensor.dataType) {
+  bits = recipe::reshaped(bits, dims);
+  switch (dataType) {
     case kBool: return recipe::cast(bits, Element::Bool);
     case kHalf: return recipe::fromHalves(bits);
     case kBfloat16: return recipe::fromBfloat16(bits);

@@ -14,6 +14,8 @@ inline constexpr int64_t kDouble = 2;
 inline constexpr int64_t kFloat = 1;
 inline constexpr int64_t kInt32 = 3;
 inline constexpr int64_t kInt64 = 9;
+inline constexpr int64_t kComplex64 = 8;
+inline constexpr int64_t kComplex128 = 18;
 
 // From a name such as "DT_FLOAT"; 0 for an unknown one.
 int64_t dataTypeNamed(std::string_view name);
@@ -24,6 +26,7 @@ std::string_view dataTypeName(Element element);
 Element elementOf(int64_t dataType);
 Type declaredType(int64_t dataType, const ShapeProto& shape);
 
+// A complex one has its two parts along a last axis.
 ConstantPtr decodeTensor(const TensorProto& tensor, const std::shared_ptr<const File>& file);
 
 }  // namespace tomnn::tensorflow

@@ -26,4 +26,15 @@ std::map<std::string, float, std::less<>> readFlexMap(std::string_view bytes) {
   return entries;
 }
 
+std::string readFlexNode(std::string_view bytes) {
+  const std::vector<uint8_t> buffer(bytes.begin(), bytes.end());
+  std::vector<uint8_t> visited;
+  const bool isSound = flexbuffers::VerifyBuffer(buffer.data(), buffer.size(), &visited);
+  const flexbuffers::Vector parts = isSound && flexbuffers::GetRoot(buffer).IsUntypedVector()
+                                        ? flexbuffers::GetRoot(buffer).AsVector()
+                                        : flexbuffers::Vector::EmptyVector();
+  if (parts.size() != 2 || !parts[1].IsString()) failDamaged("a Flex op's options do not hold its node");
+  return parts[1].AsString().str();
+}
+
 }  // namespace tomnn::tflite

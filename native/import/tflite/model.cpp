@@ -34,7 +34,7 @@ void readQuantization(const FlatTable& table, TensorInfo& tensor) {
   tensor.quantizedAxis = tensor.dims.size() == 1 ? 0 : table.integer("quantized_dimension");
 }
 
-TensorInfo readTensor(const FlatTable& table, const std::vector<Extent>& buffers) {
+TensorInfo readTensor(const FlatTable& table, const std::vector<Extent>& buffers, const Model& model) {
   const auto type = static_cast<uint8_t>(table.integer("type"));
   TensorInfo tensor{.name = table.text("name"),
                     .type = std::min(static_cast<TensorType>(type), TensorType::Unknown),
@@ -46,6 +46,11 @@ TensorInfo readTensor(const FlatTable& table, const std::vector<Extent>& buffers
   if (tensor.openDims.size() != tensor.dims.size()) tensor.openDims = tensor.dims;
   if (const int64_t buffer = table.integer("buffer"))
     tensor.data = buffers[checkedIndex(buffer, buffers.size(), "buffer")];
+  if (const int64_t id = table.integer("external_buffer")) {
+    if (!model.externals.contains(id)) failDamaged(cat("it has no external buffer ", id));
+    tensor.external = &model.externals.at(id);
+    tensor.data = tensor.external->data;
+  }
   readQuantization(table.table("quantization"), tensor);
   return tensor;
 }
@@ -60,7 +65,7 @@ Ints tensorList(const FlatTable& table, const char* field, const Subgraph& graph
 
 Subgraph readSubgraph(const FlatTable& table, const std::vector<Extent>& buffers, const Model& model) {
   Subgraph graph;
-  for (const FlatTable& tensor : table.tables("tensors")) graph.tensors.push_back(readTensor(tensor, buffers));
+  for (const FlatTable& tensor : table.tables("tensors")) graph.tensors.push_back(readTensor(tensor, buffers, model));
   graph.inputs = tensorList(table, "inputs", graph);
   graph.outputs = tensorList(table, "outputs", graph);
   for (const FlatTable& op : table.tables("operators")) {
@@ -119,7 +124,7 @@ std::vector<std::string> applySignature(const FlatTable& signature, Subgraph& gr
 
 }  // namespace
 
-Model::Model(std::shared_ptr<const File> source, std::string_view signature) : file(std::move(source), "TFLite") {
+Model::Model(ModelFiles& all, std::string_view signature) : files(all), file(all.model(), "TFLite") {
   const FlatTable root = FlatTable::root(file);
   if (root.integer("version") != kSchemaVersion)
     failDamaged(cat("its schema version is ", root.integer("version"), ", not ", kSchemaVersion));
@@ -131,6 +136,13 @@ Model::Model(std::shared_ptr<const File> source, std::string_view signature) : f
   std::vector<Extent> buffers;
   for (const FlatTable& buffer : root.tables("buffers"))
     buffers.push_back(inlineOrAppended(buffer, "data", "offset", "size", file));
+  const std::vector<FlatTable> groups = root.tables("external_buffer_groups");
+  for (const FlatTable& buffer : root.tables("external_buffers")) {
+    const Extent data{static_cast<uint64_t>(buffer.integer("offset")), static_cast<uint64_t>(buffer.integer("length"))};
+    externals[buffer.integer("id")] = {
+        groups[checkedIndex(buffer.integer("group"), groups.size(), "group of buffers")].text("name"), data,
+        buffer.text("packing")};
+  }
   for (const FlatTable& graph : root.tables("subgraphs")) subgraphs.push_back(readSubgraph(graph, buffers, *this));
 
   const FlatTable chosen = signature.empty() ? FlatTable::absent("SignatureDef") : findSignature(root, signature);

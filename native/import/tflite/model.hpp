@@ -1,6 +1,7 @@
 // The structure of a TFLite model. Every index in it has been checked; the weights stay in the file.
 #pragma once
 
+#include "import/common/model_files.hpp"
 #include "import/tflite/flat_table.hpp"
 
 namespace tomnn::tflite {
@@ -26,7 +27,15 @@ enum class TensorType : uint8_t {
   Uint16,
   Int4,
   Bfloat16,
+  Int2,
+  Uint4,
   Unknown,
+};
+
+struct ExternalBuffer {
+  std::string path;
+  Extent data;
+  std::string packing;
 };
 
 struct TensorInfo {
@@ -36,6 +45,7 @@ struct TensorInfo {
   Ints openDims;  // The same, with -1 where the size may change.
   bool isVariable = false;
   Extent data;
+  const ExternalBuffer* external = nullptr;  // Set when `data` is in another file.
   // real = (code - zero) * scale, with one entry or one for each position of `quantizedAxis`.
   Floats scales;
   Floats zeros;
@@ -44,10 +54,14 @@ struct TensorInfo {
   FlatTable sparsity;
 
   bool isComplex() const { return type == TensorType::Complex64 || type == TensorType::Complex128; }
+  // Of the types that share a byte; 0 for the others.
+  int packedBits() const {
+    return type == TensorType::Int2 ? 2 : type == TensorType::Int4 || type == TensorType::Uint4 ? 4 : 0;
+  }
   // Whether the graph holds its real values in place of its codes. Wider integers are indexes, or a layer's sums.
   bool isQuantized() const {
     const bool isNarrow =
-        type == TensorType::Int8 || type == TensorType::Uint8 || type == TensorType::Int16 || type == TensorType::Int4;
+        type == TensorType::Int8 || type == TensorType::Uint8 || type == TensorType::Int16 || packedBits() > 0;
     return isNarrow && (!scales.empty() || blocks.isPresent());
   }
 };
@@ -77,13 +91,15 @@ struct Subgraph {
 class Model {
  public:
   // With a signature, `main` is its subgraph, whose inputs and outputs take the names that it gives them.
-  Model(std::shared_ptr<const File> source, std::string_view signature);
+  Model(ModelFiles& all, std::string_view signature);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
   const Subgraph& subgraph(int64_t index) const;
 
+  ModelFiles& files;
   PagedFile file;
+  std::map<int64_t, ExternalBuffer> externals;  // By id.
   std::vector<OpCode> codes;
   std::vector<Subgraph> subgraphs;
   const Subgraph* main = nullptr;

@@ -28,7 +28,7 @@ Items LiteNode::items() const {
 
 Value* LiteNode::input(size_t index) const {
   const Item& found = item(index);
-  require(found.value != nullptr, "the input '", inputInfo(index).name, "' is a resource, and not a tensor");
+  require(found.value != nullptr, "the input '", inputInfo(index).name, "' is a resource or a list, and not a tensor");
   return readsImaginary_ && found.imaginary != nullptr ? found.imaginary : found.value;
 }
 

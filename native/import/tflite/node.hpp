@@ -12,6 +12,7 @@ class LiteNode {
       : importer_(importer), scope_(scope), op_(op) {}
 
   SubgraphImporter& importer() const { return importer_; }
+  std::string_view name() const { return op_.code->name; }
   size_t inputCount() const { return op_.inputs.size(); }
   size_t outputCount() const { return op_.outputs.size(); }
   bool hasInput(size_t index) const { return index < op_.inputs.size() && op_.inputs[index] >= 0; }

@@ -29,8 +29,7 @@ bool isStored(const TensorInfo& tensor) {
 [[noreturn]] void failUnsupported(const OpCode& code) {
   if (!code.isCustom) fail(Code::UnsupportedOp, cat("the op ", code.name, " is not supported"), kCustomOpHint);
   if (code.name.starts_with("Flex")) {
-    fail(Code::UnsupportedOp, cat("the op ", code.name, " is a Flex op, which runs in TensorFlow itself"),
-         "Convert the SavedModel that this file was made from.");
+    fail(Code::UnsupportedOp, cat("the Flex op ", code.name, " is not supported"), kCustomOpHint);
   }
   fail(Code::UnsupportedOp, cat("the custom op ", code.name, " is not supported"),
        code.name.starts_with("edgetpu") ? "Convert the model as it was before the Edge TPU compiler." : kCustomOpHint);
@@ -157,7 +156,8 @@ void SubgraphImporter::buildOperator(Scope& scope, const Operator& op) {
   LiteNode node(*this, scope, op);
   const bool hasComplexInput = std::ranges::any_of(
       op.inputs, [&](int64_t index) { return index >= 0 && scope.graph.tensors[index].isComplex(); });
-  if (hasComplexInput && row->traits != OpKind::Moves && row->traits != OpKind::Complex)
+  if (hasComplexInput && row->traits != OpKind::Moves && row->traits != OpKind::Complex &&
+      row->traits != OpKind::Passes)
     fail(Code::UnsupportedType, "the op is not supported on complex numbers");
   const Items items = row->import(node, build);
   node.readImaginaryParts();

@@ -9,6 +9,10 @@
 #include "import/tflite/state.hpp"
 #include "import/tflite/tensors.hpp"
 
+namespace tomnn::tensorflow {
+class TensorArray;
+}
+
 namespace tomnn::tflite {
 
 // What a tensor is in the graph.
@@ -17,12 +21,13 @@ struct Item {
   explicit Item(Variable& resource) : variable(&resource) {}
 
   Value* value = nullptr;
-  Value* imaginary = nullptr;    // Of a complex tensor, whose real part is `value`.
-  Variable* variable = nullptr;  // Of a resource, which has no value.
+  Value* imaginary = nullptr;                           // Of a complex tensor, whose real part is `value`.
+  Variable* variable = nullptr;                         // Of a resource, which has no value.
+  std::shared_ptr<const tensorflow::TensorArray> list;  // Of a Flex op. It has no value either.
   // It comes from a refused op, and only serves to find further blockers.
   bool isGuessed = false;
 
-  bool isSet() const { return value != nullptr || variable != nullptr; }
+  bool isSet() const { return value != nullptr || variable != nullptr || list != nullptr; }
 };
 
 using Items = std::vector<Item>;

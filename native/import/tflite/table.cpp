@@ -1,11 +1,12 @@
 #include "import/tflite/table.hpp"
+#include "import/tflite/flex.hpp"
 
 namespace tomnn::tflite {
 namespace {
 
 const Table& opTable() {
-  static const Table kTable{arithmeticOps, castOps,      controlFlowOps, detectionOps, indexingOps,
-                            layerOps,      mediaPipeOps, movementOps,    recurrentOps, reductionOps};
+  static const Table kTable{arithmeticOps, castOps,     controlFlowOps, detectionOps, indexingOps, layerOps,
+                            mediaPipeOps,  movementOps, recurrentOps,   reductionOps, stableHloOps};
   return kTable;
 }
 
@@ -13,7 +14,7 @@ const Table& opTable() {
 
 const OpRow* findOp(const OpCode& code) {
   const OpRow* row = opTable().find(code.name);
-  return row != nullptr && code.isCustom == (row->traits == OpKind::Custom) ? row : nullptr;
+  return row != nullptr && code.isCustom == (row->traits == OpKind::Custom) ? row : findFlexOp(code);
 }
 
 std::vector<ListedOp> listOps() {

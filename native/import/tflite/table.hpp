@@ -34,6 +34,7 @@ OpRows mediaPipeOps();
 OpRows movementOps();
 OpRows recurrentOps();
 OpRows reductionOps();
+OpRows stableHloOps();
 
 // Null for an op that is not supported.
 const OpRow* findOp(const OpCode& code);

@@ -69,7 +69,7 @@ class MainGraph final : public SourceGraph {
       const std::string& name = boundary_.cutOutputs().empty() ? importer_.model.outputNames[i] : tensor.name;
       Value* value = importer_.resolve(scope_, index).value;
       if (!seen.insert(name).second || !isPassable(tensor)) continue;
-      require(value != nullptr, "the output '", name, "' is a resource");
+      require(value != nullptr, "the output '", name, "' is a resource or a list");
       graph_.main().terminator().addOperand(value);
       graph_.outputs.push_back({name, std::string(nameOf(tensor.type))});
     }
@@ -100,7 +100,7 @@ class MainGraph final : public SourceGraph {
 
 ImportedModel importModel(ModelFiles& files, const Options& options, const ImportProgress& progress) {
   const Boundary boundary(options);
-  Model model(files.model(), options.signature);
+  Model model(files, options.signature);
   ImportedModel imported = importSourceGraph(
       boundary, progress, [&](Graph& graph) { return std::make_unique<MainGraph>(model, boundary, graph); });
   imported.graph->sourceFormat = "TFLITE";

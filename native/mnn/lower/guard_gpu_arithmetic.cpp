@@ -43,9 +43,12 @@ float floorOf(const Value* x) {
   return numberOf(node->operand(1)).value_or(numberOf(node->operand(0)).value_or(0));
 }
 
-// A fourth root lifts everything from 1e-28 on above the kernel's floor.
+// A fourth root lifts everything from 1e-28 on above the kernel's floor. It also rounds, so larger numbers do without:
+// T5 takes the whole part of a quotient of logarithms.
 Value* logOfRoot(Value* x, Builder& build) {
-  return build.mul(build.unary(op::Log, build.unary(op::Sqrt, build.unary(op::Sqrt, x))), 4);
+  Value* lifted = build.mul(build.unary(op::Log, build.unary(op::Sqrt, build.unary(op::Sqrt, x))), 4);
+  Value* plain = build.unary(op::Log, build.max(x, kLogAndDivisorFloor));
+  return build.select(build.greater(x, kLogAndDivisorFloor), plain, lifted);
 }
 
 Value* quotientByTinyConstant(const Node& node, Builder& build) {

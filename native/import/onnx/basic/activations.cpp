@@ -89,6 +89,10 @@ Values importDropout(OnnxNode& node, Builder& build) {
   return {y, build.fill({build.shapeOf(x)}, node.opset() < 10 ? Element::F32 : Element::Bool, 1)};
 }
 
+Value* importSwiGlu(OnnxNode& node, Builder& build) { return build.mul(importSwish(node, build), node.input(1)); }
+
+Value* importGeGlu(OnnxNode& node, Builder& build) { return build.mul(importGelu(node, build), node.input(1)); }
+
 }  // namespace
 
 OpRows activationOps() {
@@ -114,6 +118,8 @@ OpRows activationOps() {
       {"LogSoftmax", importAlongAxis<compose::logSoftmax>},
       {"Hardmax", importAlongAxis<hardmax>},
       {"Dropout", importDropout, "Not in training mode."},
+      {"SwiGLU", importSwiGlu, Since{28}},
+      {"GeGLU", importGeGlu, Since{29}},
   };
 }
 

@@ -166,6 +166,8 @@ OpRows arithmeticOps() {
       {"IsInf", importIsInf, Since{10}},
       {"Where", op::Select, Since{9}},
       {"Clip", importClip},
+      {"Log1p", compose::log1p, Since{29}},
+      {"Expm1", compose::expm1, Since{29}},
   };
 }
 

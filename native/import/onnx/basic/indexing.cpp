@@ -1,6 +1,7 @@
 // Ops that move elements by indexes.
 #include "ops/builders/indexing.hpp"
 #include "import/onnx/table.hpp"
+#include "ops/builders/arithmetic.hpp"
 #include "ops/builders/shapes.hpp"
 
 namespace tomnn::onnx {
@@ -29,19 +30,22 @@ Value* importGatherND(OnnxNode& node, Builder& build) {
   return build.apply(op::GatherND, {node.input(0), build.concat(columns, rank - 1)});
 }
 
-Attribute scatterReduction(OnnxNode& node) {
-  std::string name = node.text("reduction", "none");
-  if (name != "none" && name != "add" && name != "mul" && name != "min" && name != "max") node.refuse("reduction");
-  return {attr::reduction, std::move(name)};
+// A mean counts the element that was there too.
+Value* scattered(OnnxNode& node, Builder& build, const OpDef& op, Attributes attributes) {
+  const std::string name = node.text("reduction", "none");
+  if (!isAmong(name, {"none", "add", "mul", "min", "max", "mean"})) node.refuse("reduction");
+  attributes.set({attr::reduction, name == "mean" ? std::string("add") : name});
+  Value* y = build.apply(op, node.inputs(), attributes);
+  if (name != "mean") return y;
+  const auto ones = [&](size_t index) { return build.fill({build.shapeOf(node.input(index))}, y->type.element, 1); };
+  Value* counts = build.apply(op, {ones(0), node.input(1), ones(2)}, attributes);
+  return isFloat(y->type.element) ? build.div(y, counts) : compose::floorDivide(build, y, counts);
 }
 
-Value* importScatterND(OnnxNode& node, Builder& build) {
-  return build.apply(op::ScatterND, node.inputs(), {scatterReduction(node)});
-}
+Value* importScatterND(OnnxNode& node, Builder& build) { return scattered(node, build, op::ScatterND, {}); }
 
 Value* importScatterElements(OnnxNode& node, Builder& build) {
-  return build.apply(op::ScatterElements, node.inputs(),
-                     {scatterReduction(node), {attr::axis, node.integer("axis", 0)}});
+  return scattered(node, build, op::ScatterElements, {{attr::axis, node.integer("axis", 0)}});
 }
 
 Value* importNonZero(OnnxNode& node, Builder& build) {

@@ -148,6 +148,14 @@ Value* importEinsum(OnnxNode& node, Builder& build) {
   return compose::einsum(build, node.text("equation"), node.inputs());
 }
 
+// Each row by the matrices that it has chosen.
+Value* importGroupedMatMul(OnnxNode& node, Builder& build) {
+  Value* weights = node.flag("transB") ? build.transpose(node.input(1), {0, 2, 1}) : node.input(1);
+  Value* rows = build.unsqueeze(node.input(0), {1, 2});
+  Value* y = build.squeeze(build.matMul(rows, build.gather(weights, node.input(2), 0)), {2});
+  return node.hasInput(3) ? build.add(y, build.gather(node.input(3), node.input(2), 0)) : y;
+}
+
 }  // namespace
 
 Window readWindow(OnnxNode& node, Value* x, const Ints& kernel) {
@@ -182,6 +190,8 @@ Value* convolve(OnnxNode& node, Builder& build, Value* x, Value* weight, Value* 
 
 Value* gemm(OnnxNode& node, Builder& build, Value* a, Value* b, Value* c) {
   const auto matrix = [&](Value* x, std::string_view transposed) {
+    if (node.opset() >= 29 && transposed == "transA" && x->type.hasRank())
+      return node.flag(transposed) && x->type.rank() > 1 ? build.moveAxis(x, -1, -2) : x;
     require(!x->type.hasRank() || x->type.rank() == 2, "a matrix is needed, not ", describe(x->type));
     return build.transpose(x, node.flag(transposed) ? Ints{1, 0} : Ints{0, 1});
   };
@@ -197,8 +207,12 @@ Value* gemm(OnnxNode& node, Builder& build, Value* a, Value* b, Value* c) {
 
 OpRows linearOps() {
   return {
-      {"Einsum", importEinsum, Since{12}},    {"MatMul", importMatMul}, {"Gemm", importGemm}, {"Conv", importConv},
+      {"Einsum", importEinsum, Since{12}},
+      {"MatMul", importMatMul},
+      {"Gemm", importGemm},
+      {"Conv", importConv},
       {"ConvTranspose", importConvTranspose},
+      {"GroupedMatMul", importGroupedMatMul, Since{29}},
   };
 }
 

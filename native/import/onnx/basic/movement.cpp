@@ -141,7 +141,9 @@ Value* importDepthToSpace(OnnxNode& node, Builder& build) {
 }
 
 Value* importSpaceToDepth(OnnxNode& node, Builder& build) {
-  return compose::spaceToDepth(build, node.input(0), node.integer("blocksize"), true);
+  const std::string mode = node.text("mode", "DCR");
+  if (mode != "DCR" && mode != "CRD") node.refuse("mode");
+  return compose::spaceToDepth(build, node.input(0), node.integer("blocksize"), mode == "DCR");
 }
 
 Value* importTrilu(OnnxNode& node, Builder& build) {

@@ -120,8 +120,13 @@ Value* importLpNormalization(OnnxNode& node, Builder& build) {
 }
 
 Value* importMeanVarianceNormalization(OnnxNode& node, Builder& build) {
-  const Moments moments = momentsOf(build, node.input(0), node.ints("axes", {0, 2, 3}));
-  return build.div(build.sub(node.input(0), moments.mean), build.add(build.unary(op::Sqrt, moments.variance), 1e-9F));
+  Value* x = node.input(0);
+  Ints axes = node.ints("axes", node.flag("across_channels") ? Ints{0, 1, 2, 3} : Ints{0, 2, 3});
+  if (axes.empty()) axes = compose::axisRange(0, x->type.rank());
+  const Moments moments = momentsOf(build, x, axes);
+  Value* centred = build.sub(x, moments.mean);
+  if (!node.flag("normalize_variance", true)) return centred;
+  return build.div(centred, build.add(build.unary(op::Sqrt, moments.variance), node.real("epsilon", 1e-9F)));
 }
 
 }  // namespace
@@ -136,7 +141,7 @@ OpRows normalizationOps() {
       {"RMSNormalization", importRmsNormalization, Since{23}},
       {"LRN", importLrn},
       {"LpNormalization", importLpNormalization},
-      {"MeanVarianceNormalization", importMeanVarianceNormalization, Since{9}},
+      {"MeanVarianceNormalization", importMeanVarianceNormalization},
   };
 }
 

@@ -1,6 +1,7 @@
 // Reductions, global pools, running totals and searches along an axis.
 
 #include "import/onnx/table.hpp"
+#include "ops/builders/scans.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/expansions/parts.hpp"
 
@@ -175,6 +176,11 @@ Value* importCumulative(OnnxNode& node, Builder& build) {
   return isKnown ? x : build.reshape(x, {build.shapeOf(input)});
 }
 
+Value* importLogCumSumExp(OnnxNode& node, Builder& build) {
+  return compose::cumulative(build, node.input(0), node.integer("axis", 0),
+                             [&](Value* a, Value* b) { return compose::logAddExp(build, a, b); });
+}
+
 }  // namespace
 
 OpRows reductionOps() {
@@ -197,6 +203,7 @@ OpRows reductionOps() {
       {"TopK", importTopK},
       {"CumSum", importCumulative<runningSum, 0>, Since{11}},
       {"CumProd", importCumulative<runningProduct, 1>, Since{26}},
+      {"LogCumSumExp", importLogCumSumExp, Since{29}},
   };
 }
 

@@ -5,6 +5,7 @@
 #include "import/tensorflow/tensors.hpp"
 #include "ops/builders/pooling.hpp"
 #include "ops/expansions/ops.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
@@ -54,7 +55,12 @@ Value* convolve(TfNode& node, Builder& build, Value* x, const Window& window) {
 Value* importConv(TfNode& node, Builder& build) {
   const ImageLayout layout = layoutOf(node);
   const Window window = readWindow(node, layout, node.ints("strides"));
-  return layout.output(build, convolve(node, build, layout.input(node, build, 0), window));
+  Value* y = convolve(node, build, layout.input(node, build, 0), window);
+  if (!node.op().starts_with("_Fused")) return layout.output(build, y);
+  if (node.text("filter_format", "HWIO") != "HWIO") node.refuse("filter_format");
+  if (layout.firstSpatialAxis() != 1 && std::ranges::count(node.texts("fused_ops"), "Add") > 0)
+    node.refuse("data_format");
+  return layout.output(build, applyFused(node, build, y, 2));
 }
 
 Value* importConvTranspose(TfNode& node, Builder& build) {
@@ -146,23 +152,38 @@ Items importMaxPoolWithArgmax(TfNode& node, Builder& build) {
   return {compose::poolLast(build, op::MaxPool, x, pooling), build.cast(places, node.element("Targmax", kInt64))};
 }
 
-Value* importExtractImagePatches(TfNode& node, Builder& build) {
-  const ImageLayout layout = layoutOf(node);
-  const Pooling pooling = Pooling::of(Pooling{spatialPart(node, "ksizes", node.ints("ksizes"), layout, 1),
-                                              readWindow(node, layout, node.ints("strides"), "rates")}
-                                          .attributes());
+// [batch, channels, kernel rows, rows, kernel columns, columns]
+Value* windowsOf(TfNode& node, Builder& build, Ints kernel, Operand filler) {
+  const Pooling pooling = Pooling::of(
+      Pooling{std::move(kernel), readWindow(node, layoutOf(node), node.ints("strides"), "rates")}.attributes());
   Value* image = compose::toChannelsFirst(build, node.input(0, 4), 2);
   Value* x = image;
   for (const size_t axis : {1U, 0U})
-    x = takeWindows(build, x, pooling, axis, placeWindows(build, image, pooling, axis), 0);
-  return compose::mergeAxesFrom(build, build.transpose(x, {0, 3, 5, 2, 4, 1}), 3);
+    x = takeWindows(build, x, pooling, axis, placeWindows(build, image, pooling, axis), filler);
+  return x;
+}
+
+Value* importExtractImagePatches(TfNode& node, Builder& build) {
+  Value* windows = windowsOf(node, build, spatialPart(node, "ksizes", node.ints("ksizes"), layoutOf(node), 1), 0);
+  return compose::mergeAxesFrom(build, build.transpose(windows, {0, 3, 5, 2, 4, 1}), 3);
+}
+
+// An erosion is written as the dilation of the negated image.
+Value* importDilation(TfNode& node, Builder& build) {
+  if (!isFloat(node.input(0)->type.element)) fail(Code::UnsupportedType, "only floats are supported");
+  Value* filter = node.input(1, 3);
+  const Ints dims = filter->type.staticDims();
+  Value* windows = windowsOf(node, build, {dims[0], dims[1]}, -kFloatInfinity);
+  Value* sums = build.add(windows, build.unsqueeze(build.transpose(filter, {2, 0, 1}), {2, 4}));
+  return compose::toChannelsLast(build, build.reduce(op::ReduceMax, sums, {2, 4}, false), 2);
 }
 
 }  // namespace
 
 OpRows convolutionOps() {
   return {
-      {"Conv2D Conv3D DepthwiseConv2dNative", importConv},
+      {"Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D", importConv},
+      {"Dilation2D", importDilation, "Of floats."},
       {"Conv2DBackpropInput Conv3DBackpropInputV2", importConvTranspose},
       {"SpaceToBatch SpaceToBatchND", importSpaceToBatch, "With a constant block."},
       {"BatchToSpace BatchToSpaceND", importBatchToSpace, "Around a convolution, the pair becomes its dilation."},

@@ -2,6 +2,7 @@
 #include <limits>
 #include "import/tensorflow/ops/image_layout.hpp"
 #include "import/tensorflow/table.hpp"
+#include "ops/builders/suppression.hpp"
 #include "ops/expansions/ops.hpp"
 #include "ops/expansions/parts.hpp"
 
@@ -75,9 +76,20 @@ Value* importCropAndResize(TfNode& node, Builder& build) {
   return build.select(isInside, crops, node.real("extrapolation_value", 0));
 }
 
+// No overlap drops a box outright here.
+Items importSoftSuppression(TfNode& node, Builder& build) {
+  Value* sigma = node.input(5, 0);
+  Value* overlap = build.select(build.greater(sigma, 0), 2, build.add(node.input(3, 0), 1e-7F));
+  const compose::Picks picks = compose::suppressSoftly(
+      build, {node.input(0, 2), node.input(1, 1), node.input(2, 0), overlap, node.input(4, 0)}, sigma);
+  const bool pads = node.flag("pad_to_max_output_size");
+  const auto filled = [&](Value* places) { return pads ? places : build.slice(places, 0, 0, picks.count); };
+  return {filled(build.cast(picks.boxes, Element::I32)), filled(picks.scores), picks.count};
+}
+
 Items importNonMaxSuppression(TfNode& node, Builder& build) {
-  if (node.op().ends_with("V5") && node.floatInput(5) != 0)
-    fail(Code::UnsupportedAttribute, "soft suppression is not supported");
+  if (node.op().ends_with("V5") && (!node.input(5)->constant() || node.floatInput(5) != 0))
+    return importSoftSuppression(node, build);
   Value* scores = node.input(1, 1);
   Value* limit = build.cast(node.input(2, 0), Element::I64);
   Value* overlap =
@@ -143,8 +155,7 @@ OpRows imageOps() {
       {"CropAndResize", importCropAndResize, "With a constant size."},
       {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4", importNonMaxSuppression,
        outputs("selected_indices valid_outputs")},
-      {"NonMaxSuppressionV5", importNonMaxSuppression, outputs("selected_indices selected_scores valid_outputs"),
-       "Without soft suppression."},
+      {"NonMaxSuppressionV5", importNonMaxSuppression, outputs("selected_indices selected_scores valid_outputs")},
       {"CombinedNonMaxSuppression", importCombinedSuppression,
        outputs("nmsed_boxes nmsed_scores nmsed_classes valid_detections")},
   };

@@ -124,27 +124,52 @@ Value* importBucketize(TfNode& node, Builder& build) {
   return compose::bucketize(build, node.input(0), node.floats("boundaries"));
 }
 
-// tf.eye and tf.linalg.diag, on the main diagonal of square matrices.
-Value* importMatrixDiag(TfNode& node, Builder& build) {
-  node.ignore({"align"});
-  const bool isPlain = node.inputCount() == 1;
-  if (!isPlain && (node.intsInput(1) != Ints{0} || node.intInput(2) != -1 || node.intInput(3) != -1)) {
-    fail(Code::UnsupportedAttribute, "only the main diagonal of a square matrix is supported");
-  }
-  Value* places = build.iota(build.dim(node.input(0), -1));
-  return build.select(build.equal(build.unsqueeze(places, {1}), places), build.unsqueeze(node.input(0), {-1}),
-                      isPlain ? Operand(0) : node.input(4, 0));
-}
-
 Value* sumSegments(Builder& build, Value* x, Value* segments, Value* count) {
   return compose::reduceSegments(build, x, segments, count, "add", 0);
 }
 
-Value* importUnsortedSegmentExtreme(TfNode& node, Builder& build) {
-  if (!isFloat(node.input(0)->type.element)) fail(Code::UnsupportedType, "only floats are supported");
-  const bool isMax = node.op().ends_with("Max");
-  return compose::reduceSegments(build, node.input(0), node.input(1), node.input(2, 0), isMax ? "max" : "min",
-                                 isMax ? -kLargestFloat : kLargestFloat);
+// Without a count, the segments are sorted, and an empty one of extremes is 0.
+Value* importCombinedSegments(TfNode& node, Builder& build) {
+  Value* x = node.input(0);
+  Value* count = node.inputCount() > 2 ? node.input(2, 0) : nullptr;
+  if (node.op().find("Prod") != std::string_view::npos)
+    return compose::reduceSegments(build, x, node.input(1), count, "mul", 1);
+  const bool isMax = node.op().find("Max") != std::string_view::npos;
+  if (!isFloat(x->type.element) && x->type.element != Element::I32)
+    fail(Code::UnsupportedType, "only floats and int32 are supported");
+  const Operand farthest = isFloat(x->type.element) ? Operand(isMax ? -kLargestFloat : kLargestFloat)
+                                                    : Operand(isMax ? INT32_MIN : INT32_MAX);
+  Value* y = compose::reduceSegments(build, x, node.input(1), count, isMax ? "max" : "min", farthest);
+  if (count != nullptr) return y;
+  Value* sizes = sumSegments(build, build.fill({build.dim(x, 0)}, Element::I32, 1), node.input(1, 1), nullptr);
+  return build.select(build.unsqueeze(build.greater(sizes, 0), axisRange(1, x->type.rank())), y, 0);
+}
+
+// (numbers, size, weights or none). Each row of a matrix has its own counts.
+Value* importBincount(TfNode& node, Builder& build) {
+  Value* x = indexInput(node, build, 0);
+  Value* size = build.cast(node.input(1, 0), Element::I64);
+  Value* weights = node.input(2);
+  const bool hasRows = node.op() == "DenseBincount" && x->type.rank() == 2;
+  Value* rows = hasRows ? build.dim(x, 0) : build.scalar(Element::I64, 1);
+  Value* places = hasRows ? build.add(build.unsqueeze(build.mul(build.iota(rows), size), {1}), x) : x;
+  places = build.select(build.less(x, size), places, -1);
+  if (weights->type.count() == 0) weights = build.fill({build.shapeOf(x)}, weights->type.element, 1);
+  Value* counts = sumSegments(build, weights, places, build.mul(rows, size));
+  if (node.flag("binary_output")) counts = build.min(counts, 1);
+  return hasRows ? build.reshape(counts, {rows, size}) : counts;
+}
+
+// (x, range, bins)
+Value* importHistogram(TfNode& node, Builder& build) {
+  Value* range = build.cast(node.input(1, 1), Element::F32);
+  Value* bins = build.cast(node.input(2, 0), Element::F32);
+  Value* low = entryAt(build, range, 0, 0);
+  Value* width = build.div(build.sub(entryAt(build, range, 0, 1), low), bins);
+  Value* steps = build.div(build.sub(build.cast(node.input(0), Element::F32), low), width);
+  Value* places = build.cast(build.clamp(steps, 0, build.sub(bins, 1)), Element::I64);
+  return sumSegments(build, build.fill({build.shapeOf(places)}, node.element("dtype", kInt32), 1), places,
+                     node.input(2, 0));
 }
 
 Value* importSegments(TfNode& node, Builder& build) {
@@ -177,7 +202,8 @@ OpRows indexingOps() {
       {"ListDiff", importListDiff, outputs("out idx")},
       {"Unique UniqueWithCounts", importUnique, outputs("y idx count")},
       {"UnsortedSegmentSum", sumSegments},
-      {"UnsortedSegmentMax UnsortedSegmentMin", importUnsortedSegmentExtreme, "Of floats."},
+      {"UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd SegmentMax SegmentMin SegmentProd",
+       importCombinedSegments},
       {"SegmentSum SegmentMean SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN SparseSegmentSumWithNumSegments "
        "SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments",
        importSegments},
@@ -185,7 +211,8 @@ OpRows indexingOps() {
       {"DynamicStitch ParallelDynamicStitch", importDynamicStitch},
       {"LowerBound UpperBound", importBound},
       {"Bucketize", importBucketize},
-      {"MatrixDiag MatrixDiagV2 MatrixDiagV3", importMatrixDiag, "The main diagonal of square matrices."},
+      {"Bincount DenseBincount", importBincount},
+      {"HistogramFixedWidth", importHistogram},
   };
 }
 

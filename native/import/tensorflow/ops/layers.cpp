@@ -12,7 +12,8 @@ Value* flipped(Builder& build, Value* x, bool flips) { return flips ? build.move
 
 Value* importMatMul(TfNode& node, Builder& build) {
   Value* a = flipped(build, node.input(0, 2), node.flag("transpose_a"));
-  return build.matMul(a, flipped(build, node.input(1, 2), node.flag("transpose_b")));
+  Value* y = build.matMul(a, flipped(build, node.input(1, 2), node.flag("transpose_b")));
+  return node.op() == "MatMul" ? y : applyFused(node, build, y, 2);
 }
 
 Value* importBatchMatMul(TfNode& node, Builder& build) {
@@ -80,9 +81,36 @@ Value* importLogSoftmax(TfNode& node, Builder& build) { return compose::logSoftm
 
 }  // namespace
 
+Value* applyFused(TfNode& node, Builder& build, Value* y, size_t next) {
+  node.ignore({"num_args", "num_host_args", "epsilon", "leakyrelu_alpha"});
+  for (const std::string& step : node.texts("fused_ops")) {
+    if (step == "BiasAdd" || step == "Add") {
+      y = build.add(y, node.input(next++));
+    } else if (step == "FusedBatchNorm") {
+      const Values given = node.inputs(next, next + 4);
+      Value* scale = build.mul(given[0], build.unary(op::Rsqrt, build.add(given[3], node.real("epsilon", 1e-4F))));
+      y = build.mul(y, scale);
+      y = build.add(y, build.sub(given[1], build.mul(given[2], scale)));
+      next += 4;
+    } else if (step == "LeakyRelu") {
+      y = build.apply(op::LeakyRelu, {y}, {{attr::alpha, node.real("leakyrelu_alpha", 0.2F)}});
+    } else if (step == "GeluExact" || step == "GeluApproximate") {
+      y = build.unary(step == "GeluExact" ? op::Gelu : op::GeluTanh, y);
+    } else if (step == "Relu6" || step == "Elu") {
+      y = step == "Elu" ? compose::elu(build, y, 1) : compose::relu6(build, y);
+    } else if (isAmong(step, {"Relu", "Tanh", "Sigmoid"})) {
+      y = build.unary(step == "Relu" ? op::Relu : step == "Tanh" ? op::Tanh : op::Sigmoid, y);
+    } else {
+      node.refuse("fused_ops");
+    }
+  }
+  require(next == node.inputCount(), "the inputs do not fit the fused ops");
+  return y;
+}
+
 OpRows layerOps() {
   return {
-      {"MatMul", importMatMul},
+      {"MatMul _FusedMatMul", importMatMul},
       {"BatchMatMul BatchMatMulV2 BatchMatMulV3", importBatchMatMul},
       {"Einsum", importEinsum},
       {"BiasAdd BiasAddV1", importBiasAdd},

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include "import/tensorflow/table.hpp"
 #include "import/tensorflow/tensors.hpp"
+#include "ops/builders/scans.hpp"
+#include "ops/expansions/parts.hpp"
 
 namespace tomnn::tensorflow {
 namespace {
@@ -49,11 +51,20 @@ Value* importCumsum(TfNode& node, Builder& build) {
   const int64_t axis = node.intInput(1);
   const bool isReversed = node.flag("reverse");
   Value* x = isReversed ? build.reverse(node.input(0), axis) : node.input(0);
-  Value* sums = build.apply(op::CumSum, {x}, {{attr::axis, axis}});
+  const bool isProduct = node.op() == "Cumprod";
+  const bool isLogarithm = node.op() == "CumulativeLogsumexp";
+  Value* sums = isProduct     ? compose::cumulative(build, x, axis, op::Mul)
+                : isLogarithm ? compose::cumulative(build, x, axis,
+                                                    [&](Value* a, Value* b) { return compose::logAddExp(build, a, b); })
+                              : build.apply(op::CumSum, {x}, {{attr::axis, axis}});
   if (node.flag("exclusive")) {
     Ints pads(2 * x->type.dims().size(), 0);
     pads[static_cast<size_t>(checkedAxis(axis, x->type.rank()))] = 1;
-    sums = build.slice(build.pad(sums, {build.ints(pads)}), axis, 0, -1);
+    sums = build.slice(build.pad(sums, {build.ints(pads)},
+                                 isLogarithm ? -kLargestFloat
+                                 : isProduct ? 1.0F
+                                             : 0.0F),
+                       axis, 0, -1);
   }
   return isReversed ? build.reverse(sums, axis) : sums;
 }
@@ -63,6 +74,11 @@ Items importTopK(TfNode& node, Builder& build) {
   Value* count = build.scalar(Element::I64, node.op() == "TopK" ? Operand(node.integer("k")) : node.input(1, 0));
   const Values top = build.topK(node.input(0), count, -1, true);
   return {top[0], build.cast(top[1], node.element("index_type", kInt32))};
+}
+
+Value* importNthElement(TfNode& node, Builder& build) {
+  Value* place = build.cast(node.input(1, 0), Element::I64);
+  return build.gather(build.topK(node.input(0), build.add(place, 1), -1, node.flag("reverse"))[0], place, -1);
 }
 
 }  // namespace
@@ -81,8 +97,9 @@ OpRows reductionOps() {
       {"L2Loss", importL2Loss},
       {"ArgMin", importArg<op::ArgMin>, kAxes},
       {"ArgMax", importArg<op::ArgMax>, kAxes},
-      {"Cumsum", importCumsum, kAxes},
+      {"Cumsum Cumprod CumulativeLogsumexp", importCumsum, kAxes},
       {"TopK TopKV2", importTopK, outputs("values indices")},
+      {"NthElement", importNthElement},
   };
 }
 

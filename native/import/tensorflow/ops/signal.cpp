@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numbers>
 #include "import/tensorflow/table.hpp"
+#include "ops/builders/complex.hpp"
 #include "ops/builders/fourier.hpp"
+#include "ops/builders/strided_slice.hpp"
 #include "ops/expansions/parts.hpp"
 #include "support/bounds.hpp"
 
@@ -13,47 +15,19 @@ namespace {
 constexpr int64_t kLongestWindow = 1 << 16;
 constexpr int64_t kMostBands = 1024;
 
-Item complexItem(Value* parts) {
-  Item item(parts);
-  item.isComplex = true;
-  return item;
-}
-
-Value* complexInput(TfNode& node, size_t index) {
-  require(node.item(index).isComplex, "input ", index, " must be complex");
-  return node.item(index).tensor;
-}
-
-Value* part(Builder& build, Value* parts, int64_t index) {
-  return build.squeeze(build.slice(parts, -1, index, index + 1), {-1});
-}
-Value* squaredMagnitude(Builder& build, Value* parts) {
-  return build.reduce(op::ReduceSum, build.mul(parts, parts), {-1}, false);
-}
-
-Value* importPart(TfNode& node, Builder& build) {
-  return part(build, complexInput(node, 0), node.op() == "Real" ? 0 : 1);
-}
-
-Value* importComplexAbs(TfNode& node, Builder& build) {
-  return build.unary(op::Sqrt, squaredMagnitude(build, complexInput(node, 0)));
-}
-
-Items importComplex(TfNode& node, Builder& build) {
-  Values parts;
-  for (const size_t i : {0U, 1U})
-    parts.push_back(build.unsqueeze(build.expand(node.input(i), {build.shapeOf(node.input(1 - i))}), {-1}));
-  return {complexItem(build.concat(parts, -1))};
-}
-
 Items importFourier(TfNode& node, Builder& build) {
-  const bool isInverse = node.op().starts_with('I');
-  const bool isReal = node.op().ends_with("RFFT");
-  Value* x = isReal && !isInverse ? build.unsqueeze(node.input(0), {-1}) : complexInput(node, 0);
-  const int64_t axis = checkedAxis(-2, x->type.rank());
-  Value* length = isReal ? build.cast(compose::toScalar(build, node.input(1)), Element::I64) : build.dim(x, axis);
-  Value* y = compose::dft(build, x, axis, length, isInverse, isReal);
-  return {isReal && isInverse ? Item(part(build, y, 0)) : complexItem(y)};
+  const std::string_view op = node.op();
+  const bool isInverse = op.starts_with('I');
+  const bool isReal = op.find("RFFT") != std::string_view::npos;
+  const int64_t count = op.ends_with("2D") ? 2 : op.ends_with("3D") ? 3 : 1;
+  Value* x = isReal && !isInverse ? node.input(0) : node.pairs(0);
+  const int64_t rank = x->type.rank() - (isReal && !isInverse ? 0 : 1);
+  const Ints axes = compose::axisRange(checkedAxis(-count, rank), rank);
+  Values lengths;
+  for (const int64_t axis : axes)
+    lengths.push_back(isReal ? compose::entryOf(build, node.input(1, 1), axis - axes[0]) : build.dim(x, axis));
+  Value* y = compose::dftOverAxes(build, x, axes, lengths, isInverse, isReal);
+  return {isReal && isInverse ? Item(y) : Item::complex(y)};
 }
 
 Value* importAudioSpectrogram(TfNode& node, Builder& build) {
@@ -70,9 +44,9 @@ Value* importAudioSpectrogram(TfNode& node, Builder& build) {
         0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(size)));
   }
   Value* channels = build.pad(build.transpose(node.input(0, 2), {1, 0}), {0, 0, 0, length - size});
-  Value* power =
-      squaredMagnitude(build, compose::stft(build, build.unsqueeze(channels, {2}), build.scalar(Element::I64, stride),
-                                            build.scalar(Element::I64, length), build.floats({length}, window), true));
+  Value* power = compose::complex::squaredMagnitude(
+      build, compose::stft(build, build.unsqueeze(channels, {2}), build.scalar(Element::I64, stride),
+                           build.scalar(Element::I64, length), build.floats({length}, window), true));
   return node.flag("magnitude_squared") ? power : build.unary(op::Sqrt, power);
 }
 
@@ -119,10 +93,7 @@ Value* importMfcc(TfNode& node, Builder& build) {
 
 OpRows signalOps() {
   return {
-      {"RFFT IRFFT FFT IFFT", importFourier, "Complex values go only to these, and to ComplexAbs, Real and Imag."},
-      {"Complex", importComplex},
-      {"Real Imag", importPart},
-      {"ComplexAbs", importComplexAbs},
+      {"FFT IFFT RFFT IRFFT FFT2D IFFT2D RFFT2D IRFFT2D FFT3D IFFT3D RFFT3D IRFFT3D", importFourier},
       {"AudioSpectrogram", importAudioSpectrogram},
       {"Mfcc", importMfcc},
   };

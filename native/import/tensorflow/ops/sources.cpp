@@ -7,13 +7,16 @@
 namespace tomnn::tensorflow {
 namespace {
 
-Value* importConst(TfNode& node, Builder& build) {
-  return build.constant(decodeTensor(node.tensor("value"), node.evaluator().model.file));
+Items importConst(TfNode& node, Builder& build) {
+  const TensorProto& tensor = node.tensor("value");
+  Value* value = build.constant(decodeTensor(tensor, node.evaluator().model.file));
+  return {tensor.dataType == kComplex64 || tensor.dataType == kComplex128 ? Item::complex(value) : Item(value)};
 }
 
 Value* importVariable(TfNode& node, Builder& build) {
   node.ignore({"shape", "container", "shared_name", "allowed_devices", "debug_name"});
-  return build.constant(node.evaluator().variables.valueOf(node.def()));
+  if (node.evaluator().variables == nullptr) fail(Code::UnsupportedOp, "a variable of TensorFlow's has no value here");
+  return build.constant(node.evaluator().variables->valueOf(node.def()));
 }
 
 Items importCopy(TfNode& node, Builder& /*build*/) {

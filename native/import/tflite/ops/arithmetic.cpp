@@ -2,6 +2,7 @@
 #include "ops/builders/arithmetic.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/builders/activations.hpp"
+#include "ops/builders/complex.hpp"
 #include "ops/builders/indexing.hpp"
 
 namespace tomnn::tflite {
@@ -13,7 +14,14 @@ Value* fusedBinary(LiteNode& node, Builder& build, const OpDef& op, std::string_
 
 Value* importAdd(LiteNode& node, Builder& build) { return fusedBinary(node, build, op::Add, "Add"); }
 Value* importSub(LiteNode& node, Builder& build) { return fusedBinary(node, build, op::Sub, "Sub"); }
-Value* importMul(LiteNode& node, Builder& build) { return fusedBinary(node, build, op::Mul, "Mul"); }
+Items importMul(LiteNode& node, Builder& build) {
+  const Item a = node.item(0);
+  const Item b = node.item(1);
+  if (a.imaginary == nullptr || b.imaginary == nullptr) return {fusedBinary(node, build, op::Mul, "Mul")};
+  Value* left = compose::complex::of(build, a.value, a.imaginary);
+  Value* z = compose::complex::multiply(build, left, compose::complex::of(build, b.value, b.imaginary));
+  return {{compose::complex::realPart(build, z), compose::complex::imaginaryPart(build, z)}};
+}
 Value* importDiv(LiteNode& node, Builder& build) { return fusedBinary(node, build, op::Div, "Div"); }
 Value* importSignedUnitClip(LiteNode& node, Builder& build) { return build.clamp(node.input(0), -1, 1); }
 Value* importUnitClip(LiteNode& node, Builder& build) { return build.clamp(node.input(0), 0, 1); }
@@ -83,7 +91,7 @@ OpRows arithmeticOps() {
       {"LOGISTIC", op::Sigmoid},
       {"MAXIMUM", op::Max},
       {"MINIMUM", op::Min},
-      {"MUL", importMul},
+      {"MUL", importMul, OpKind::Complex},
       {"NEG", op::Neg},
       {"NOT_EQUAL", op::NotEqual},
       {"POW", compose::power},

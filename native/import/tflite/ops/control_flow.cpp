@@ -1,5 +1,6 @@
 // Ops that call subgraphs, and resource variables.
 #include "import/common/invalid_branch.hpp"
+#include "import/tflite/flex.hpp"
 #include "import/tflite/table.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/inference.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 Value* plainValue(const Item& item) {
   if (item.value == nullptr || item.imaginary != nullptr)
-    fail(Code::UnsupportedType, "a resource or a complex tensor cannot come out of a loop or a branch");
+    fail(Code::UnsupportedType, "a resource cannot come out of a loop or a branch");
   return item.value;
 }
 
@@ -18,8 +19,29 @@ Value* conditionOf(Builder& build, const Items& items) {
   return compose::toScalar(build, build.cast(plainValue(items[0]), Element::Bool));
 }
 
-Values importIf(LiteNode& node, Builder& build) {
+bool givesListOrComplex(LiteNode& node) {
+  for (size_t i = 0; i < node.outputCount(); ++i) {
+    if (node.outputInfo(i).type == TensorType::Variant || node.outputInfo(i).isComplex()) return true;
+  }
+  return false;
+}
+
+Items importChoice(LiteNode& node, Builder& build, Value* selector, const Ints& subgraphs) {
+  Items arguments = node.items();
+  arguments.erase(arguments.begin());
+  return buildListChoice(build, selector, subgraphs.size(),
+                         [&](size_t way) { return node.importer().call(subgraphs[way], arguments); });
+}
+
+Items importCase(LiteNode& node, Builder& build) {
+  return importChoice(node, build, node.input(0), node.options("Case").ints("branch_subgraphs"));
+}
+
+Items importIf(LiteNode& node, Builder& build) {
   Value* condition = conditionOf(build, {node.item(0)});
+  if (givesListOrComplex(node))
+    return importChoice(node, build, condition,
+                        {node.options("If").integer("else_subgraph"), node.options("If").integer("then_subgraph")});
   Items arguments = node.items();
   arguments.erase(arguments.begin());
   const auto branch = [&](const char* subgraph) {
@@ -28,8 +50,9 @@ Values importIf(LiteNode& node, Builder& build) {
     for (const Item& item : node.importer().attemptBranch(call)) results.push_back(plainValue(item));
     return results;
   };
-  return buildValidBranches(
+  const Values results = buildValidBranches(
       build, condition, [&] { return branch("then_subgraph"); }, [&] { return branch("else_subgraph"); });
+  return {results.begin(), results.end()};
 }
 
 // What the body hands on untouched is used from outside, so that weights and axes stay constants.
@@ -44,6 +67,21 @@ Items importWhile(LiteNode& node, Builder& build) {
   std::vector<size_t> changing;
   for (size_t i = 0; i < initial.size(); ++i) {
     if (body.inputs[i] != body.outputs[i]) changing.push_back(i);
+  }
+  if (givesListOrComplex(node)) {
+    const auto picked = [&](const Items& items) {
+      Items carried;
+      for (const size_t i : changing) carried.push_back(items[i]);
+      return carried;
+    };
+    const auto merged = [&](const Items& carried) {
+      Items items = initial;
+      for (size_t i = 0; i < changing.size(); ++i) items[changing[i]] = carried[i];
+      return items;
+    };
+    return merged(buildListLoop(
+        build, picked(initial), [&](const Items& carried) { return importer.call(test, merged(carried)); },
+        [&](const Items& carried) { return picked(importer.call(step, merged(carried))); }));
   }
   const auto carriedOf = [&](const Items& items) {
     Values carried;
@@ -108,6 +146,7 @@ OpRows controlFlowOps() {
       {"CALL_ONCE", importCallOnce, OpKind::Passes},
       {"IF", importIf, OpKind::Passes},
       {"READ_VARIABLE", importReadVariable, OpKind::Passes},
+      {"STABLEHLO_CASE", importCase, OpKind::Passes},
       {"STABLEHLO_COMPOSITE", importComposite, OpKind::Passes, "As its decomposition."},
       {"VAR_HANDLE", importVarHandle, OpKind::Passes},
       {"WHILE", importWhile, OpKind::Passes},

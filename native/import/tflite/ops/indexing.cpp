@@ -3,6 +3,7 @@
 
 #include "import/tflite/table.hpp"
 #include "ops/builders/indexing.hpp"
+#include "ops/builders/matrices.hpp"
 #include "ops/builders/shapes.hpp"
 #include "ops/builders/strided_slice.hpp"
 #include "ops/builders/unique.hpp"
@@ -81,17 +82,10 @@ Value* importOneHot(LiteNode& node, Builder& build) {
   return build.select(isOn, toScalar(build, node.input(2)), toScalar(build, node.input(3)));
 }
 
-Value* importMatrixDiag(LiteNode& node, Builder& build) {
-  Value* size = build.dim(node.input(0), -1);
-  return build.select(compose::mainDiagonal(build, size, size), build.unsqueeze(node.input(0), {-1}), 0);
-}
+Value* importMatrixDiag(LiteNode& node, Builder& build) { return compose::diagonalMatrix(build, node.input(0), 0); }
 
 Value* importMatrixSetDiag(LiteNode& node, Builder& build) {
-  Value* x = node.input(0);
-  Value* rows = build.dim(x, -2);
-  Value* nearest = build.min(build.iota(rows), build.sub(build.dim(node.input(1), -1), 1));
-  Value* diagonal = build.unsqueeze(build.gather(node.input(1), nearest, -1), {-1});
-  return build.select(compose::mainDiagonal(build, rows, build.dim(x, -1)), diagonal, x);
+  return compose::withDiagonal(build, node.input(0), node.input(1), 0);
 }
 
 Value* importReverseSequence(LiteNode& node, Builder& build) {
