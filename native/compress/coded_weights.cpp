@@ -23,7 +23,8 @@ struct Groups {
 };
 
 Hash hashOf(const Quantization& how) {
-  return Hash("coded").add(Ints{how.bits, how.groupLength, how.asymmetric, how.halfScales, how.refined})
+  return Hash("coded")
+      .add(Ints{how.bits, how.groupLength, how.asymmetric, how.halfScales, how.refined})
       .add(std::bit_cast<uint32_t>(how.leastStep));
 }
 

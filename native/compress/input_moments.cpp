@@ -13,7 +13,9 @@ constexpr size_t kVectorsAtOnce = 256;
 }  // namespace
 
 InputMoments::InputMoments(int64_t length, bool withProducts)
-    : length_(length), sums_(static_cast<size_t>(length)), products_(withProducts ? static_cast<size_t>(length * length) : 0) {}
+    : length_(length),
+      sums_(static_cast<size_t>(length)),
+      products_(withProducts ? static_cast<size_t>(length * length) : 0) {}
 
 void InputMoments::add(std::span<const float> vectors) {
   const size_t length = sums_.size();
@@ -41,7 +43,8 @@ void InputMoments::scale(std::span<const float> factors) {
   flush();
   for (size_t i = 0; i < sums_.size(); ++i) {
     sums_[i] *= factors[i];
-    for (size_t j = i; j < sums_.size() && !products_.empty(); ++j) products_[i * sums_.size() + j] *= factors[i] * factors[j];
+    for (size_t j = i; j < sums_.size() && !products_.empty(); ++j)
+      products_[i * sums_.size() + j] *= factors[i] * factors[j];
   }
 }
 

@@ -34,6 +34,7 @@ const PYTHON_PACKAGES = [
   'pytest>=8,<10',
   'pytest-xdist>=3,<4',
   'huggingface_hub>=0.30',
+  'pillow>=11',
   'ruff~=0.14.0',
   'mypy~=1.18',
 ];

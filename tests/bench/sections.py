@@ -3,7 +3,6 @@
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from cases import Case
 from language import against_exporter, large_model

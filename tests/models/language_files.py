@@ -244,9 +244,12 @@ TOKENIZERS = {
 }
 TEXT_COUNT = 1000
 PIECES = [
-    *"the model a of and to in is tensor layer The MODEL camelCaseWord snake_case don't I'LL we've it's".split(),
-    *'0 7 42 2024 3.14159 1,000,000 ٣٤ ½ x=f(a)[0]; ... !? -> #include <b> "quoted" — … € $5 a/b\\c @_@'.split(),
-    *"naïve café ÉCOLE Straße İstanbul việc Привет ΟΔΟΣ 你好 世界。 こんにちは がぎ 한국어 हिन्दी مرحبا שלום ไทย".split(),
+    *["the", "model", "a", "of", "and", "to", "in", "is", "tensor", "layer"],
+    *["The", "MODEL", "camelCaseWord", "snake_case", "don't", "I'LL", "we've", "it's"],
+    *["0", "7", "42", "2024", "3.14159", "1,000,000", "٣٤", "½", "x=f(a)[0];"],
+    *["...", "!?", "->", "#include", "<b>", '"quoted"', "—", "…", "€", "$5", "a/b\\c", "@_@"],
+    *["naïve", "café", "ÉCOLE", "Straße", "İstanbul", "việc", "Привет", "ΟΔΟΣ"],
+    *["你好", "世界。", "こんにちは", "がぎ", "한국어", "हिन्दी", "مرحبا", "שלום", "ไทย"],
     *["👩‍🚀", "🙂", "❤️", "e\u0301", "a\u0323\u0302", "\u1112\u1161\u11ab", "\u212b", "\uf900", "ﬁ", "▁"],
     *[
         "\u00a0",

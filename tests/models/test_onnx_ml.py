@@ -7,19 +7,22 @@ from harness import check, convert, floats, model, refusal, run_module
 SAMPLES = np.float32([[0, 1, 2], [1, 0.5, -1], [-2, 2, 0.5], [0.5, 0, 0], [1, 1, 3]])
 WITH_GAPS = np.where(np.eye(5, 3), np.float32(np.nan), SAMPLES)
 # Two trees with every kind of test, and one that is a leaf.
-TREES = """nodes_treeids = [0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2], nodes_nodeids = [0, 1, 2, 3, 4, 5, 6, 0, 1, 2, 3, 4, 5, 6, 0],
+TREES = """nodes_treeids = [0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 2],
+    nodes_nodeids = [0, 1, 2, 3, 4, 5, 6, 0, 1, 2, 3, 4, 5, 6, 0],
     nodes_featureids = [0, 1, 2, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 0, 0],
     nodes_values = [0.5, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0],
     nodes_modes = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "LEAF", "LEAF", "LEAF", "LEAF",
                    "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ", "LEAF", "LEAF", "LEAF", "LEAF", "LEAF"],
-    nodes_truenodeids = [1, 3, 5, 0, 0, 0, 0, 1, 3, 5, 0, 0, 0, 0, 0], nodes_falsenodeids = [2, 4, 6, 0, 0, 0, 0, 2, 4, 6, 0, 0, 0, 0, 0],
+    nodes_truenodeids = [1, 3, 5, 0, 0, 0, 0, 1, 3, 5, 0, 0, 0, 0, 0],
+    nodes_falsenodeids = [2, 4, 6, 0, 0, 0, 0, 2, 4, 6, 0, 0, 0, 0, 0],
     nodes_missing_value_tracks_true = [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]"""
 WEIGHTS = np.float32([0.1, 0.45, 0.3, 0.02, 0.25, 0.04, 0.35, 0.15, 0.01])
 
 
 def leaves(prefix, targets, weights=WEIGHTS):
     return f"""{TREES}, {prefix}_treeids = [0, 0, 0, 0, 1, 1, 1, 1, 2], {prefix}_nodeids = [3, 4, 5, 6, 3, 4, 5, 6, 0],
-        {prefix}_ids = {[(i if prefix == "class" else i // 4) % targets for i in range(9)]}, {prefix}_weights = {weights.tolist()}"""
+        {prefix}_ids = {[(i if prefix == "class" else i // 4) % targets for i in range(9)]},
+        {prefix}_weights = {weights.tolist()}"""
 
 
 def built(node, outputs="float[] y"):

@@ -50,7 +50,8 @@ TWINS = [
     (
         29,
         "y = MeanVarianceNormalization<axes = [-1], epsilon = 0.5>(x)",
-        "a = ReduceMean(x, three) b = Sub(x, a) d = Mul(b, b) e = ReduceMean(d, three) f = Sqrt(e) g = Add(f, half) y = Div(b, g)",
+        "a = ReduceMean(x, three) b = Sub(x, a) d = Mul(b, b) e = ReduceMean(d, three) "
+        "f = Sqrt(e) g = Add(f, half) y = Div(b, g)",
     ),
     (
         29,
@@ -127,7 +128,8 @@ def test_grouped_matrix_product():
 
 def test_linear_attention_with_more_value_heads():
     text = """(float[1, 3, 4] q, float[1, 3, 4] k, float[1, 3, 8] v) => (float[1, 3, 8] y) {
-        y, s = LinearAttention<q_num_heads = 2, kv_num_heads = 2, v_num_heads = 4, update_rule = "linear", scale = 1.0>(q, k, v) }"""
+        y, s = LinearAttention<q_num_heads = 2, kv_num_heads = 2, v_num_heads = 4,
+                               update_rule = "linear", scale = 1.0>(q, k, v) }"""
     q, k, v = floats(1, 3, 4, seed=1), floats(1, 3, 4, seed=2), floats(1, 3, 8)
     scores = np.tril(np.einsum("thd,shd->hts", q.reshape(3, 2, 2), k.reshape(3, 2, 2))).repeat(2, 0)
     y = np.einsum("hts,shd->thd", scores, v.reshape(3, 4, 2)).reshape(1, 3, 8)

@@ -41,7 +41,8 @@ def small_difference_of_large_numbers():
 
 def underflow():
     return layers(
-        "low = Mul(wide, s)  lower = Mul(low, small)  less = Relu(lower)  y = LayerNormalization<epsilon = 0.0>(less, g)",
+        "low = Mul(wide, s)  lower = Mul(low, small)  less = Relu(lower) "
+        "y = LayerNormalization<epsilon = 0.0>(less, g)",
         1e-4,
         small=floats(4, 64, low=2e-5, high=4e-5),
         g=floats(64),

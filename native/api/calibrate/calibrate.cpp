@@ -89,7 +89,8 @@ class Calibrator {
     if (int8Ops_.contains(layer.node)) {
       all = {{.bits = 8, .groupLength = layer.channels * layer.area}};
       if (layer.isDepthwise())
-        all[0].leastStep = leastStepOf(layer, plan_->gridOf(layer.node->operand(0)), plan_->gridOf(layer.node->result()));
+        all[0].leastStep =
+            leastStepOf(layer, plan_->gridOf(layer.node->operand(0)), plan_->gridOf(layer.node->result()));
     }
     if (layer.isListed || !choosesBits(options_)) return all;
     for (const int64_t bits : {3, 4, 5, 6, 8}) {
@@ -161,7 +162,8 @@ class Calibrator {
     std::vector<Step> steps;
     if (plan_) steps = stepsOutOfInt8(draft, trials_, *plan_, graphSurvey_);
     // Layers leave int8 first, since only then can they be wider.
-    for (Step& step : stepsToMoreBits(draft, trials_, layers_, variants_, graphSurvey_)) steps.push_back(std::move(step));
+    for (Step& step : stepsToMoreBits(draft, trials_, layers_, variants_, graphSurvey_))
+      steps.push_back(std::move(step));
     return steps;
   }
 
@@ -192,7 +194,8 @@ class Calibrator {
     const double bytesOfWeight = (options_.weightQuantBits + 1) / 8.0;
     double spare = 0;
     for (const Node* node : rewriter_.nodes()) {
-      const auto* table = node->is(op::Constant) ? dynamic_cast<const PackedCodes*>(node->get(attr::value).get()) : nullptr;
+      const auto* table =
+          node->is(op::Constant) ? dynamic_cast<const PackedCodes*>(node->get(attr::value).get()) : nullptr;
       if (table == nullptr) continue;
       const int64_t count = table->weights->count();
       spare += bytesOfWeight * static_cast<double>(count) - table->weights->how.bytesOf(count);
@@ -262,7 +265,8 @@ bool choosesBits(const Options& options) {
 void checkOptions(const Options& options) {
   if (!options.int8 && options.maxError == 0) return;
   const char* name = options.int8 ? "int8" : "maxError";
-  if (!(options.maxError >= 0)) fail(Code::InvalidOption, cat("maxError is ", options.maxError, ", but must be 0 or more"));
+  if (!(options.maxError >= 0))
+    fail(Code::InvalidOption, cat("maxError is ", options.maxError, ", but must be 0 or more"));
   if (options.samples.empty())
     fail(Code::InvalidOption, cat(name, " needs samples"), "Give a few dozen real inputs with samples.");
   for (const auto& [isGiven, other] : {std::pair(options.fp16, "fp16"), std::pair(options.forTraining, "forTraining"),

@@ -25,7 +25,8 @@ struct Taps {
         stride(common.integer(axis == 0 ? "strideY" : "strideX")),
         dilation(common.integer(axis == 0 ? "dilateY" : "dilateX")),
         before(common.ints("pads").empty() ? common.integer(axis == 0 ? "padY" : "padX") : common.ints("pads")[axis]) {
-    if (common.member("padMode") == "SAME") before = ((positions - 1) * stride + (kernel - 1) * dilation + 1 - size) / 2;
+    if (common.member("padMode") == "SAME")
+      before = ((positions - 1) * stride + (kernel - 1) * dilation + 1 - size) / 2;
   }
 
   // Negative in the padding.
@@ -85,7 +86,8 @@ void addActivation(Activations& activations, const Value& value, const ConstantP
     found = activations.emplace(&value, Activation{ChannelRanges(hasChannels ? dims[1] : 1), dims}).first;
   ChannelRanges& ranges = found->second.ranges;
   const bool isByChannel = hasChannels && std::cmp_equal(ranges.channels(), dims[1]) && dims[1] > 1;
-  ranges.add(floatsOf(*tensor), static_cast<size_t>(isByChannel ? product(std::span(dims).subspan(2)) : tensor->count()));
+  ranges.add(floatsOf(*tensor),
+             static_cast<size_t>(isByChannel ? product(std::span(dims).subspan(2)) : tensor->count()));
 }
 
 }  // namespace

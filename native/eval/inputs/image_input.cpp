@@ -19,7 +19,7 @@ Floats channelNumbersOf(std::string_view option, const std::vector<std::string>&
   }
   Floats numbers;
   for (int64_t channel = 0; channel < channels; ++channel) {
-    const std::optional<float> number = texts.empty() ? usual : parseDecimal(trimmed(texts[channel % texts.size()]));
+    const std::optional<float> number = texts.empty() ? usual : parseDecimal(texts[channel % texts.size()]);
     if (!number || !std::isfinite(*number)) fail(Code::InvalidOption, cat(option, " takes numbers"));
     numbers.push_back(*number);
   }
@@ -62,7 +62,8 @@ void bakeImageInput(Graph& graph, const Options& options) {
   Value* input = graph.main().arguments()[image.index];
   Port& port = graph.inputs[image.index];
   if (!isFloat(input->type.element))
-    fail(Code::InvalidOption, cat("imageInput needs an input of floats, and '", port.name, "' takes ", port.sourceType));
+    fail(Code::InvalidOption,
+         cat("imageInput needs an input of floats, and '", port.name, "' takes ", port.sourceType));
   const std::vector<Use> readers(input->uses().begin(), input->uses().end());
   Dims dims = input->type.dims();
   port.dimNames.resize(dims.size());

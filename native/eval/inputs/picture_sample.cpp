@@ -36,7 +36,8 @@ std::vector<uint8_t> stretched(std::vector<uint8_t> pixels, int64_t size, int64_
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += weight * from[i];
       total += weight;
     }
-    for (size_t i = 0; i < sums.size(); ++i) result[line * inner + i] = static_cast<uint8_t>(std::round(sums[i] / total));
+    for (size_t i = 0; i < sums.size(); ++i)
+      result[line * inner + i] = static_cast<uint8_t>(std::round(sums[i] / total));
   }
   return {result.begin(), result.end()};
 }
@@ -89,7 +90,8 @@ Constants readPictureSample(FileSystem& files, const std::string& path, const Gr
   Ints dims = tensor->dims();
   if (type.dim(0).isStatic()) dims[0] = type.dim(0).value();
   Constants inputs(graph.inputs.size());
-  inputs[image.index] = fittedToInput(recipe::cast(recipe::broadcasted(tensor, dims), type.element), graph, image.index, path);
+  inputs[image.index] =
+      fittedToInput(recipe::cast(recipe::broadcasted(tensor, dims), type.element), graph, image.index, path);
   return inputs;
 }
 

@@ -12,8 +12,9 @@ namespace tomnn::check {
 
 class Samples {
  public:
-  // A path is a .npy or .npz file of one sample, a picture, or a folder of such files. Without any, there is one made-up
-  // sample. With `isLenient` the inputs that a file lacks are made up, and it may hold NaNs that the model replaces.
+  // A path is a .npy or .npz file of one sample, a picture, or a folder of such files. Without any, there is one
+  // made-up sample. With `isLenient` the inputs that a file lacks are made up, and it may hold NaNs that the model
+  // replaces.
   Samples(FileSystem& files, const Options& options, const Program& source, bool isLenient);
 
   size_t size() const { return std::max<size_t>(paths_.size(), 1); }

@@ -28,24 +28,30 @@ int64_t integerOf(const Node& node, const char* field) {
   return node.attributes.has(field) ? node.attributes.integer(field) : 0;
 }
 
+bool isAverage(const Node& pool) { return pool.attributes.has("type") && pool.attributes.text("type") == "AVEPOOL"; }
+
+bool takesMaximum(const Use& use) { return use.node->is(mnn_op::Pooling) && !isAverage(*use.node); }
+
+// A max pool costs its operand a bit, and a layer on an image's few channels gains little. So the chain starts later.
+bool isPooledStem(const WeightedLayer& layer) {
+  constexpr int64_t kMostChannels = 4;
+  return !layer.isDepthwise() && layer.channels <= kMostChannels &&
+         std::ranges::any_of(layer.node->result()->uses(), takesMaximum);
+}
+
 // The int8 kernels count no padding, and place a window wrongly that is as wide as its image.
 bool poolsCodes(const Node& pool, const Ints& image) {
-  const auto isMember = [&](const char* field, std::string_view name) {
-    return pool.attributes.has(field) && pool.attributes.text(field) == name;
-  };
   if (integerOf(pool, "isGlobal") != 0 || image.size() != 4 || integerOf(pool, "kernelY") >= image[2] ||
       integerOf(pool, "kernelX") >= image[3]) {
     return false;
   }
   const bool isPadded = integerOf(pool, "padX") != 0 || integerOf(pool, "padY") != 0 || pool.attributes.has("pads") ||
-                        isMember("padType", "SAME") || integerOf(pool, "ceilModel") != 0;
-  return !isMember("type", "AVEPOOL") || !isPadded;
+                        (pool.attributes.has("padType") && pool.attributes.text("padType") == "SAME") || integerOf(pool, "ceilModel") != 0;
+  return !isAverage(pool) || !isPadded;
 }
 
 // Its result has its operands' grid.
-bool handsOnCodes(const Node& node) {
-  return !isLayer(node) && !isOneOf(node, {&mnn_op::BinaryOp, &mnn_op::UnaryOp});
-}
+bool handsOnCodes(const Node& node) { return !isLayer(node) && !isOneOf(node, {&mnn_op::BinaryOp, &mnn_op::UnaryOp}); }
 
 bool hasKernel(const Node& node, const Activations& activations) {
   constexpr int64_t kBilinear = 2;
@@ -62,8 +68,8 @@ bool hasKernel(const Node& node, const Activations& activations) {
 
 const TabulatedFunction* tabulatedFunctionOf(const Node& node) {
   if (!node.is(mnn_op::UnaryOp) || !node.attributes.has("opType")) return nullptr;
-  const auto* found = std::ranges::find(kTabulated, node.attributes.text("opType"), &TabulatedFunction::name);
-  return found != kTabulated.end() ? found : nullptr;
+  const auto found = std::ranges::find(kTabulated, node.attributes.text("opType"), &TabulatedFunction::name);
+  return found != kTabulated.end() ? &*found : nullptr;
 }
 
 std::span<Value* const> codedOperandsOf(const Node& node) {
@@ -76,7 +82,9 @@ Int8Plan::Int8Plan(const Graph& graph, std::span<const WeightedLayer> layers, co
     return activations.contains(x) && activations.at(x).ranges.isUsable() && !x->codes;
   };
   Int8Ops offered;
-  for (const WeightedLayer& layer : layers) offered.insert(layer.node);
+  for (const WeightedLayer& layer : layers) {
+    if (layers.size() == 1 || !isPooledStem(layer)) offered.insert(layer.node);
+  }
   for (const Node& node : graph.main()) {
     if (node.operands().empty() || node.results().size() != 1 || !isMeasured(node.result()) ||
         !std::ranges::all_of(codedOperandsOf(node), isMeasured)) {
@@ -144,7 +152,9 @@ void Int8Plan::findGrids(const Int8Ops& ops, const Activations& activations) {
       for (const Use& use : value->uses()) {
         const TabulatedFunction* function = tabulatedFunctionOf(*use.node);
         // A table has no entry for -128.
-        if (function != nullptr) lowestCode = -127;
+        if (function != nullptr) lowestCode = std::max(lowestCode, -127.0F);
+        // On x86 a max pool takes every negative code for larger than the others.
+        if (ops.contains(use.node) && takesMaximum(use)) lowestCode = 0;
         if (ops.contains(use.node) && handsOnCodes(*use.node) && !use.node->is(mnn_op::ReLU)) continue;
         const bool cutsNegatives = use.node->is(mnn_op::ReLU) && !use.node->attributes.has("slope");
         lowest = std::min(lowest, function != nullptr ? function->lowest : cutsNegatives ? 0 : -HUGE_VALF);

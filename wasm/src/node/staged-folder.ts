@@ -47,7 +47,10 @@ function requireReplaceable({ name, target }: StagedFolder): void {
 function settle(target: string): void {
   const aside = asideOf(target);
   if (!fs.lstatSync(aside, { throwIfNoEntry: false })?.isDirectory()) return;
-  if (!fs.existsSync(target)) return fs.renameSync(aside, target);
+  if (!fs.existsSync(target)) {
+    fs.renameSync(aside, target);
+    return;
+  }
   if (!isOurs(target)) return;
   for (const name of fs.readdirSync(aside)) {
     const [from, to] = [path.join(aside, name), path.join(target, name)];

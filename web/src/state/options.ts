@@ -5,7 +5,8 @@ import type { OptionSpec } from '../../../wasm/src/option-spec.js';
 import type { Shape } from './typed-values.js';
 
 export type { OptionSpec };
-export type OptionValue = boolean | number | string | readonly string[] | readonly number[] | Readonly<Record<string, Shape>>;
+export type OptionValue =
+  boolean | number | string | readonly string[] | readonly number[] | Readonly<Record<string, Shape>>;
 /** An undefined value puts an option back to its default. */
 export type OptionChanges = Readonly<Record<string, OptionValue | undefined>>;
 

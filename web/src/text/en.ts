@@ -62,7 +62,14 @@ export const en = {
     converted: 'Converted',
     checkFailed: 'Converted, but the check failed',
   },
-  stages: { import: 'Reading', optimize: 'Optimizing', calibrate: 'Learning from the samples', repair: 'Trying fp16', write: 'Writing', check: 'Checking' },
+  stages: {
+    import: 'Reading',
+    optimize: 'Optimizing',
+    calibrate: 'Learning from the samples',
+    repair: 'Trying fp16',
+    write: 'Writing',
+    check: 'Checking',
+  },
   progress: {
     label: 'Progress',
     import: (done: string, total: string) => `${done} of ${total} nodes`,
@@ -212,7 +219,8 @@ export const en = {
     nodes: 'Nodes',
     graphAfterPass: 'The graph after this pass',
     calibration: 'On the samples',
-    calibrated: (error: string, cosine: string) => `The outputs are off by ${error} (root mean square), at a cosine of ${cosine}.`,
+    calibrated: (error: string, cosine: string) =>
+      `The outputs are off by ${error} (root mean square), at a cosine of ${cosine}.`,
     sameTopClass: (share: string) => `The top class stays for ${share}.`,
     int8Share: (share: string) => `${share} of the multiply-adds are in int8.`,
     bits: 'Bits',

@@ -63,7 +63,14 @@ export const zh: typeof en = {
     converted: '转换完成',
     checkFailed: '转换完成，但校验未通过',
   },
-  stages: { import: '读取', optimize: '优化', calibrate: '根据样本校准', repair: '试算 fp16', write: '写入', check: '校验' },
+  stages: {
+    import: '读取',
+    optimize: '优化',
+    calibrate: '根据样本校准',
+    repair: '试算 fp16',
+    write: '写入',
+    check: '校验',
+  },
   progress: {
     label: '进度',
     import: (done, total) => `${done} / ${total} 个节点`,

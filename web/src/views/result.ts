@@ -69,7 +69,10 @@ function weightErrorsView({ compression }: Report) {
 function calibrationView({ calibration, compression }: Report) {
   if (!calibration) return nothing;
   const { error, cosine, sameTopClass, int8Share } = calibration;
-  const rows = (compression?.layers ?? []).map(({ name, bits, int8 }) => [html`<code>${name}</code>`, int8 ? 'int8' : String(bits)]);
+  const rows = (compression?.layers ?? []).map(({ name, bits, int8 }) => [
+    html`<code>${name}</code>`,
+    int8 ? 'int8' : String(bits),
+  ]);
   return section(
     t.result.calibration,
     html`<p>${t.result.calibrated(formatShare(error), cosine.toFixed(4))}
