@@ -22,7 +22,13 @@ class Case:
     @property
     def files(self) -> list[Path]:
         """The model, then its external data, whose names start with the model's."""
-        return sorted(file for file in self.model.parent.glob(f"{self.model.name}*") if file != self.reference)
+        namesakes = self.model.parent.glob(f"{self.model.name}*")
+        return sorted(file for file in namesakes if file.is_file() and file != self.reference)
+
+    @property
+    def samples(self) -> list[Path]:
+        """To calibrate on, one in each file."""
+        return sorted(self.model.with_name(f"{self.model.name}.samples").glob("*.npz"))
 
     @property
     def size(self) -> int:

@@ -107,9 +107,9 @@ class Bench:
             raise converter.trouble(f"{converter.name} failed: {last_line(result.stderr.decode(errors='replace'))}")
         return Cost(float(seconds), int(peak) * RSS_UNIT), result.stderr
 
-    def best(self, converter: Converter, case: Case) -> Cost:
+    def best(self, converter: Converter, case: Case, flags: Sequence[str] = ()) -> Cost:
         """The shortest time and the largest peak of several runs."""
-        costs = [self.convert(converter, case) for _ in range(self.runs)]
+        costs = [self.convert(converter, case, flags) for _ in range(self.runs)]
         return Cost(min(cost.seconds for cost in costs), max(cost.peak_bytes for cost in costs))
 
     def copy_seconds(self, case: Case) -> float:
@@ -136,7 +136,9 @@ class Bench:
             raise Skipped(figures["skipped"])
         return Cost(figures["seconds"], figures["peakBytes"]), figures["digests"]
 
-    def on_runtime(self, figure: Literal["error", "seconds"], converter: Converter, case: Case) -> float:
+    def on_runtime(
+        self, figure: Literal["error", "seconds", "load"], converter: Converter, case: Case, sample: Path | None = None
+    ) -> float:
         """Measures the last output on the MNN runtime, which runs in a process of its own since it may crash."""
         if not case.reference.exists():
             raise Skipped(f"there is no {case.reference.name}")
@@ -146,6 +148,7 @@ class Bench:
             figure,
             str(self.folder / "out.mnn"),
             str(case.reference),
+            *([str(sample)] if sample else []),
         ]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, errors="replace")
         if result.returncode != 0:

@@ -1,4 +1,7 @@
-"""Runs a .mnn file on one thread and tells one figure: on_runtime.py error|seconds MODEL REFERENCE.npz"""
+"""Runs a .mnn file on one thread and tells one figure: on_runtime.py error|seconds|load MODEL REFERENCE [SAMPLE]
+
+A sample's inputs stand in for the reference's.
+"""
 
 import sys
 import time
@@ -17,14 +20,16 @@ def to_variable(values: NDArray[Any]) -> Any:
 
 
 class Model:
-    def __init__(self, path: str, reference: str) -> None:
+    def __init__(self, path: str, reference: str, sample: str | None = None) -> None:
         stored = np.load(reference)
         inputs = [key.removeprefix("in:") for key in stored if key.startswith("in:")]
         outputs = [key.removeprefix("out:") for key in stored if key.startswith("out:")]
         self.runtime = nn.create_runtime_manager(({"backend": "CPU", "numThread": 1},))
         self.runtime.set_external(f"{path}.weight")
+        self.inputs = [to_variable(np.load(sample)[name] if sample else stored[f"in:{name}"]) for name in inputs]
+        start = time.perf_counter()
         self.module = nn.load_module_from_file(path, inputs, outputs, runtime_manager=self.runtime)
-        self.inputs = [to_variable(stored[f"in:{name}"]) for name in inputs]
+        self.load_seconds = time.perf_counter() - start
         self.expected = np.concatenate([stored[f"out:{name}"].ravel() for name in outputs])
 
     def run(self) -> NDArray[np.float64]:
@@ -47,4 +52,5 @@ class Model:
 if __name__ == "__main__":
     figure, model = sys.argv[1], Model(*sys.argv[2:])
     # The runtime writes its own remarks to standard output.
-    print(model.error() if figure == "error" else model.seconds(), file=sys.stderr)
+    figures = {"error": model.error, "seconds": model.seconds, "load": lambda: model.load_seconds}
+    print(figures[figure](), file=sys.stderr)

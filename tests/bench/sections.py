@@ -71,14 +71,35 @@ def browser_rows(bench: Bench, case: Case) -> Rows:
 
 
 def compression_rows(bench: Bench, case: Case) -> Rows:
-    def size_and_error(converter: Converter, flags: list[str]) -> tuple[int, float]:
-        bench.convert(converter, case, flags)
-        return sum(file.stat().st_size for file in bench.output_files()), bench.on_runtime("error", converter, case)
+    def measured(converter: Converter, flags: list[str]) -> tuple[float, int, float]:
+        time = bench.best(converter, case, flags).seconds
+        size = sum(file.stat().st_size for file in bench.output_files())
+        return time, size, bench.on_runtime("error", converter, case)
 
     for name, flags in COMPRESSIONS.items():
-        (size, error), (peer_size, peer_error) = size_and_error(TOMNN, flags), size_and_error(PEER, flags)
-        errors = [f"{error:.2e}", f"{peer_error:.2e}", ratio(error, peer_error, 2)]
-        yield [name, megabytes(size), megabytes(peer_size), ratio(size, peer_size, 3), *errors]
+        (time, size, error), (peer_time, peer_size, peer_error) = measured(TOMNN, flags), measured(PEER, flags)
+        errors = [f"{error:.2e}", f"{peer_error:.2e}"]
+        yield [name, megabytes(size), megabytes(peer_size), *errors, seconds(time), ratio(peer_time, time)]
+
+
+def int8_rows(bench: Bench, case: Case) -> Rows:
+    bench.convert(TOMNN, case)
+    in_floats = bench.on_runtime("seconds", TOMNN, case, case.samples[0])
+    cost = bench.best(TOMNN, case, ["--int8", "--samples", str(case.samples[0].parent)])
+    on_codes, all_samples = bench.on_runtime("seconds", TOMNN, case, case.samples[0]), in_floats * len(case.samples)
+    calibration = [seconds(cost.seconds), seconds(all_samples), ratio(cost.seconds, all_samples)]
+    yield [*calibration, megabytes(cost.peak_bytes), ratio(in_floats, on_codes)]
+
+
+def inference_rows(bench: Bench, case: Case) -> Rows:
+    def measured(converter: Converter, flags: list[str]) -> tuple[float, float]:
+        bench.convert(converter, case, flags)
+        return bench.on_runtime("seconds", converter, case), bench.on_runtime("load", converter, case)
+
+    # That GELU is MNNConvert's default. The two take turns, since a shared machine's speed drifts.
+    turns = [(*measured(TOMNN, ["--useGeluApproximation"]), *measured(PEER, [])) for _ in range(bench.runs)]
+    ours, load, peer, peer_load = map(min, zip(*turns, strict=True))
+    yield [f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.1f} ms", ratio(peer, ours, 2), ratio(peer_load, load, 2)]
 
 
 def check_rows(bench: Bench, case: Case) -> Rows:
@@ -138,10 +159,22 @@ SECTIONS = {
         browser_rows,
     ),
     "compression": Section(
-        "Compressed size and output error against MNNConvert",
-        ["Option", "tomnn", "MNNConvert", "Size ratio", "tomnn", "MNNConvert", "Error ratio"],
+        "Compressed size, output error and time against MNNConvert",
+        ["Option", "tomnn", "MNNConvert", "tomnn", "MNNConvert", "Time", "Faster"],
         is_network,
         compression_rows,
+    ),
+    "int8": Section(
+        "Calibrating for int8, against the runtime's float inferences on the same samples",
+        ["Calibration", "Inferences", "Ratio", "Peak memory", "Int8 runs faster"],
+        lambda case: bool(case.samples),
+        int8_rows,
+    ),
+    "inference": Section(
+        "The written file on one thread of the runtime, against MNNConvert's",
+        ["tomnn", "MNNConvert", "Runs faster", "Loads faster"],
+        is_network,
+        inference_rows,
     ),
     "check": Section(
         "The check against one inference on one thread of the runtime",

@@ -169,9 +169,8 @@ class Calibrator {
 
   // Takes the fewest of the steps, in their order.
   Distance meetBudget(std::span<const Step> steps) {
-    // Compensation gains far more on inputs like the samples than on others, so it is trusted only this far.
-    constexpr double kTrustedGain = 1.75;
-    const auto isNeeded = [&](const Step& step) { return step.plainErrorBefore > kTrustedGain * options_.maxError; };
+    // What compensation gains on the samples can be all lost on other inputs, so the budget does not count on it.
+    const auto isNeeded = [&](const Step& step) { return step.plainErrorBefore > options_.maxError; };
     auto failing = static_cast<size_t>(std::ranges::find_if_not(steps, isNeeded) - steps.begin());
     Distance distance = apply(steps.first(failing));
     if (distance.error() <= options_.maxError) return distance;
