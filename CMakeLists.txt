@@ -15,6 +15,12 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS native/kernels/*.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources} ${PROJECT_SOURCE_DIR}/native/api/main.cpp)
 if(EMSCRIPTEN)
   list(FILTER core_sources EXCLUDE REGEX "/native/vfs/(posix|zlib)[^/]*$")
+  # What builds and rewrites graphs is compiled for the least size, and what loops over weights is not.
+  set(graph_sources ${core_sources})
+  set(graph_folders "import|ops/(builders|expansions)|mnn/(code|llm|lower|ops|precision|target)")
+  list(FILTER graph_sources INCLUDE REGEX "/native/(${graph_folders}|passes/simplify|api/(view|repair|llm))/")
+  list(FILTER graph_sources EXCLUDE REGEX "/(tensor_types|minifloat|stored_matrix|calibration)\\.cpp$")
+  list(REMOVE_ITEM core_sources ${graph_sources})
 endif()
 
 precompiled_header(with_std_headers "${standard_headers}")

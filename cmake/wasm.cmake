@@ -7,6 +7,11 @@ add_library(scalar_kernels OBJECT EXCLUDE_FROM_ALL ${kernel_sources})
 target_compile_options(scalar_kernels PRIVATE
                        ${kernel_flags} -DTOMNN_SCALAR_KERNELS -mno-simd128 -fno-vectorize -fno-slp-vectorize)
 
+add_library(graph_code OBJECT ${graph_sources})
+target_compile_options(graph_code PRIVATE ${with_std_headers} -Oz)
+add_dependencies(graph_code generated)
+compile_by_folder(graph_code)
+
 file(GLOB binding_sources CONFIGURE_DEPENDS wasm/bindings/*.cpp)
 add_library(bindings OBJECT ${binding_sources})
 target_compile_options(bindings PRIVATE ${with_std_headers})
@@ -22,7 +27,8 @@ add_link_options(
   -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=2)
 
 function(add_module target kernels)
-  add_executable(${target} ${ARGN} $<TARGET_OBJECTS:bindings> $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${kernels}>)
+  add_executable(${target} ${ARGN} $<TARGET_OBJECTS:bindings> $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${kernels}>
+                 $<TARGET_OBJECTS:graph_code>)
   set_target_properties(${target} PROPERTIES SUFFIX .mjs)
 endfunction()
 

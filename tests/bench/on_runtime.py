@@ -5,6 +5,7 @@ A sample's inputs stand in for the reference's.
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -52,5 +53,9 @@ class Model:
 if __name__ == "__main__":
     figure, model = sys.argv[1], Model(*sys.argv[2:])
     # The runtime writes its own remarks to standard output.
-    figures = {"error": model.error, "seconds": model.seconds, "load": lambda: model.load_seconds}
+    figures: dict[str, Callable[[], float]] = {
+        "error": model.error,
+        "seconds": model.seconds,
+        "load": lambda: model.load_seconds,
+    }
     print(figures[figure](), file=sys.stderr)

@@ -49,7 +49,9 @@ def reported(source, flags):
 
 
 def perceptron():
-    text = "(float[32, 128] x) => (y) { a = MatMul(x, u)  r = Relu(a)  b = MatMul(r, v)  s = Tanh(b)  y = MatMul(s, w) }"
+    text = (
+        "(float[32, 128] x) => (y) { a = MatMul(x, u)  r = Relu(a)  b = MatMul(r, v)  s = Tanh(b)  y = MatMul(s, w) }"
+    )
     return model(text, u=normal(128, 128), v=normal(128, 128, seed=1), w=normal(128, 128, seed=2))
 
 
@@ -174,10 +176,15 @@ def test_a_budget_is_kept_and_a_larger_one_gives_a_smaller_file():
 
 
 def magnifying_its_second_branch():
-    return between_layers("c = Add(b, far)  k = Conv<group = 16>(c, one)  d = Conv(k, less, back)  m = Add(a, d)", **{
-        "far": np.full((1, 16, 1, 1), 40, np.float32), "one": np.ones((16, 1, 1, 1), np.float32),
-        "less": np.eye(16, dtype=np.float32).reshape(16, 16, 1, 1), "back": np.full(16, -40, np.float32),
-    })
+    return between_layers(
+        "c = Add(b, far)  k = Conv<group = 16>(c, one)  d = Conv(k, less, back)  m = Add(a, d)",
+        **{
+            "far": np.full((1, 16, 1, 1), 40, np.float32),
+            "one": np.ones((16, 1, 1, 1), np.float32),
+            "less": np.eye(16, dtype=np.float32).reshape(16, 16, 1, 1),
+            "back": np.full(16, -40, np.float32),
+        },
+    )
 
 
 def test_a_budget_takes_the_costliest_layers_out_of_int8():

@@ -62,7 +62,8 @@ double levelsOf(int64_t bits) { return static_cast<double>((1 << std::min<int64_
 
 }  // namespace
 
-std::vector<Step> stepsOutOfInt8(const Draft& draft, Trials& trials, const Int8Plan& plan, const GraphSurvey& survey) {
+std::vector<Step> stepsOutOfInt8(const Draft& draft, Trials& trials, const Int8Plan& plan,
+                                 std::span<const WeightedLayer> layers, const GraphSurvey& survey) {
   const std::vector<Int8Plan::Grid>& grids = plan.grids();
   std::vector<Probe> probes;
   for (const Int8Plan::Grid& grid : grids) probes.push_back(roundingProbe(draft, grid));
@@ -71,7 +72,11 @@ std::vector<Step> stepsOutOfInt8(const Draft& draft, Trials& trials, const Int8P
   const auto workOf = [&](const Node* op) { return survey.multiplyAdds.contains(op) ? survey.multiplyAdds.at(op) : 0; };
   std::vector<Step> steps;
   Int8Ops excluded;
-  for (Int8Ops ops = plan.without({}); !ops.empty(); ops = plan.without(excluded)) {
+  // Rounding a picture again costs smooth ones far more than others, which the samples may not show.
+  for (const WeightedLayer& layer : layers) {
+    if (layer.readsImage() && excluded.insert(layer.node).second) steps.push_back({{layer.node}});
+  }
+  for (Int8Ops ops = plan.without(excluded); !ops.empty(); ops = plan.without(excluded)) {
     const Int8Plan::Grid* best = nullptr;
     double bestGain = -1;
     for (size_t i = 0; i < grids.size(); ++i) {

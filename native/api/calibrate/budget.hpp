@@ -16,7 +16,8 @@ struct Step {
 };
 
 // The draft is of the graph in floats.
-std::vector<Step> stepsOutOfInt8(const Draft& draft, Trials& trials, const Int8Plan& plan, const GraphSurvey& survey);
+std::vector<Step> stepsOutOfInt8(const Draft& draft, Trials& trials, const Int8Plan& plan,
+                                 std::span<const WeightedLayer> layers, const GraphSurvey& survey);
 // By the errors of plain rounding, which are the same on inputs unlike the samples.
 std::vector<Step> stepsToMoreBits(const Draft& draft, Trials& trials, std::span<const WeightedLayer> layers,
                                   std::span<const std::vector<Variant>> variants, const GraphSurvey& survey);

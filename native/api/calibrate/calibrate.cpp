@@ -83,6 +83,12 @@ class Calibrator {
     return quantizationOf({bits, layer.choices.asymmetric, layer.choices.block}, layer.channels, layer.area, options_);
   }
 
+  // Such a layer weighs little and loses much.
+  bool isWideOutsideInt8(const WeightedLayer& layer) const {
+    constexpr int64_t kLargestSmallLayer = 1 << 14;
+    return options_.int8 && (layer.isDepthwise() || layer.count() <= kLargestSmallLayer);
+  }
+
   // From the narrowest.
   std::vector<Quantization> quantizationsOf(const WeightedLayer& layer) const {
     std::vector<Quantization> all{quantizationFor(layer, fewestBitsOf(layer))};
@@ -92,7 +98,7 @@ class Calibrator {
         all[0].leastStep =
             leastStepOf(layer, plan_->gridOf(layer.node->operand(0)), plan_->gridOf(layer.node->result()));
     }
-    if (layer.isListed || !choosesBits(options_)) return all;
+    if (layer.isListed || !(choosesBits(options_) || isWideOutsideInt8(layer))) return all;
     for (const int64_t bits : {3, 4, 5, 6, 8}) {
       if (bits > all.back().bits) all.push_back(quantizationFor(layer, bits));
     }
@@ -160,7 +166,7 @@ class Calibrator {
   std::vector<Step> plannedSteps() {
     const Draft draft = plainDraft();
     std::vector<Step> steps;
-    if (plan_) steps = stepsOutOfInt8(draft, trials_, *plan_, graphSurvey_);
+    if (plan_) steps = stepsOutOfInt8(draft, trials_, *plan_, layers_, graphSurvey_);
     // Layers leave int8 first, since only then can they be wider.
     for (Step& step : stepsToMoreBits(draft, trials_, layers_, variants_, graphSurvey_))
       steps.push_back(std::move(step));
@@ -228,7 +234,8 @@ class Calibrator {
     if (plan_) int8Ops_ = plan_->without(excluded);
     settings_.resize(givenSettings_);
     for (size_t i = 0; i < layers_.size(); ++i) {
-      const Variant& variant = variants_[i][chosen[i]];
+      const bool isWide = isWideOutsideInt8(layers_[i]) && !int8Ops_.contains(layers_[i].node);
+      const Variant& variant = isWide ? variants_[i].back() : variants_[i][chosen[i]];
       layers_[i].node->attributes.set({"weight", variant.weights});
       layers_[i].node->attributes.set({"bias", variant.bias});
       if (variant.bits == kHalfBits) settings_.push_back({.node = layers_[i].node, .choices = {kHalfBits}});

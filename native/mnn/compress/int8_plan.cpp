@@ -34,9 +34,7 @@ bool takesMaximum(const Use& use) { return use.node->is(mnn_op::Pooling) && !isA
 
 // A max pool costs its operand a bit, and a layer on an image's few channels gains little. So the chain starts later.
 bool isPooledStem(const WeightedLayer& layer) {
-  constexpr int64_t kMostChannels = 4;
-  return !layer.isDepthwise() && layer.channels <= kMostChannels &&
-         std::ranges::any_of(layer.node->result()->uses(), takesMaximum);
+  return layer.readsImage() && std::ranges::any_of(layer.node->result()->uses(), takesMaximum);
 }
 
 // The int8 kernels count no padding, and place a window wrongly that is as wide as its image.
@@ -46,7 +44,8 @@ bool poolsCodes(const Node& pool, const Ints& image) {
     return false;
   }
   const bool isPadded = integerOf(pool, "padX") != 0 || integerOf(pool, "padY") != 0 || pool.attributes.has("pads") ||
-                        (pool.attributes.has("padType") && pool.attributes.text("padType") == "SAME") || integerOf(pool, "ceilModel") != 0;
+                        (pool.attributes.has("padType") && pool.attributes.text("padType") == "SAME") ||
+                        integerOf(pool, "ceilModel") != 0;
   return !isAverage(pool) || !isPadded;
 }
 

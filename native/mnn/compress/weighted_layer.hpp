@@ -23,6 +23,8 @@ struct WeightedLayer {
   bool isListed;
 
   int64_t count() const { return rows * channels * area; }
+  // Going by its few input channels.
+  bool readsImage() const { return !isDepthwise() && channels <= 4; }
   bool isDepthwise() const { return node->op->name.ends_with("Depthwise"); }
   const ConstantPtr& weights() const { return node->attributes.constant("weight"); }
   bool fitsHalves() const;
