@@ -9,6 +9,7 @@
 #include "ops/expansions/parts.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
+#include "support/checked.hpp"
 
 namespace tomnn {
 namespace {
@@ -131,6 +132,9 @@ Value* layerNorm(const Node& node, const Target& target, Builder& build) {
     Value* count = compose::countOf(build, x, 0, outerAxes);
     rows = build.reshape(x, {1, count, compose::countOf(build, x, outerAxes, x->type.rank())});
     attributes.set({"axis", Ints{-1}});
+    for (const char* name : {"gamma", "beta"}) {
+      if (isFused) attributes.set({name, recipe::reshaped(attributes.constant(name), {product(*block)})});
+    }
   }
   Value* result = build.createTyped(mnn_op::LayerNorm, {rows}, std::move(attributes), {rows->type}).result();
   if (isReshaped) result = build.reshape(result, {build.shapeOf(x)});

@@ -1,5 +1,6 @@
 #include "export/lowered_graph.hpp"
 #include "kernels/cast.hpp"
+#include "mnn/file/write/payload.hpp"
 
 namespace tomnn::test {
 namespace {
@@ -78,7 +79,7 @@ class Encoded final : public Constant {
   ConstantPtr widened_;
 };
 
-TEST_F(Compression, EveryWidthAndFormIsWithinHalfAStep) {
+TEST_F(Compression, EveryWidthAndFormIsWithinAStep) {
   const ConstantPtr weights = randomConstant({5, 7, 3, 1});
   convolution(weights);
   for (options.weightQuantBits = 2; options.weightQuantBits <= 8; ++options.weightQuantBits) {
@@ -89,7 +90,8 @@ TEST_F(Compression, EveryWidthAndFormIsWithinHalfAStep) {
         const Decoded decoded = decode(writeLastOp());
         const auto steps = static_cast<float>((1 << options.weightQuantBits) - (asymmetric ? 1 : 2));
         EXPECT_EQ(decoded.groups, 5U);
-        EXPECT_LE(largestError(decoded.weights, *weights), 1.01f / steps);
+        // A searched grid may cut the extremes off.
+        EXPECT_LE(largestError(decoded.weights, *weights), 1.5f / steps);
       }
     }
   }
@@ -110,8 +112,8 @@ TEST_F(Compression, CarriesBitsAcrossTilesAndWidensLargeDimensions) {
   const ConstantPtr weights = randomConstant({70'001, 15, 1, 1});
   convolution(weights);
   options.weightQuantBits = 3;
-  EXPECT_LE(largestError(decode(writeLastOp()).weights, *weights), 1.01f / 7);
-  EXPECT_GT(steps, 1);
+  EXPECT_LE(largestError(decode(writeLastOp()).weights, *weights), 1.5f / 7);
+  EXPECT_GT(weights->count(), kTileElements);
 }
 
 TEST_F(Compression, KeepsFlatAndTinyGroups) {

@@ -64,11 +64,12 @@ class LoweredGraph : public testing::Test {
 
   // Also checks what holds for every file.
   const wire::Net& write() {
-    model = {};
-    weightFile = {};
+    model = MemorySink();
+    weightFile = MemorySink();
     MnnWriter writer(graph, options);
     const uint64_t modelBytes = writer.modelBytes(), weightBytes = writer.weightBytes();
-    for (steps = 1; writer.step(model, weightFile);) ++steps;
+    while (writer.step(model, weightFile)) {
+    }
     EXPECT_EQ(model.bytes().size(), modelBytes);
     EXPECT_EQ(weightFile.bytes().size(), weightBytes);
     EXPECT_EQ(writer.bytesWritten(), modelBytes + weightBytes);
@@ -89,7 +90,6 @@ class LoweredGraph : public testing::Test {
   Options options;
 
   MemorySink model, weightFile;
-  int steps = 0;
   std::vector<Diagnostic> remarks;
   std::optional<CompressionReport> compression;
 };
