@@ -20,16 +20,15 @@ class Scanner {
 
   // 0 at the end.
   char peek() {
-    while (at_ < text_.size()) {
-      if (text_.substr(at_).starts_with("//")) {
-        at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
-      } else if (std::isspace(static_cast<unsigned char>(text_[at_])) != 0) {
-        ++at_;
-      } else {
-        return text_[at_];
-      }
-    }
-    return 0;
+    if (at_ != peeked_) lastRead_ = at_;
+    const char next = skipSpace();
+    peeked_ = at_;
+    return next;
+  }
+  // What follows is no part of what was read, so a fault in it is not placed on the line before.
+  void startStatement() {
+    peek();
+    lastRead_ = at_;
   }
   bool atEnd() { return peek() == 0 && at_ == text_.size(); }
 
@@ -97,15 +96,32 @@ class Scanner {
   }
 
   std::string position() const {
-    const std::string_view before = text_.substr(0, at_);
+    // Looking ahead must not move a fault to the next line.
+    const bool hasLeftLine = at_ == peeked_ && text_.find('\n', lastRead_) < at_;
+    const std::string_view before = text_.substr(0, hasLeftLine ? lastRead_ : at_);
     return cat("line ", std::ranges::count(before, '\n') + 1, ", column ",
                before.size() - (before.rfind('\n') + 1) + 1);
   }
   [[noreturn]] static void refuse(std::string message) { fail(Code::InvalidGraph, std::move(message)); }
 
  private:
+  char skipSpace() {
+    while (at_ < text_.size()) {
+      if (text_.substr(at_).starts_with("//")) {
+        at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+      } else if (std::isspace(static_cast<unsigned char>(text_[at_])) != 0) {
+        ++at_;
+      } else {
+        return text_[at_];
+      }
+    }
+    return 0;
+  }
+
   std::string_view text_;
   size_t at_ = 0;
+  size_t peeked_ = 0;    // Where the last look ahead ended.
+  size_t lastRead_ = 0;  // Where it began.
 };
 
 constexpr int64_t kMostStandInElements = int64_t{1} << 25;
@@ -149,6 +165,7 @@ class Parser {
  private:
   void parseNode(Region& region, int depth) {
     std::vector<std::string> names;
+    in_.startStatement();
     if (in_.peek() == '%') in_.list('=', [&] { names.push_back(valueName()); });
     const std::string opName = in_.word();
     const OpDef* op = findOp_(opName);
@@ -321,6 +338,7 @@ std::unique_ptr<Graph> parseGraph(std::string_view text, const OpLookup& findOp)
   try {
     if (scanner.word() != "graph") Scanner::refuse("expected 'graph'");
     Parser(scanner, *graph, findOp).parseRegion(graph->main(), 0);
+    scanner.startStatement();
     if (!scanner.atEnd()) Scanner::refuse("expected the end of the text");
   } catch (const Failure& failure) {
     fail(Code::InvalidGraph, cat(scanner.position(), ": ", failure.what()));

@@ -106,7 +106,7 @@ test('only the passes that are named rewrite a text, in their order', async () =
 
 for (const [what, body, pass, expected] of [
   ['an unknown op', '%y = Nope(%x)', 'RemoveCopy', { message: /^line 2, column 10: there is no op 'Nope'/ }],
-  ['a missing attribute', '%y = Softmax(%x)', 'RemoveCopy', { message: /^line 3, .*axis/ }],
+  ['a missing attribute', '%y = Softmax(%x)', 'RemoveCopy', { message: /^line 2, .*axis/ }],
   ['a huge constant', '%y = Add(%x, f32[9999,9999](#1))', 'RemoveCopy', { message: /^line 2, .*too large/ }],
   ['a missing operand', '%y = mnn.ReLU() : f32[2]', 'MergeReluToConvolution', { message: /cannot take/, node: '%y' }],
 ]) {

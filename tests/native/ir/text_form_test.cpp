@@ -40,6 +40,15 @@ TEST(TextForm, SaysWhereAndWhatIsWrong) {
   EXPECT_EQ(errorOf("graph() {"), "line 1, column 10: expected a word");
 }
 
+TEST(TextForm, PlacesAFaultOnItsOwnLine) {
+  const auto errorIn = [](const std::string& line) {
+    return errorOf("graph(%x: f32[2]) {\n" + line + "\n  return %y\n}");
+  };
+  EXPECT_EQ(errorIn("%y = Exp(%x"), "line 2, column 12: expected ')'");
+  EXPECT_EQ(errorIn("%y = Exp(%x, %x) // two"), "line 2, column 17: Exp cannot take 2 operands");
+  EXPECT_EQ(errorIn("$y = Exp(%x)"), "line 2, column 1: expected a word");
+}
+
 TEST(TextForm, HoldsAttributesAgainstTheirOp) {
   const auto errorIn = [](const std::string& node) {
     return errorOf("graph(%x: f32[2]) {\n%y = " + node + " return }");
