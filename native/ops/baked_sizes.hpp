@@ -5,6 +5,7 @@
 #include <span>
 
 #include "ir/graph.hpp"
+#include "support/text.hpp"
 
 namespace tomnn {
 
@@ -17,18 +18,27 @@ inline bool isResizedByApps(const Value& value, int64_t axis) {
 }
 
 inline void remarkOnBakedSizes(Graph& graph, std::span<const uint32_t> origins) {
-  bool hasFixedSize = false;
+  constexpr size_t kMostNamed = 6;
+  std::vector<std::string> fixed;
   for (const Value* input : graph.main().arguments()) {
+    std::vector<std::string> axes;
     for (int64_t axis = 0; input->type.hasRank() && axis < input->type.rank(); ++axis) {
-      hasFixedSize = hasFixedSize || (input->type.dim(axis).isStatic() && isResizedByApps(*input, axis));
+      if (input->type.dim(axis).isStatic() && isResizedByApps(*input, axis)) axes.push_back(cat(axis));
     }
+    if (axes.empty()) continue;
+    if (fixed.size() == kMostNamed) {
+      fixed.emplace_back("others");
+      break;
+    }
+    fixed.push_back(cat("'", input->name, "' (", axes.size() == 1 ? "axis " : "axes ", join(axes, ", "), ")"));
   }
-  if (!hasFixedSize) return;
-  graph.remark({.code = Code::TiedToSizes,
-                .message = "The file relies on the fixed sizes that its inputs declare, so do not resize those.",
-                .hint = "To resize one, open it with a ? in --inputShape.",
-                .severity = Severity::Note},
-               origins);
+  if (fixed.empty()) return;
+  graph.remark(
+      {.code = Code::TiedToSizes,
+       .message = cat("The file relies on the fixed sizes of ", join(fixed, ", "), ", so do not resize those."),
+       .hint = "To resize one, open it with a ? in --inputShape.",
+       .severity = Severity::Note},
+      origins);
 }
 
 }  // namespace tomnn
