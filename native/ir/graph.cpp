@@ -168,6 +168,18 @@ void Graph::locate(std::vector<Diagnostic>& diagnostics, std::span<const uint32_
   }
 }
 
+void SourceNode::addAttribute(std::string_view key, AttributeValue value) {
+  constexpr size_t kMostAttributes = 32;
+  constexpr size_t kLongest = 64;
+  if (attributes.size() == kMostAttributes || key.size() > kLongest) return;
+  if (const auto* text = std::get_if<std::string>(&value); text != nullptr && text->size() > kLongest) value = "...";
+  if (const auto* list = std::get_if<Ints>(&value); list != nullptr && list->size() > kLongest)
+    value = Ints(list->begin(), list->begin() + kLongest);
+  if (const auto* list = std::get_if<Floats>(&value); list != nullptr && list->size() > kLongest)
+    value = Floats(list->begin(), list->begin() + kLongest);
+  attributes.emplace_back(key, std::move(value));
+}
+
 void Graph::remark(Diagnostic diagnostic, std::span<const uint32_t> origins) {
   const auto repeats = [&](const Diagnostic& other) {
     return other.code == diagnostic.code && other.message == diagnostic.message;

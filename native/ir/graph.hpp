@@ -174,6 +174,11 @@ class Region {
 struct SourceNode {
   std::string name;
   std::string op;  // With its version, such as "Conv (opset 13)".
+  // As the source file has them. They are only shown.
+  std::vector<Attribute> attributes = {};
+
+  // Keeps no more than can be shown.
+  void addAttribute(std::string_view key, AttributeValue value);
 };
 
 // An input or output, as the source model declares it.

@@ -44,7 +44,7 @@ class ConvertedGraph final : public GraphJson {
     object.add("inputs", tensors(inputs));
     object.add("outputs", tensors(node.results()));
     addList(object, "weights", weights);
-    addAttributes(object, node);
+    addAttributes(object, node.attributes);
     addList(object, "sources", sources);
     addList(object, "bodies", bodies);
     return object.text();

@@ -97,10 +97,10 @@ std::string GraphJson::weight(const std::string& name, const Constant& constant)
   return object.text();
 }
 
-void GraphJson::addAttributes(json::Object& object, const Node& node) {
-  if (node.attributes.empty()) return;
+void GraphJson::addAttributes(json::Object& object, std::span<const Attribute> all) {
+  if (all.empty()) return;
   json::Object attributes;
-  for (const Attribute& attribute : node.attributes) {
+  for (const Attribute& attribute : all) {
     if (!std::holds_alternative<ConstantPtr>(attribute.value))
       attributes.addText(attribute.name, attributeText(attribute.value));
   }

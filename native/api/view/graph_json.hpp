@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,7 @@ class GraphJson {
   std::string tensors(const Values& values);
   std::string weight(const std::string& name, const Constant& constant) const;
   // Without those that are weights.
-  static void addAttributes(json::Object& object, const Node& node);
+  static void addAttributes(json::Object& object, std::span<const Attribute> all);
   static void addList(json::Object& object, std::string_view name, const std::vector<std::string>& items);
 
   const Graph& graph_;

@@ -152,7 +152,7 @@ class SourceGraph final : public GraphJson {
       // What stands in for a refused node is no op.
       if ((node->op->infer == nullptr && !node->op->isMnn()) || std::cmp_greater(++count, kListedOps)) continue;
       json::Object object;
-      addAttributes(object.addText("op", node->op->name), *node);
+      addAttributes(object.addText("op", node->op->name), node->attributes);
       ops.push_back(object.text());
     }
     if (outputs.empty()) outputs = group.nodes.back()->results();
@@ -172,6 +172,7 @@ class SourceGraph final : public GraphJson {
     json::Object object;
     object.addText("op", source.op).addText("name", source.name).add("inputs", tensors(inputs));
     object.add("outputs", tensors(outputs));
+    addAttributes(object, source.attributes);
     return object;
   }
 

@@ -11,6 +11,23 @@ namespace {
 
 Type anyImage() { return {Element::F32, unknownDims(4)}; }
 
+SourceNode sourceOf(const NetLayer& layer) {
+  SourceNode source{cat(layer.name), cat(layer.type)};
+  for (const TextField& group : layer.message->fields) {
+    if (!group.name.ends_with("_param")) continue;
+    for (const TextField& field : group.fields) {
+      if (field.kind == TextField::Kind::Message) continue;
+      const auto repeated = std::ranges::find(source.attributes, field.name, &Attribute::name);
+      if (repeated == source.attributes.end()) {
+        source.addAttribute(field.name, field.value);
+      } else {
+        std::get<std::string>(repeated->value) += cat(", ", field.value);
+      }
+    }
+  }
+  return source;
+}
+
 }  // namespace
 
 NetImporter::NetImporter(const Net& net, const Weights& weights, const Boundary& boundary, Graph& graph)
@@ -101,7 +118,7 @@ Driver::Outcome NetImporter::importNode(uint32_t node) {
   Values bottoms;
   for (const std::string_view name : layer.bottoms) bottoms.push_back(values_.at(name));
   Values tops;
-  const Driver::Outcome outcome = driver_.attempt(driver_.addSource({cat(layer.name), cat(layer.type)}), [&] {
+  const Driver::Outcome outcome = driver_.attempt(driver_.addSource(sourceOf(layer)), [&] {
     if (std::ranges::any_of(layer.bottoms, [&](std::string_view name) { return guessed_.contains(name); }))
       driver_.noteGuess();
     tops = buildLayer(layer, bottoms);

@@ -23,6 +23,20 @@ SourceNode sourceOf(const NodeProto& proto, const Opsets& opsets, std::string_vi
           cat(proto.domain, proto.domain.empty() ? "" : ".", proto.opType, " (opset ", opsetOf(proto, opsets), ")")};
 }
 
+SourceNode withAttributes(SourceNode source, const std::vector<BoundAttribute>& attributes) {
+  using Kind = AttributeProto::Kind;
+  for (const BoundAttribute& bound : attributes) {
+    const AttributeProto& value = *bound.value;
+    if (value.kind == Kind::Float) source.addAttribute(bound.name, value.real);
+    if (value.kind == Kind::Int) source.addAttribute(bound.name, value.integer);
+    if (value.kind == Kind::Floats) source.addAttribute(bound.name, value.floats);
+    if (value.kind == Kind::Ints) source.addAttribute(bound.name, value.ints);
+    if (value.kind == Kind::String || value.kind == Kind::Strings)
+      source.addAttribute(bound.name, join(std::vector<std::string>(value.texts.begin(), value.texts.end()), ", "));
+  }
+  return source;
+}
+
 std::vector<BoundAttribute> bindAttributes(const NodeProto& proto, Scope& scope) {
   std::vector<BoundAttribute> bound;
   for (const AttributeProto& attribute : proto.attributes) {
@@ -191,7 +205,9 @@ Driver::Outcome GraphImporter::importNode(Scope& scope, const NodeProto& proto) 
   NodeState state{*this, proto, opsetOf(proto, scope.frame.opsets), bindAttributes(proto, scope)};
   state.outputs.resize(proto.outputs.size());
   for (const std::string_view name : proto.outputs) state.isWanted.push_back(scope.dataflow.needs(name));
-  const Outcome outcome = attempt(addSource(sourceOf(proto, scope.frame.opsets, scope.frame.prefix)), [&] {
+  const uint32_t source =
+      addSource(withAttributes(sourceOf(proto, scope.frame.opsets, scope.frame.prefix), state.attributes));
+  const Outcome outcome = attempt(source, [&] {
     if (depth() > 0) countWork(bulkOf(state.attributes, scope.frame).extraNodes());
     for (const std::string_view name : proto.reads) {
       const Item item = name.empty() ? Item{} : resolve(scope, name);

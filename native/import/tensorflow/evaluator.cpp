@@ -20,6 +20,23 @@ Bulk bulkOf(const NodeDef& def, std::string_view prefix) {
   return bulk;
 }
 
+SourceNode sourceOf(const NodeDef& def, std::string_view prefix) {
+  using Kind = AttrValue::Kind;
+  SourceNode source{cat(prefix, def.name), def.op};
+  for (const AttrValue& attribute : def.attributes) {
+    const bool isList = attribute.kind == Kind::List;
+    if (attribute.kind == Kind::Type) continue;  // The tensors show it.
+    if (!attribute.texts.empty()) {
+      source.addAttribute(attribute.name, join(attribute.texts, ", "));
+    } else if (!attribute.integers.empty()) {
+      source.addAttribute(attribute.name, isList ? AttributeValue(attribute.integers) : attribute.integers.front());
+    } else if (!attribute.reals.empty()) {
+      source.addAttribute(attribute.name, isList ? AttributeValue(attribute.reals) : attribute.reals.front());
+    }
+  }
+  return source;
+}
+
 }  // namespace
 
 const Items* Scope::find(uint32_t node) const {
@@ -92,7 +109,7 @@ void Evaluator::compute(Scope& scope, uint32_t node) {
 void Evaluator::importNode(Scope& scope, uint32_t node) {
   const NodeDef& def = *scope.body[node].def;
   Graph& graph = build.graph();
-  const std::vector<uint32_t> origins{addSource({scope.prefix + def.name, def.op})};
+  const std::vector<uint32_t> origins{addSource(sourceOf(def, scope.prefix))};
   const std::vector<uint32_t> outerOrigins = std::exchange(build.origins, origins);
   const size_t firstNewValue = graph.valueIdLimit();
   Items outputs;

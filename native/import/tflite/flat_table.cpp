@@ -159,6 +159,18 @@ std::vector<FlatTable> FlatTable::tables(const char* name) const {
   return found;
 }
 
+std::vector<Attribute> FlatTable::scalars() const {
+  std::vector<Attribute> found;
+  if (object_ == nullptr) return found;
+  for (const reflection::Field* member : *object_->fields()) {
+    const reflection::BaseType type = member->type()->base_type();
+    const char* name = member->name()->c_str();
+    if (member->deprecated() || type < reflection::Bool || type > reflection::Float) continue;
+    found.emplace_back(name, type == reflection::Float ? AttributeValue(real(name)) : integer(name));
+  }
+  return found;
+}
+
 std::string builtinName(int64_t code) {
   const reflection::EnumVal* member =
       schema().enums()->LookupByKey("tflite.BuiltinOperator")->values()->LookupByKey(code);

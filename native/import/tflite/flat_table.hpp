@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "import/common/paged_file.hpp"
+#include "ir/attributes.hpp"
 #include "ir/constant.hpp"
 
 namespace reflection {
@@ -48,6 +49,8 @@ class FlatTable {
   // Of a table or a union.
   FlatTable table(const char* name) const;
   std::vector<FlatTable> tables(const char* name) const;
+  // The fields that are single numbers.
+  std::vector<Attribute> scalars() const;
 
  private:
   FlatTable(PagedFile& file, uint64_t position, const reflection::Object* object);

@@ -128,6 +128,7 @@ Driver::Outcome SubgraphImporter::importOperator(Scope& scope, const Operator& o
                    cat(op.code->name, " (version ", op.code->version, ")")});
   }
   const Outcome outcome = attempt(source->second, [&] {
+    build.graph().sources[build.origins.front()].attributes = op.options.scalars();
     for (const int64_t index : op.inputs) {
       if (index >= 0 && scope.items[index].isGuessed) noteGuess();
     }

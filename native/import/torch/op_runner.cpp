@@ -7,6 +7,29 @@
 namespace tomnn::torch {
 namespace {
 
+void addArgument(SourceNode& source, std::string_view name, const Object& argument) {
+  constexpr size_t kLongestList = 16;
+  if (argument.is(Kind::Float)) source.addAttribute(name, static_cast<float>(argument.real));
+  if (argument.is(Kind::Int) || argument.is(Kind::Bool)) source.addAttribute(name, argument.integer);
+  if (argument.is(Kind::Text)) source.addAttribute(name, std::string(argument.text));
+  if (!argument.isSequence() || argument.cell->items.empty() || argument.cell->items.size() > kLongestList) return;
+  Ints numbers;
+  for (const Object& item : argument.cell->items) {
+    if (!item.is(Kind::Int)) return;
+    numbers.push_back(item.integer);
+  }
+  source.addAttribute(name, numbers);
+}
+
+// The file names only the arguments that must be named.
+SourceNode sourceOfCall(SourceNode source, const Arguments& arguments) {
+  for (size_t i = 0; i < arguments.positional.size(); ++i)
+    addArgument(source, cat("argument ", i), arguments.positional[i]);
+  for (size_t i = 0; i + 1 < arguments.keywords.size(); i += 2)
+    addArgument(source, arguments.keywords[i].text, arguments.keywords[i + 1]);
+  return source;
+}
+
 // Without evaluating anything, since the call was refused.
 Values valuesReadBy(const AtenCall& call) {
   Values reads;
@@ -47,7 +70,7 @@ Object OpRunner::attempt(const std::string& node, const std::string& op, AtenCal
   Graph& graph = build_.graph();
   heap_.spend(4);
   build_.origins = {static_cast<uint32_t>(graph.sources.size())};
-  graph.sources.push_back({node, op});
+  graph.sources.push_back(sourceOfCall({node, op}, call.arguments()));
   ++opCounts[op];
   Object result{Kind::Blocked};
   try {
