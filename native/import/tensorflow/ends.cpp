@@ -74,7 +74,17 @@ Ends findSinks(const Model& model) {
   return sinks.empty() ? leftovers : sinks;
 }
 
-void checkNames(const Body& body, const Boundary& boundary, const Ends& keyed) {
+std::vector<std::string> innerNames(const Model& model, const Body& body, const std::vector<std::string_view>& names,
+                                    const Ends& keyed) {
+  std::vector<std::string> inner;
+  for (const std::string_view name : names) {
+    if (!model.functions.empty() && !body.find(name) && std::ranges::count(keyed, name, &End::name) == 0)
+      inner.emplace_back(name);
+  }
+  return inner;
+}
+
+void checkNames(const Body& body, const Boundary& boundary, const Ends& keyed, const Interface& interface) {
   std::vector<std::string> inputs;
   for (const Vertex& vertex : body.nodes) {
     if (isPlaceholder(*vertex.def)) inputs.insert(inputs.end(), {vertex.def->name, vertex.def->name + ":0"});
@@ -84,7 +94,8 @@ void checkNames(const Body& body, const Boundary& boundary, const Ends& keyed) {
     if (const std::optional<Ref> tensor = body.find(name)) inputs.push_back(body.nameOf(*tensor));
   }
   boundary.checkNames(inputs, [&] {
-    std::vector<std::string> names;
+    std::vector<std::string> names = interface.innerInputs;
+    names.insert(names.end(), interface.innerOutputs.begin(), interface.innerOutputs.end());
     for (const Vertex& vertex : body.nodes) names.push_back(vertex.def->name);
     for (const End& end : keyed) names.push_back(end.name);
     for (const auto* cuts : {&boundary.cutInputs(), &boundary.cutOutputs()}) {
@@ -97,9 +108,11 @@ void checkNames(const Body& body, const Boundary& boundary, const Ends& keyed) {
 }
 
 // The names are checked. A signature's key wins over a node's name.
-Ends endsNamed(const Body& body, const std::vector<std::string_view>& names, const Ends& keyed) {
+Ends endsNamed(const Body& body, const std::vector<std::string_view>& names, const Ends& keyed,
+               const std::vector<std::string>& inner) {
   Ends ends;
   for (const std::string_view name : names) {
+    if (std::ranges::count(inner, name) > 0) continue;
     const auto key = std::ranges::find(keyed, name, &End::name);
     const std::optional<Ref> tensor = key != keyed.end() ? key->tensor : body.find(name);
     if (!tensor) fail(Code::InvalidOption, cat("the model has no tensor '", name, "'"));
@@ -150,11 +163,15 @@ Interface chooseInterface(const Model& model, const Body& body, const Boundary& 
   const Ends keyedOutputs = chosen != nullptr ? endsOf(body, chosen->outputs) : Ends{};
   Ends keyed = keyedInputs;
   keyed.insert(keyed.end(), keyedOutputs.begin(), keyedOutputs.end());
-  checkNames(body, boundary, keyed);
+  Interface interface{.innerInputs = innerNames(model, body, boundary.cutInputs(), keyed),
+                      .innerOutputs = innerNames(model, body, boundary.cutOutputs(), keyed)};
+  checkNames(body, boundary, keyed, interface);
 
-  Interface interface{endsNamed(body, boundary.cutInputs(), keyedInputs),
-                      endsNamed(body, boundary.cutOutputs(), keyedOutputs)};
-  if (interface.outputs.empty()) {
+  interface.inputs = endsNamed(body, boundary.cutInputs(), keyedInputs, interface.innerInputs);
+  interface.outputs = endsNamed(body, boundary.cutOutputs(), keyedOutputs, interface.innerOutputs);
+  if (!interface.innerOutputs.empty()) {
+    interface.beyondInnerOutputs = chosen != nullptr ? keyedOutputs : findSinks(model);
+  } else if (interface.outputs.empty()) {
     interface.endsInSinks = chosen == nullptr;
     interface.outputs = chosen != nullptr ? keyedOutputs : findSinks(model);
   }

@@ -21,6 +21,12 @@ struct Interface {
   Ends outputs;
   // The outputs are the nodes that nothing reads, and not single tensors.
   bool endsInSinks = false;
+  // The cuts that the main graph lacks. They may be inside the functions that it calls, which shows only as it is
+  // built.
+  std::vector<std::string> innerInputs = {};
+  std::vector<std::string> innerOutputs = {};
+  // The model's own outputs, on the way to which those are found.
+  Ends beyondInnerOutputs = {};
 };
 
 // Fails with Code::InvalidOption for a name or a signature that the model does not have.

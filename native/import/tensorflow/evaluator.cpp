@@ -133,12 +133,14 @@ void Evaluator::importNode(Scope& scope, uint32_t node) {
       reads.push_back(item.fault != 0 ? item.standIn : item.tensor);
     }
     outputs[0].standIn = standIn(build, reads, {}, scope.prefix + def.name);
+    if (onTensor) onTensor(scope, def, *outputs[0].standIn, outputs[0]);
   }
   build.origins = outerOrigins;
   for (uint32_t i = 0; i < outputs.size(); ++i) {
     Value* value = outputs[i].tensor;
     if (value != nullptr && value->id() >= firstNewValue && value->name.empty()) {
       value->name = scope.prefix + scope.body.nameOf({node, i});
+      if (onTensor) onTensor(scope, def, *value, outputs[i]);
     }
   }
   scope.outputs[node] = std::move(outputs);

@@ -2,6 +2,8 @@
 // training nodes and branches that are never taken are not even looked at.
 #pragma once
 
+#include <unordered_set>
+
 #include "import/common/driver.hpp"
 #include "import/common/import.hpp"
 #include "import/tensorflow/item.hpp"
@@ -46,6 +48,10 @@ class Evaluator : public Driver {
   compose::Doubles doubles{build};
   Faults faults;
   Regions regions{build, faults};
+  // Is told of each new tensor that has been given its node's name, and may put another in its place.
+  std::function<void(const Scope& scope, const NodeDef& node, Value& named, Item& item)> onTensor;
+  // The inputs that were put in so.
+  std::unordered_set<const Value*> cuts;
 
   Items evaluate(Scope& scope, const Refs& tensors);
   // Of a node that is computed.

@@ -36,7 +36,7 @@ Items TfNode::call(std::string_view function, const Items& arguments) const {
 }
 
 std::optional<TfNode> TfNode::producer(size_t index, std::initializer_list<std::string_view> ops) const {
-  if (index >= scope_.body[node_].inputs.size()) return std::nullopt;
+  if (index >= items_.size() || evaluator_.cuts.contains(items_[index].tensor)) return std::nullopt;
   const uint32_t node = scope_.body.behindIdentities(scope_.body[node_].inputs[index]).node;
   if (std::ranges::count(ops, scope_.body[node].def->op) == 0) return std::nullopt;
   return TfNode(evaluator_, scope_, node);

@@ -3,6 +3,7 @@
 #include "import/common/boundary.hpp"
 #include "import/common/format.hpp"
 #include "import/common/stand_in.hpp"
+#include "import/common/unread_inputs.hpp"
 #include "import/tensorflow/ends.hpp"
 #include "import/tensorflow/evaluator.hpp"
 #include "import/tensorflow/table.hpp"
@@ -23,6 +24,9 @@ class MainGraph {
   const Body& body() const { return program_.body; }
   const NodeNames& invalidInBranches() const { return evaluator_->regions.invalidInBranches; }
 
+  // Tensors inside functions, at which `build` starts too.
+  std::vector<std::string> innerInputs;
+
   // The graph's other placeholders follow `inputs`, where the outputs need them.
   Items build(ModelFiles& files, Ends inputs, const CutTypes& cutTypes, const Ends& outputs,
               const ImportProgress& progress) {
@@ -41,6 +45,10 @@ class MainGraph {
     evaluator_.emplace(model_, &variables_.emplace(model_, files, body, structure), boundary_.options(), graph_,
                        progress);
     evaluator_->regions.invalidAndNeeded = invalid_;
+    evaluator_->onTensor = [this](const Scope& scope, const NodeDef& node, Value& named, Item& item) {
+      if (&scope.body != &this->body() && &named.region() == &graph_.main() && !named.constant())
+        takeInnerTensor(node, named, item);
+    };
     scope_.emplace(Scope{body, structure});
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i].isOptional && !structure.isNeeded(inputs[i].tensor.node)) continue;
@@ -65,6 +73,14 @@ class MainGraph {
     return spread;
   }
 
+  // Of a tensor inside a function that `build` has called.
+  const Item& innerTensor(const std::string& name) const {
+    if (const auto found = inner_.find(name); found != inner_.end()) return found->second;
+    std::vector<std::string> names;
+    for (const auto& [known, item] : inner_) names.push_back(known);
+    fail(Code::InvalidOption, cat("the model has no tensor '", name, "'"), suggestNearest(name, names));
+  }
+
   // Returns the blockers.
   std::vector<Diagnostic> setOutputs(const Ends& outputs, Items items) {
     require(!outputs.empty(), "the model has no output");
@@ -87,6 +103,18 @@ class MainGraph {
   }
 
  private:
+  // Two calls may have nodes of one name, and a cut must mean one tensor.
+  void takeInnerTensor(const NodeDef& node, Value& named, Item& item) {
+    if (body().find(named.name) || inner_.contains(named.name))
+      named.name = cat(named.name, "#", ++namesakes_[named.name]);
+    if (std::ranges::count(innerInputs, named.name) > 0) {
+      const bool hasType = item.tensor != nullptr && !item.isComplex;
+      item = addInput(named.name, node, hasType ? CutTypes{{named.name, named.type}} : CutTypes());
+      if (item.tensor != nullptr) evaluator_->cuts.insert(item.tensor);
+    }
+    inner_[named.name] = item;
+  }
+
   Item addInput(const std::string& name, const NodeDef& node, const CutTypes& cutTypes) {
     const std::string spelling = boundary_.setsShapeOf(name + ":0") ? name + ":0" : name;
     const AttrValue* dataType = isPlaceholder(node) ? node.find("dtype") : nullptr;
@@ -135,6 +163,8 @@ class MainGraph {
   std::optional<Evaluator> evaluator_;
   std::optional<Scope> scope_;
   Items failedInputs_;
+  std::map<std::string, Item> inner_;
+  std::map<std::string, int> namesakes_;
 };
 
 // Imports what is upstream of the cuts into a graph of its own. A cut that is not reached so is left out.
@@ -179,10 +209,24 @@ ImportedModel importWithout(NodeNames& invalid, const Model& model, ModelFiles& 
   const Interface interface = chooseInterface(model, main.body(), boundary, boundary.options().signature);
   const CutTypes cutTypes = inferCutTypes(model, files, boundary, main.body(), interface.inputs);
   Ends outputs = interface.outputs;
-  Items items = main.build(files, interface.inputs, cutTypes, outputs, progress);
+  Ends wanted = outputs;
+  wanted.insert(wanted.end(), interface.beyondInnerOutputs.begin(), interface.beyondInnerOutputs.end());
+  main.innerInputs = interface.innerInputs;
+  Items items = main.build(files, interface.inputs, cutTypes, wanted, progress);
+  items.resize(outputs.size());
+  for (const std::string& name : interface.innerInputs) main.innerTensor(name);
+  for (const std::string& name : interface.innerOutputs) {
+    outputs.push_back({name, {}});
+    items.push_back(main.innerTensor(name));
+  }
   if (interface.endsInSinks) std::tie(outputs, items) = main.spreadSinks(outputs);
   imported.blockers = main.setOutputs(outputs, std::move(items));
   if (imported.blockers.empty()) eraseStandIns(*imported.graph);
+  if (imported.blockers.empty() && !(interface.innerInputs.empty() && interface.innerOutputs.empty())) {
+    Graph& graph = *imported.graph;
+    dropUnreadInputs(
+        graph, [&](size_t input) { return std::ranges::count(boundary.cutInputs(), graph.inputs[input].name) == 0; });
+  }
   imported.sourceOps = countOps(model, main.body());
   for (const Diagnostic& blocker : imported.blockers) {
     if (main.invalidInBranches().contains(blocker.node)) invalid.insert(blocker.node);

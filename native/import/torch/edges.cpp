@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "import/common/invalid_branch.hpp"
+#include "import/common/unread_inputs.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/inference.hpp"
 #include "support/limits.hpp"
@@ -50,7 +50,7 @@ void Edges::finish(OpRunner& runner, const Object& returned, ImportedModel& mode
   try {
     setOutputs(returned, cuts);
     if (cuts && !boundary_.cutOutputs().empty()) model.blockers.clear();
-    if (cuts) dropUnreadInputs();
+    if (cuts) dropUnreadInputs(graph_, [&](size_t input) { return input < arguments.size(); });
   } catch (const UsesBlocked&) {
     require(!model.blockers.empty(), "an output is not computed");
   } catch (const Failure& failure) {
@@ -130,20 +130,6 @@ void Edges::addStateOutput(const std::string& path, const State& state) {
                  .hint = cat("Feed ", startsAtZero ? "zeros" : "the values that it has in PyTorch",
                              " at first, and then the last call's output '", path, "_next'."),
                  .severity = Severity::Warning});
-}
-
-void Edges::dropUnreadInputs() {
-  guardOutputs(graph_);  // Until then nothing reads a requirement.
-  Region& main = graph_.main();
-  for (Node* node = main.terminator().previous(); node != nullptr;) {
-    Node* current = std::exchange(node, node->previous());
-    if (current->isUnused()) current->erase();
-  }
-  for (size_t i = arguments.size(); i-- > 0;) {
-    if (!main.arguments()[i]->uses().empty()) continue;
-    main.removeArgument(i);
-    graph_.inputs.erase(graph_.inputs.begin() + static_cast<ptrdiff_t>(i));
-  }
 }
 
 }  // namespace tomnn::torch

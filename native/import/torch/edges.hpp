@@ -36,7 +36,6 @@ class Edges {
   void setOutputs(const Object& returned, bool cuts);
   void addOutput(const std::string& name, Value* value);
   void addStateOutput(const std::string& path, const State& state);
-  void dropUnreadInputs();
 
   const Boundary& boundary_;
   Graph& graph_;
