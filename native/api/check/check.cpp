@@ -11,6 +11,7 @@
 #include "api/check/phone_verdict.hpp"
 #include "api/check/program_of.hpp"
 #include "api/check/source_layer.hpp"
+#include "api/check/worst_sample.hpp"
 #include "api/option_files.hpp"
 #include "api/stages.hpp"
 #include "eval/inputs/input_search.hpp"
@@ -72,6 +73,8 @@ class Checker {
     if (!prepares([&] { makePrograms(); })) return report;
     setStandard(files);
     const Graph& graph = sourceProgram_->graph();
+    if (checksOnSamples(files, options_))
+      return againstSource(worstSample(files, options_, *sourceProgram_, *file_, progress_));
     if (options_.testdir.empty()) return againstSource(readNumpyInputs(files, options_.checkInputs, graph));
 
     const TestFolder folder = readTestFolder(files, options_.testdir, graph);
