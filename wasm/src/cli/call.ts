@@ -17,6 +17,7 @@ export interface Task {
 export interface ModelCall {
   options: CoreOptions;
   json: boolean;
+  showsPasses: boolean;
   /** Scripts written for MNNConvert look for its words of success. */
   speaksMnnConvert: boolean;
 }
@@ -91,7 +92,12 @@ export function parseCall(args: string[]): Call {
   }
   const sources = pairCaffeFiles(flags.modelFile === undefined ? files : [flags.modelFile, ...files], options);
   const outputs = [flags.MNNModel, flags.JsonFile, flags.outDir];
-  const common = { options, json: !!flags.json, speaksMnnConvert: flags.modelFile !== undefined };
+  const common = {
+    options,
+    json: !!flags.json,
+    showsPasses: !!flags.showPasses,
+    speaksMnnConvert: flags.modelFile !== undefined,
+  };
   const [source, ...others] = sources;
   if (source === undefined) throw wrongCall('No model was given');
   if ([...sources, ...outputs, flags.checkFile].includes('')) throw wrongCall('A path is empty');

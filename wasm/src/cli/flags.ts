@@ -13,6 +13,7 @@ export interface CommandFlags {
   outDir?: string;
   info?: boolean;
   json?: boolean;
+  showPasses?: boolean;
   listPasses?: boolean;
   OP?: boolean;
   debug?: boolean;
@@ -40,6 +41,7 @@ const COMMAND_FLAGS = [
   commandFlag('checkFile', 'path', 'Checks this .mnn file against the model. Writes nothing.'),
   commandFlag('info', undefined, 'Describes each model and lists what would block its conversion. Writes nothing.'),
   commandFlag('json', undefined, "Prints each model's report or diagnostics as one line of JSON."),
+  commandFlag('showPasses', undefined, 'Adds to the report what each pass changed.'),
   commandFlag('listPasses', undefined, "Lists the optimizer's passes."),
   commandFlag('OP', undefined, 'Lists the ops that are read of the format that -f names.'),
   commandFlag('debug', undefined, 'The same as --verifyEachPass.'),

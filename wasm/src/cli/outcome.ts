@@ -4,7 +4,7 @@ import type { Written } from '../host.js';
 import type { CheckReport, Diagnostic } from '../reports.generated.js';
 import type { ConvertCall, ModelCall } from './call.js';
 import { print, printError } from './terminal.js';
-import { checkLines, diagnosticLines, reportLines, summaryLine } from './text.js';
+import { checkLines, diagnosticLines, remarksOf, reportLines, summaryLine } from './text.js';
 
 /** The file is written, but a check that was asked for could not be made. */
 export const NOT_CHECKED = 3;
@@ -26,12 +26,11 @@ function mnnConvertLines({ check }: Written<string>): string[] {
 }
 
 export function printSuccess(source: string, written: Written<string>, call: ConvertCall): number {
-  const remarks = [...written.report.diagnostics, ...(written.check?.diagnostics ?? [])];
   if (call.json) print([JSON.stringify({ source, ...written })]);
-  else if (call.tasks.length > 1) print([summaryLine(source, written), ...diagnosticLines(remarks, source)]);
+  else if (call.tasks.length > 1) print([summaryLine(source, written), ...diagnosticLines(remarksOf(written), source)]);
   else {
     const closing = call.speaksMnnConvert ? mnnConvertLines(written) : [];
-    print([...reportLines(source, written), ...diagnosticLines(remarks), ...closing]);
+    print([...reportLines(source, written, call.showsPasses), ...closing]);
   }
   return exitCodeOfCheck(written.check);
 }

@@ -184,34 +184,44 @@ function languageLines({ language }: Inspection): string[] {
   ]);
 }
 
-export function reportLines(source: string, written: Written<string>): string[] {
-  const { report, check, code = [], files } = written;
+export const remarksOf = ({ report, check }: Written<string>) => [...report.diagnostics, ...(check?.diagnostics ?? [])];
+
+function detailLines({ report, code = [], files }: Written<string>, showsPasses: boolean): string[] {
   if (files) {
     return [
-      summaryLine(source, written),
       ...languageLines(report),
       ...section('Files', [files.map(({ name }) => name).join(', ')]),
       ...section('Compression', compressionLines(report)),
       ...section('Runs on', runtimeLines(report)),
-      ...(check ? checkLines(check) : []),
     ];
   }
   return [
-    summaryLine(source, written),
+    ...section('Runs on', runsOnStockRuntime(report) ? runtimeLines(report) : []),
     ...section('Inputs', tensorLines(report.inputs)),
     ...section('Outputs', tensorLines(report.outputs)),
     ...section('Ops before', [opsLine(report.sourceOps)]),
     ...section('Ops after', [opsLine(report.ops)]),
-    ...section('Passes', passLines(report)),
-    ...section('Compression', compressionLines(report)),
-    ...section('On the samples', calibrationLines(report)),
+    ...section('Passes', showsPasses ? passLines(report) : []),
     ...section('In fp16', repairLines(report)),
-    ...section('Runs on', runsOnStockRuntime(report) ? runtimeLines(report) : []),
-    ...(check ? checkLines(check) : []),
+    ...section('Compression', compressionLines(report)),
+    ...section('On samples', calibrationLines(report)),
     ...section(
       'Code',
       code.map(({ content }) => content),
     ),
+  ];
+}
+
+/** The verdict and the warnings come first, and the notes last. */
+export function reportLines(source: string, written: Written<string>, showsPasses: boolean): string[] {
+  const remarks = remarksOf(written);
+  const isNote = ({ severity }: Diagnostic) => severity === 'note';
+  return [
+    summaryLine(source, written),
+    ...(written.check ? checkLines(written.check) : []),
+    ...diagnosticLines(remarks.filter((remark) => !isNote(remark))),
+    ...detailLines(written, showsPasses),
+    ...diagnosticLines(remarks.filter(isNote)),
   ];
 }
 
