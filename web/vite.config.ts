@@ -1,9 +1,11 @@
 import { defineConfig } from 'vite';
 import { VitePWA } from 'vite-plugin-pwa';
+import { staticHost } from './static-host.js';
 
 export default defineConfig({
   // Relative, so that any static host can serve the app from any path.
   base: './',
+  appType: 'mpa',
   publicDir: '../build/public',
   worker: { format: 'es' },
   build: {
@@ -14,6 +16,7 @@ export default defineConfig({
     target: ['chrome90', 'firefox90', 'safari15'],
   },
   plugins: [
+    staticHost,
     VitePWA({
       injectRegister: false,
       manifest: false,

@@ -3,8 +3,10 @@ import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitepress';
 import { BASE_MARK, baseInSearchIndex, relocatePage, relocateScripts } from './any-path.js';
 import { plainMarkdown } from './markdown.js';
+import { search } from './search.js';
 import { sidebar } from './sidebar.js';
 import { StrictPolicy } from './strict-policy.js';
+import { labelledCells } from './tables.js';
 
 const built = (path: string) => fileURLToPath(new URL(`../../../build/${path}`, import.meta.url));
 const policy = new StrictPolicy();
@@ -32,6 +34,7 @@ export default defineConfig({
     attrs: { disable: true },
     config(markdown) {
       plainMarkdown(markdown);
+      labelledCells(markdown);
       const render = markdown.render.bind(markdown);
       markdown.render = (text, environment) => policy.withoutInlineStyles(render(text, environment));
     },
@@ -40,7 +43,7 @@ export default defineConfig({
     nav: [{ text: 'Open the converter', link: '../', target: '_self' }],
     sidebar: sidebar(built('manual')),
     outline: [2, 3],
-    search: { provider: 'local' },
+    search: { provider: 'local', options: search },
   },
   // Images are copied as they are, and keep their relative paths.
   vue: { template: { transformAssetUrls: { tags: {} } } },
