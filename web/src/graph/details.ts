@@ -1,6 +1,7 @@
 // The panel that tells all about one box.
 import { html, nothing, type TemplateResult } from 'lit';
 import type { Diagnostic, GraphBody, GraphNode } from 'tomnn';
+import { hintOf } from '../text/messages.js';
 import { iconButton } from './icons.js';
 import { type Box, bodyName, type Scene } from './scene.js';
 import type { Strings } from './strings.js';
@@ -18,6 +19,7 @@ export interface DetailsContext {
   scene: Scene;
   strings: Strings;
   blockers: Diagnostic[];
+  reword(text: string): string;
   select(box: Box | undefined): void;
   open(body: GraphBody): void;
   /** Absent when cuts are not on offer. */
@@ -85,6 +87,12 @@ function nodeSections(node: GraphNode, strings: Strings) {
   ];
 }
 
+/** A hint to cut is left out, since the tensors below have buttons for that. */
+function blockerView(blocker: Diagnostic, { reword }: DetailsContext) {
+  const { advice } = hintOf(blocker);
+  return html`<p class="blocker">${reword(blocker.message)}${advice ? html`<span>${reword(advice)}</span>` : nothing}</p>`;
+}
+
 export function details(box: Box, context: DetailsContext): TemplateResult {
   const { scene, strings, blockers } = context;
   const { node } = box;
@@ -97,7 +105,8 @@ export function details(box: Box, context: DetailsContext): TemplateResult {
       </div>
       ${iconButton('close', strings.close, () => context.select(undefined))}
     </header>
-    ${blockers.map(({ message, hint }) => html`<p class="blocker">${message}${hint ? html`<span>${hint}</span>` : nothing}</p>`)}
+    ${blockers.map((blocker) => blockerView(blocker, context))}
+    ${box.marks.map((mark) => html`<p class="mark">${mark}</p>`)}
     ${section(
       strings.bodies,
       strings,

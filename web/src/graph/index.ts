@@ -1,10 +1,12 @@
 // <tomnn-graph>: shows one of the graphs that describeGraph gives.
 import { html, LitElement, nothing, type PropertyValues } from 'lit';
+import { live } from 'lit/directives/live.js';
 import type { GraphBody, GraphNode, ModelGraph } from 'tomnn';
 import { type Cut, details } from './details.js';
 import type { Drawing } from './drawing.js';
 import { iconButton } from './icons.js';
 import { meaningOf, ZOOM_STEP } from './keys.js';
+import { type KeptNodes, type LayerErrors, type MarksOf, marker } from './marks.js';
 import { GraphIndex, type Level, type Place } from './places.js';
 import { type Box, bodyName, buildScene } from './scene.js';
 import { stringsIn } from './strings.js';
@@ -14,13 +16,19 @@ import { Viewport } from './viewport.js';
 
 export type { Cut };
 
-/** Fires `cut`, with a Cut as its detail, and `shown` each time that a body has been laid out. */
+const changesBoxes = (changed: PropertyValues) =>
+  ['graph', 'language', 'errors', 'float32'].some((name) => changed.has(name));
+
+/** Fires `cut` with a Cut, `query` with what the user searches for, and `shown` each time that a body is laid out. */
 export class TomnnGraph extends LitElement {
   static override styles = styles;
   static override properties = {
     graph: { attribute: false },
     language: {},
     cuttable: { type: Boolean },
+    query: {},
+    errors: { attribute: false },
+    float32: { attribute: false },
     level: { state: true },
     progress: { state: true },
     selected: { state: true },
@@ -31,6 +39,12 @@ export class TomnnGraph extends LitElement {
   language = 'en';
   /** Whether the user may pick a tensor of the main graph for the model to start or end at. */
   cuttable = false;
+  /** What is searched for. It outlasts a change of the graph. */
+  query = '';
+  errors: LayerErrors | undefined;
+  float32: KeptNodes | undefined;
+  /** Is applied to the converter's messages. */
+  reword = (text: string) => text;
 
   private level: Level | undefined;
   private progress: 'layingOut' | 'failed' | 'shown' = 'shown';
@@ -39,6 +53,8 @@ export class TomnnGraph extends LitElement {
   private hits: { places: Place[]; nodes: Set<GraphNode>; current: number } | undefined;
   private index: GraphIndex | undefined;
   private viewport: Viewport | undefined;
+  private marksOf: MarksOf = () => [];
+  private marked: Place[] = [];
   private drawings = new Map<GraphBody, Drawing>();
   private layingOut = new AbortController();
   /** The node to select once the level has been laid out. */
@@ -63,17 +79,23 @@ export class TomnnGraph extends LitElement {
   }
 
   override willUpdate(changed: PropertyValues) {
+    const redraws = changesBoxes(changed);
     if (changed.has('graph')) {
       this.index = this.graph ? new GraphIndex(this.graph) : undefined;
       const blocked = this.index?.blocked[0];
       this.level = blocked?.level ?? this.index?.main;
       this.wanted = blocked?.node;
-      this.hits = undefined;
-    } else if (changed.has('language')) {
-      this.wanted = this.selected?.node;
+    } else if (redraws) {
+      this.wanted = this.selected?.node ?? this.wanted;
     }
-    if (changed.has('graph') || changed.has('language')) this.drawings = new Map();
-    if (changed.has('level') || changed.has('language')) {
+    if (redraws) {
+      this.drawings = new Map();
+      this.marksOf = marker(this.errors, this.float32, this.strings);
+      const places = this.errors || this.float32 ? (this.index?.places ?? []) : [];
+      this.marked = places.filter(({ node }) => this.marksOf(node).length > 0);
+    }
+    if (changed.has('graph') || changed.has('query')) this.search();
+    if (changed.has('level') || redraws) {
       this.selected = undefined;
       this.progress = this.level ? 'layingOut' : 'shown';
     }
@@ -89,8 +111,7 @@ export class TomnnGraph extends LitElement {
       picked: (box) => this.select(box),
       activated: () => this.openSelected(),
     });
-    if (changed.has('graph')) this.find<HTMLInputElement>('input').value = '';
-    if (changed.has('level') || changed.has('language')) void this.showLevel();
+    if (changed.has('level') || changesBoxes(changed)) void this.showLevel();
     else if (changed.has('selected')) this.viewport.settle();
     else this.viewport.repaint();
   }
@@ -104,7 +125,7 @@ export class TomnnGraph extends LitElement {
     if (!level || !graph || !viewport) return;
     try {
       const drawing = await (this.drawings.get(level.body) ??
-        viewport.draw((measure) => buildScene(level.body, graph.tensors, strings, measure), signal));
+        viewport.draw((measure) => buildScene(level.body, graph.tensors, strings, measure, this.marksOf), signal));
       if (signal.aborted) return;
       this.drawings.set(level.body, drawing);
       this.selected = drawing.scene.boxes.find(({ node }) => node && node === this.wanted);
@@ -141,7 +162,13 @@ export class TomnnGraph extends LitElement {
     if (body && this.index) this.enter(this.index.levelOf(body));
   }
 
-  private search(query: string) {
+  private type({ target }: Event) {
+    this.query = (target as HTMLInputElement).value;
+    this.dispatchEvent(new CustomEvent('query', { detail: this.query }));
+  }
+
+  private search() {
+    const { query } = this;
     const places = this.index?.search(query) ?? [];
     this.hits = query.trim() ? { places, nodes: new Set(places.map(({ node }) => node)), current: 0 } : undefined;
     this.stepThroughMatches(0);
@@ -155,9 +182,8 @@ export class TomnnGraph extends LitElement {
     if (place) this.goTo(place.level, place.node);
   }
 
-  private nextBlocked() {
-    const blocked = this.index?.blocked ?? [];
-    const place = blocked[(blocked.findIndex(({ node }) => node === this.selected?.node) + 1) % blocked.length];
+  private goToNext(places: Place[]) {
+    const place = places[(places.findIndex(({ node }) => node === this.selected?.node) + 1) % places.length];
     if (place) this.goTo(place.level, place.node);
   }
 
@@ -185,24 +211,25 @@ export class TomnnGraph extends LitElement {
     if (!node) return `${strings[kind === 'node' ? 'details' : kind]}, ${title}`;
     const bodies = node.bodies?.map((_, index) => bodyName(node, index, strings)) ?? [];
     const blocked = this.index?.marked.has(node) ? strings.blocked : '';
-    return [title, node.name, blocked, strings.ends(inputs.length, outputs.length), ...bodies]
+    return [title, node.name, blocked, ...selected.marks, strings.ends(inputs.length, outputs.length), ...bodies]
       .filter(Boolean)
       .join(', ');
   }
 
   private renderBar() {
-    const { strings, hits } = this;
+    const { strings, hits, marked } = this;
     const total = hits?.places.length ?? 0;
-    const blocked = this.index?.blocked.length ?? 0;
+    const blocked = this.index?.blocked ?? [];
     return html`<div class="bar">
       <div class="search">
         <input type="search" aria-label=${strings.search} placeholder=${strings.search} spellcheck="false"
-          @input=${(event: Event) => this.search((event.target as HTMLInputElement).value)}
+          .value=${live(this.query)} @input=${this.type}
           @keydown=${({ key, shiftKey, isComposing }: KeyboardEvent) => key === 'Enter' && !isComposing && this.stepThroughMatches(shiftKey ? -1 : 1)}>
         <span class="muted" role="status">${hits ? strings.matches(hits.current + 1, total) : nothing}</span>
         ${total > 1 ? [iconButton('up', strings.previous, () => this.stepThroughMatches(-1)), iconButton('down', strings.next, () => this.stepThroughMatches(1))] : nothing}
       </div>
-      ${blocked > 0 ? html`<button class="small blocked" @click=${this.nextBlocked}>${strings.blockers(blocked)}</button>` : nothing}
+      ${blocked.length > 0 ? html`<button class="small blocked" @click=${() => this.goToNext(blocked)}>${strings.blockers(blocked.length)}</button>` : nothing}
+      ${marked.length > 0 ? html`<button class="small marked" @click=${() => this.goToNext(marked)}>${strings.marked(marked.length)}</button>` : nothing}
       <span class="muted">${this.level ? strings.nodes(this.level.body.nodes.length) : nothing}</span>
     </div>`;
   }
@@ -230,6 +257,7 @@ export class TomnnGraph extends LitElement {
       scene,
       strings,
       blockers: selected.node ? index.blockersOf(selected.node) : [],
+      reword: this.reword,
       select: (box) => this.select(box),
       open: (body) => this.enter(index.levelOf(body)),
       cut: this.cuttable && this.level === index.main ? cut : undefined,

@@ -7,7 +7,17 @@ import { type Box, LINE_HEIGHT, type Measure, PADDING, TITLE_HEIGHT } from './sc
 import { shapeText } from './text.js';
 
 type Colour =
-  'card' | 'sunken' | 'text' | 'muted' | 'line-strong' | 'accent' | 'tint' | 'error' | 'warning' | `series-${number}`;
+  | 'card'
+  | 'sunken'
+  | 'text'
+  | 'muted'
+  | 'line-strong'
+  | 'accent'
+  | 'tint'
+  | 'error'
+  | 'warning'
+  | 'warning-tint'
+  | `series-${number}`;
 
 const LEAST_ZOOM_WITH_TEXT = 0.35;
 const RADIUS = 6;
@@ -135,7 +145,8 @@ export class Painter {
 
   /** From afar a box is a patch of its colour, and one that matters stays large enough to see. */
   private paintSpeck(box: Box, left: number, top: number, zoom: number, emphasis: Emphasis) {
-    const special = this.ringOf(box, emphasis) ?? (box.node && emphasis.blocked.has(box.node) ? 'error' : undefined);
+    const isBlocked = box.node && emphasis.blocked.has(box.node);
+    const special = this.ringOf(box, emphasis) ?? (isBlocked ? 'error' : box.marks.length > 0 ? 'warning' : undefined);
     const least = (special ? 7 : 1.5) / zoom;
     const [width, height] = [Math.max(box.width, least), Math.max(box.height, least)];
     this.pen.fillStyle = this.colour(special ?? `series-${box.family || 6}`);
@@ -185,7 +196,7 @@ export class Painter {
     pen.setLineDash([]);
     if (node) {
       pen.beginPath();
-      pen.roundRect(left, top, width, TITLE_HEIGHT, box.lines.length > 0 ? [radius, radius, 0, 0] : radius);
+      pen.roundRect(left, top, width, TITLE_HEIGHT, height > TITLE_HEIGHT ? [radius, radius, 0, 0] : radius);
       pen.globalAlpha = box.family || isBlocked ? 0.26 : 0.1;
       pen.fill();
       pen.globalAlpha = 1;
@@ -212,5 +223,19 @@ export class Painter {
       pen.fillStyle = this.colour('muted');
       pen.fillText(summary, name ? left + width - PADDING : left + width / 2, y);
     }
+    this.paintMarks(box, left, top + TITLE_HEIGHT + 4 + box.lines.length * LINE_HEIGHT);
+  }
+
+  private paintMarks({ marks, width }: Box, left: number, top: number) {
+    if (marks.length === 0) return;
+    const { pen } = this;
+    pen.beginPath();
+    pen.roundRect(left + 4, top, width - 8, marks.length * LINE_HEIGHT, 3);
+    pen.fillStyle = this.colour('warning-tint');
+    pen.fill();
+    pen.textAlign = 'center';
+    pen.fillStyle = this.colour('warning');
+    for (const [index, mark] of marks.entries())
+      pen.fillText(mark, left + width / 2, top + (index + 0.5) * LINE_HEIGHT);
   }
 }

@@ -54,18 +54,34 @@ export class GraphIndex {
     return this.blockers.get(`${op}\n${name}`) ?? [];
   }
 
-  /** The nodes with the text in their name or op, or in the name of a result, an input of the model, a weight or a source. */
+  /**
+   * The nodes with the text in their name or op, or in the name of a result, an input or output of the model, a weight
+   * or a source. Those with a name that is the text come first.
+   */
   search(query: string): Place[] {
     const wanted = query.trim().toLowerCase();
     if (!wanted) return [];
-    this.searchTexts ??= this.places.map(({ node }) => this.searchTextOf(node));
-    return this.places.filter((_, index) => this.searchTexts?.[index]?.includes(wanted));
+    this.searchTexts ??= this.textsToSearch();
+    const having = (part: string) => this.places.filter((_, index) => this.searchTexts?.[index]?.includes(part));
+    return [...new Set([...having(`\n${wanted}\n`), ...having(wanted)])];
   }
 
-  private searchTextOf(node: GraphNode): string {
+  private textsToSearch(): string[] {
     const { tensors, main } = this.graph;
-    const own = [...node.outputs, ...node.inputs.filter((tensor) => tensor < main.inputs.length)];
-    const named = [...own.map((tensor) => tensors[tensor]), ...(node.weights ?? []), ...(node.sources ?? [])];
-    return [node.name, node.op, node.attributes?.opType, ...named.map((item) => item?.name)].join('\n').toLowerCase();
+    const outputNames = new Map<number, (string | undefined)[]>();
+    for (const { name, tensors: read } of main.outputs) {
+      for (const tensor of read) outputNames.set(tensor, [...(outputNames.get(tensor) ?? []), name]);
+    }
+    return this.places.map(({ node }) => {
+      const own = [...node.outputs, ...node.inputs.filter((tensor) => tensor < main.inputs.length)];
+      const named = [...own.map((tensor) => tensors[tensor]), ...(node.weights ?? []), ...(node.sources ?? [])];
+      const names = [
+        node.name,
+        ...named.map((item) => item?.name),
+        ...own.flatMap((tensor) => outputNames.get(tensor)),
+      ];
+      // Only a name lies between two line breaks.
+      return `${node.op} ${node.attributes?.opType ?? ''} \n${names.join('\n')}\n`.toLowerCase();
+    });
   }
 }

@@ -1,6 +1,7 @@
 // One body as boxes and edges, ready to be laid out.
 import type { GraphBody, GraphNode, GraphTensor } from 'tomnn';
 import type { LayoutRequest } from './layout/types.js';
+import type { MarksOf } from './marks.js';
 import type { Strings } from './strings.js';
 import { familyOf, fusedActivation, titleOf, weightLine } from './text.js';
 
@@ -17,6 +18,8 @@ export interface Box {
   node?: GraphNode;
   title: string;
   lines: [name: string, summary: string][];
+  /** Drawn below the lines. */
+  marks: string[];
   family: number;
   width: number;
   height: number;
@@ -54,13 +57,21 @@ function linesOf(node: GraphNode, strings: Strings): Box['lines'] {
   return activation ? [...lines, [`+ ${activation}`, '']] : lines;
 }
 
-export function buildScene(body: GraphBody, tensors: GraphTensor[], strings: Strings, measure: Measure): Scene {
+export function buildScene(
+  body: GraphBody,
+  tensors: GraphTensor[],
+  strings: Strings,
+  measure: Measure,
+  marksOf: MarksOf,
+): Scene {
   const scene: Scene = { boxes: [], tensors, producers: new Map(), readers: new Map() };
   const families = new Map<string, number>();
   const add = (kind: Box['kind'], fullTitle: string, inputs: number[], outputs: number[], node?: GraphNode) => {
     const title = shortened(fullTitle);
     const lines = node ? linesOf(node, strings) : [];
-    const widths = lines.map(([name, summary]) => measure(`${name} ${summary}`, 'line') + 4);
+    const marks = node ? marksOf(node) : [];
+    const texts = [...lines.map((line) => line.join(' ')), ...marks];
+    const widths = texts.map((text) => measure(text, 'line') + 4);
     if (node && !families.has(title)) families.set(title, familyOf(title));
     const box: Box = {
       index: scene.boxes.length,
@@ -68,9 +79,10 @@ export function buildScene(body: GraphBody, tensors: GraphTensor[], strings: Str
       ...(node && { node }),
       title,
       lines,
+      marks,
       family: node ? (families.get(title) ?? 0) : 0,
       width: 2 * Math.ceil(Math.max(28, measure(title, 'title'), ...widths) / 2 + PADDING + (node ? 0 : 4)),
-      height: TITLE_HEIGHT + (lines.length > 0 ? lines.length * LINE_HEIGHT + 8 : 0),
+      height: TITLE_HEIGHT + (texts.length > 0 ? texts.length * LINE_HEIGHT + 8 : 0),
       inputs,
       outputs,
     };

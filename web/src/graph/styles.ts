@@ -53,6 +53,8 @@ export const styles = css`
   .pair code { text-align: right; }
   .cuts { display: flex; gap: 6px; }
   .blocker { margin: 6px 0; padding: 8px 10px; border-radius: 6px; background: var(--error-tint); color: var(--error); overflow-wrap: anywhere; }
+  .mark { margin: 6px 0; padding: 4px 10px; border-radius: 6px; }
+  .mark, .marked { border-color: var(--warning); background: var(--warning-tint); color: var(--warning); font-weight: 600; }
   .blocker span { display: block; margin-top: 4px; color: var(--text); }
 
   @container (max-width: 600px) {

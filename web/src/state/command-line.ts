@@ -15,9 +15,10 @@ function flag(name: string, value: OptionValue): string[] {
   ]);
 }
 
-export function commandLine(modelName: string, options: ModelOptions): string {
+/** `outputName` is given where it is not the one that the command would choose. */
+export function commandLine(modelName: string, options: ModelOptions, outputName?: string): string {
   const flags = Object.entries(options).flatMap(([name, value]) => flag(name, value));
   // The command does not write over its source unless it is told to.
-  const output = /\.mnn$/.test(modelName) ? ['--outDir', 'converted'] : [];
+  const output = outputName ? ['-o', outputName] : /\.mnn$/.test(modelName) ? ['--outDir', 'converted'] : [];
   return ['tomnn', modelName.replace(/^-/, './-'), ...flags, ...output].map(quoted).join(' ');
 }

@@ -1,3 +1,5 @@
+import type { Converted } from 'tomnn';
+
 // Deleting a file cancels its download, and a page cannot tell when one has ended.
 const GRACE_MS = 10 * 60_000;
 
@@ -20,6 +22,15 @@ export class Download {
     this.wasStarted = true;
     Object.assign(document.createElement('a'), { href: this.url, download: this.name }).click();
   }
+}
+
+/** The model, its weights, and what else the options asked for. */
+export function downloadsOf({ model, weights, code = [] }: Converted, name: string): Download[] {
+  return [
+    new Download(name, model),
+    ...(weights ? [new Download(`${name}.weight`, weights)] : []),
+    ...code.map((file) => new Download(file.name, file.content)),
+  ];
 }
 
 /** Ends the links and then calls `dispose`: at once, or later if one of them may still be downloading. */

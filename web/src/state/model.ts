@@ -17,11 +17,22 @@ import {
 } from 'tomnn';
 import { resultBytes } from '../../../wasm/src/wording.js';
 import type { GivenFile } from '../files/given.js';
-import { outputName, type Source } from '../files/pairing.js';
-import { Download, release } from './download.js';
-import { areSame, fileOptions, OPTIONS, type OptionChanges, optionsOfGroup, withChanges } from './options.js';
-import { PRESET_NAMES, type Size, sizeOf, withSize } from './presets.js';
+import type { Naming } from '../files/naming.js';
+import type { Source } from '../files/pairing.js';
+import { Download, downloadsOf, release } from './download.js';
+import {
+  areSame,
+  fileOptions,
+  OPTIONS,
+  type OptionChanges,
+  type OptionSpec,
+  optionsOfGroup,
+  withChanges,
+} from './options.js';
+import { PRESET_NAMES, type Preset, type Size, sizeOf, withSize } from './presets.js';
+import { checkOptions, companionsWith, conversionOptions } from './samples.js';
 import { Queue, Task } from './task.js';
+import { runTrial, type Trial } from './trials.js';
 
 export const TABS = ['model', 'graph', 'result', 'code'] as const;
 
@@ -31,6 +42,10 @@ export interface View {
   side: 'before' | 'after';
   program: 'driver' | 'emit';
   language: 'python' | 'cpp';
+  /** In the graph. */
+  search: string;
+  /** The largest error that the user accepts, by which the chart picks a size. */
+  budget: number | undefined;
 }
 
 export interface Result {
@@ -52,7 +67,13 @@ export const LONGEST_TEXT = 60_000;
 const LARGEST_CHECKED_UNASKED = 30e6;
 
 // Apart, so that a long check or estimate holds up no conversion.
-const queues = { inspect: new Queue(), estimate: new Queue(), convert: new Queue(), check: new Queue() };
+const queues = {
+  inspect: new Queue(),
+  estimate: new Queue(),
+  convert: new Queue(),
+  check: new Queue(),
+  trial: new Queue(),
+};
 
 const isError = ({ severity }: Diagnostic) => severity === 'error';
 
@@ -62,13 +83,19 @@ function failToSave(cause: unknown): never {
 
 export class Model {
   options: ModelOptions;
-  view: View = { tab: 'model', side: 'before', program: 'driver', language: 'python' };
+  view: View = { tab: 'model', side: 'before', program: 'driver', language: 'python', search: '', budget: undefined };
+  samples: File[] = [];
+  /** The fields whose text is no value, with that text. Converting would leave it out without a word. */
+  readonly rejected = new Map<string, string>();
+  /** A field has text that is not entered yet, and that may remove what blocks the model. */
+  isBeingEdited = false;
   /** The latest inspection that succeeded. It outlives a wrong option, so that the option can be put right. */
   description: Inspection | undefined;
 
   readonly #changed = () => this.onChange();
   readonly inspection = new Task<Inspection>(this.#changed, queues.inspect);
   readonly estimates = new Map<Size, Task<number>>();
+  readonly trials = new Map<Preset, Task<Trial>>();
   readonly conversion = new Task<Result>(this.#changed, queues.convert, ({ downloads, converted }) =>
     release(downloads, converted.dispose),
   );
@@ -85,12 +112,14 @@ export class Model {
 
   constructor(
     public source: Source,
+    public naming: Naming,
     private readonly onChange: () => void,
   ) {
     this.options = withChanges({}, { prototxt: source.prototxt });
     for (const size of [...PRESET_NAMES, 'custom'] as const) {
       this.estimates.set(size, new Task(this.#changed, queues.estimate));
     }
+    for (const preset of PRESET_NAMES) this.trials.set(preset, new Task(this.#changed, queues.trial));
   }
 
   /** Why the model cannot be converted as it is. */
@@ -100,14 +129,31 @@ export class Model {
     return found.length > 0 ? found : conversion.diagnostics.filter(isError);
   }
 
+  get isBlocked(): boolean {
+    return this.blockers.length > 0;
+  }
+
   get missingFiles(): string[] {
     return [...new Set(this.blockers.flatMap(({ file }) => file ?? []))];
+  }
+
+  get presets(): Preset[] {
+    return PRESET_NAMES.filter((name) => name !== 'int8' || !this.source.isLanguageModel);
+  }
+
+  get hasTrials(): boolean {
+    return this.samples.length > 0 && !this.source.isLanguageModel;
+  }
+
+  /** As the command would be given them. */
+  get commandOptions(): ModelOptions {
+    return conversionOptions(this.options, this.samples);
   }
 
   /** A conversion that failed may be tried again: storage may have been full. */
   get canConvert(): boolean {
     const isRefused = this.inspection.state.is === 'failed' || this.inspection.value?.diagnostics.some(isError);
-    return !isRefused && !this.conversion.isBusy && !this.conversion.value;
+    return !isRefused && this.rejected.size === 0 && !this.conversion.isBusy && !this.conversion.value;
   }
 
   show(view: Partial<View>): void {
@@ -116,9 +162,23 @@ export class Model {
     this.onChange();
   }
 
+  setEditing(isBeingEdited: boolean): void {
+    this.isBeingEdited = isBeingEdited;
+    this.onChange();
+  }
+
+  /** Without `text`, the field is right again. */
+  reject(field: string, text: string | undefined): void {
+    if (text === undefined) this.rejected.delete(field);
+    else this.rejected.set(field, text);
+    this.onChange();
+  }
+
   /** `files` are those that the changed options name. */
   change(changes: OptionChanges, files: GivenFile[] = []): void {
     const before = this.#fileOptions(this.options);
+    // Those of inputs that a cut takes away could not be put right.
+    if ('inputs' in changes || 'outputs' in changes) this.#acceptShapes();
     this.options = withChanges(this.options, changes);
     const after = this.#fileOptions(this.options);
     const added = Object.fromEntries(files.map(({ path, file }) => [path, file]));
@@ -129,41 +189,73 @@ export class Model {
     else if (!areSame(before, after)) this.#forgetSize();
     else {
       this.code.reset();
-      if (OPTIONS.some(({ name, group }) => group === 'Check' && name in changes)) this.check.reset();
+      const steersCheck = ({ name, group }: OptionSpec) => name in changes && (group === 'Check' || name === 'memory');
+      if (OPTIONS.some(steersCheck)) for (const task of [this.check, ...this.trials.values()]) task.reset();
     }
+  }
+
+  /** Adds to the tensors at which the model starts or ends. The Model tab shows a cut, and can undo it. */
+  cut(option: 'inputs' | 'outputs', tensors: string[]): void {
+    // An end behind a blocker would keep the blocker.
+    const earlier = option === 'outputs' && this.isBlocked ? [] : (this.options[option] ?? []);
+    this.change({ [option]: [...new Set([...earlier, ...tensors])] });
+    this.show({ tab: 'model' });
+  }
+
+  /** Converts at once, with these changes. */
+  retry(changes: OptionChanges): void {
+    this.change(changes);
+    if (this.canConvert) void this.convert();
+  }
+
+  setSamples(samples: File[]): void {
+    this.samples = samples;
+    if (samples.length === 0) this.options = withChanges(this.options, { int8: undefined, maxError: undefined });
+    for (const task of this.trials.values()) task.reset();
+    this.#forgetSize();
+    if (this.hasTrials) this.show({ tab: 'result' });
   }
 
   complete(source: Source): void {
     this.source = source;
-    if (source.prototxt) this.options = withChanges(this.options, { prototxt: source.prototxt });
+    this.options = withChanges(this.options, { prototxt: source.prototxt });
     this.forget();
   }
 
   /** Stops all work, and frees all results. */
   forget(): void {
-    for (const task of [this.inspection, ...this.estimates.values()]) task.reset();
+    for (const task of [this.inspection, ...this.estimates.values(), ...this.trials.values()]) task.reset();
     this.#forgetSize();
+  }
+
+  #acceptShapes(): void {
+    for (const field of this.rejected.keys()) if (field.startsWith('inputShape ')) this.rejected.delete(field);
   }
 
   #forgetSize(): void {
     for (const task of [this.check, this.code, this.saving, this.conversion, this.graph]) task.reset();
-    for (const [size, task] of this.estimates) if (size === 'custom' || task.state.is === 'cancelled') task.reset();
-    if (this.view.tab === 'result' || this.view.tab === 'code') this.show({ tab: 'model' });
+    this.estimates.get('custom')?.reset();
+    if (this.inspection.state.is === 'cancelled') this.inspection.reset();
+    if ((this.view.tab === 'result' && !this.hasTrials) || this.view.tab === 'code') this.show({ tab: 'model' });
   }
 
+  /** The sizes are still worked out after a conversion is cancelled, since the next step is often a smaller one. */
   cancel(): void {
-    for (const task of [this.conversion, this.inspection, this.graph, ...this.estimates.values()]) task.cancel();
+    (this.conversion.isBusy ? this.conversion : this.inspection).cancel();
+    this.graph.cancel();
   }
 
   /** Starts whatever the page is about to show and does not have yet. */
   prepare(isShown: boolean): void {
     if (this.inspection.isIdle) void this.#inspect();
     if (!isShown || !this.inspection.value) return;
-    if (this.blockers.length === 0) this.#estimate();
+    if (!this.isBlocked) this.#estimate();
+    const isSmall = this.inspection.value.sourceBytes <= LARGEST_CHECKED_UNASKED;
+    if (!this.isBlocked && isSmall && this.trials.get('original')?.isIdle) this.runTrials();
     const { tab } = this.view;
     if (tab === 'graph' && this.graph.isIdle) {
       void this.graph.run(async ({ signal }) => {
-        const described = describeGraph(this.source.model, { ...this.#call(), signal });
+        const described = describeGraph(this.source.model, { ...this.#quickCall(), signal });
         return (await Promise.all([described, import('../graph/index.js')]))[0];
       });
     }
@@ -179,10 +271,7 @@ export class Model {
       const dumps = new Map<string, string>();
       const onDump = (pass: string, graph: string) => dumps.set(pass, graph.slice(0, LONGEST_TEXT));
       const converted = await convert(this.source.model, { ...this.#call(), ...controls, onDump });
-      const name = outputName(this.source);
-      const downloads = [new Download(name, converted.model)];
-      if (converted.weights) downloads.push(new Download(`${name}.weight`, converted.weights));
-      return { converted, downloads, dumps };
+      return { converted, downloads: downloadsOf(converted, this.naming.output), dumps };
     });
     if (!result) return;
     if (this.view.tab === 'model') this.show({ tab: 'result' });
@@ -192,13 +281,19 @@ export class Model {
   runCheck(): void {
     const converted = this.conversion.value?.converted;
     if (!converted) return;
-    const { model, companions } = this.source;
-    void this.check.run((controls) => check(model, converted, { ...this.options, companions, ...controls }));
+    void this.check.run((controls) => check(this.source.model, converted, { ...this.#checkCall(), ...controls }));
+  }
+
+  runTrials(): void {
+    for (const [preset, task] of this.hasTrials ? this.trials : []) {
+      const options = { conversion: this.#call(preset), check: this.#checkCall(preset) };
+      if (!task.value) void task.run((controls) => runTrial(this.source.model, options, controls));
+    }
   }
 
   async saveAsZip(): Promise<void> {
     const files = this.conversion.value?.converted.files ?? [];
-    const name = outputName(this.source);
+    const name = this.naming.output;
     const zip = await this.saving.run(async (controls) => {
       const { zipOf } = await import('../files/save-folder.js');
       return new Download(`${name}.zip`, await zipOf(name, files, controls).catch(failToSave));
@@ -213,7 +308,7 @@ export class Model {
     if (!parent) return;
     await this.saving.run(async (controls) => {
       const { saveInto } = await import('../files/save-folder.js');
-      return saveInto(parent, outputName(this.source), files, controls).catch(failToSave);
+      return saveInto(parent, this.naming.output, files, controls).catch(failToSave);
     });
   }
 
@@ -223,12 +318,25 @@ export class Model {
   }
 
   #call(size: Size = 'custom') {
-    return { ...this.#fileOptions(withSize(this.options, size)), companions: this.source.companions };
+    const options = conversionOptions(this.#fileOptions(withSize(this.options, size)), this.samples);
+    return { ...options, companions: companionsWith(this.source, this.samples) };
+  }
+
+  /** Without what runs the model, which takes long and changes the graph and the size only a little. */
+  #quickCall(size: Size = 'custom') {
+    const precision = this.source.isLanguageModel ? this.options.precision : undefined;
+    const options = withChanges(this.#fileOptions(withSize(this.options, size)), { precision });
+    return { ...options, companions: this.source.companions };
+  }
+
+  #checkCall(size: Size = 'custom') {
+    const options = checkOptions(withSize(this.options, size), this.samples, this.source);
+    return { ...options, companions: companionsWith(this.source, this.samples) };
   }
 
   async #inspect(): Promise<void> {
     const inspection = await this.inspection.run(({ signal }) =>
-      inspect(this.source.model, { ...this.#call('original'), signal }),
+      inspect(this.source.model, { ...this.#quickCall('original'), signal }),
     );
     this.description = inspection ?? this.description;
     this.onChange();
@@ -236,9 +344,10 @@ export class Model {
 
   #estimate(): void {
     for (const [size, task] of this.estimates) {
-      if (!task.isIdle || (size === 'custom' && sizeOf(this.options) !== 'custom')) continue;
+      const { int8, maxError } = withSize(this.options, size);
+      if (!task.isIdle || int8 || maxError || (size === 'custom' && sizeOf(this.options) !== 'custom')) continue;
       void task.run(async ({ signal }) => {
-        return resultBytes(await plan(this.source.model, { ...this.#call(size), signal }));
+        return resultBytes(await plan(this.source.model, { ...this.#quickCall(size), signal }));
       });
     }
   }
@@ -247,9 +356,9 @@ export class Model {
     const converted = this.conversion.value?.converted;
     if (!converted) return;
     const wanted = { [this.view.program]: this.view.language, ...optionsOfGroup(this.options, 'Runtime') };
-    const origin = { ...this.#call(), source: this.source.model };
+    const origin = { ...this.#quickCall(), source: this.source.model };
     void this.code.run(async ({ signal }) => {
-      const files = await generateCode(converted, { ...origin, ...wanted, name: outputName(this.source), signal });
+      const files = await generateCode(converted, { ...origin, ...wanted, name: this.naming.output, signal });
       return Promise.all(
         files.map(async ({ name, content, isText }) => ({
           text: isText ? await content.slice(0, LONGEST_TEXT).text() : undefined,

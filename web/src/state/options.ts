@@ -12,8 +12,8 @@ export type OptionChanges = Readonly<Record<string, OptionValue | undefined>>;
 
 export const OPTIONS = declared as OptionSpec[];
 
-// These have controls of their own: beside the inputs, in the result, and with the code.
-const NOT_ADVANCED = ['inputShape', 'inputs', 'outputs', 'check', 'emit', 'driver'];
+// These have controls of their own: with the model's files and inputs, in the result, and with the code.
+const NOT_ADVANCED = ['prototxt', 'inputShape', 'inputs', 'outputs', 'samples', 'check', 'emit', 'driver'];
 export const ADVANCED_OPTIONS = OPTIONS.filter(({ name }) => !NOT_ADVANCED.includes(name));
 
 export const optionValue = (options: ModelOptions, name: string) => (options as OptionChanges)[name];
@@ -38,8 +38,14 @@ export function optionsOfGroup(options: ModelOptions, group: string): ModelOptio
 
 /** Those that decide the file's bytes. */
 export function fileOptions(options: ModelOptions): ModelOptions {
-  const storesRuntime = optionValue(options, 'mergeSession') === true;
-  return keep(options as OptionChanges, ({ group }) => group !== 'Check' && (group !== 'Runtime' || storesRuntime));
+  // The repair for fp16 runs a check of its own.
+  const repairs = options.precision === 'low' ? ['precision', 'threshold', 'phoneThreshold', 'checkSeed'] : [];
+  const decisive = ['backend', ...repairs];
+  return keep(
+    options as OptionChanges,
+    ({ name, group }) =>
+      decisive.includes(name) || (group !== 'Check' && (group !== 'Runtime' || !!options.mergeSession)),
+  );
 }
 
 export const areSame = (a: ModelOptions, b: ModelOptions) => JSON.stringify(a) === JSON.stringify(b);

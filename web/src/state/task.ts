@@ -1,5 +1,6 @@
 // One call to the converter, as a state that the page can show.
-import { ConversionError, type Diagnostic, type Progress } from 'tomnn';
+import type { Diagnostic, Progress } from 'tomnn';
+import { diagnosticsOf } from './failures.js';
 
 export type TaskState<T> =
   | { is: 'idle' | 'waiting' | 'cancelled' }
@@ -65,9 +66,7 @@ export class Task<T> {
       if (signal.aborted) this.free?.(value);
       else this.#enter({ is: 'done', value });
     } catch (error) {
-      const unexpected: Diagnostic = { code: 'internal', severity: 'error', message: String(error) };
-      const diagnostics = error instanceof ConversionError ? error.diagnostics : [unexpected];
-      if (!signal.aborted) this.#enter({ is: 'failed', diagnostics });
+      if (!signal.aborted) this.#enter({ is: 'failed', diagnostics: diagnosticsOf(error) });
     }
     return signal.aborted ? undefined : this.value;
   }

@@ -1,3 +1,6 @@
+import type { Damage } from '../state/verdict.js';
+import { englishWording } from './messages.en.js';
+
 const count = (number: number, noun: string) => `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 
 export const en = {
@@ -40,6 +43,12 @@ export const en = {
     noModel:
       'No model was found. Look for a .onnx, .pb, .tflite, .caffemodel, .pt, .pt2 or .gguf file, or a folder with config.json, or choose the model alone.',
     notTheMissingFile: (names: string) => `That is not the missing file. The model needs ${names}.`,
+    undecided: (names: string) =>
+      `It is not clear which model needs ${names}. Choose that model, and press “Add the missing file”.`,
+    unused: (names: string) => `These belong to no model, and were left out: ${names}.`,
+    unopened: (names: string) =>
+      `Zip files beside a model are not unpacked. Add one alone if it holds a model: ${names}.`,
+    notSamples: (names: string) => `These are no samples for this model, and were left out: ${names}.`,
     noSample: 'The sample could not be loaded. Check the connection.',
     tooManyFiles: "That is more than 10,000 files. Choose only the model's own folder.",
     unreadable: 'The browser could not read those files. Try choosing them with the button.',
@@ -60,7 +69,13 @@ export const en = {
     starting: 'Starting…',
     cancelled: 'Cancelled',
     converted: 'Converted',
-    checkFailed: 'Converted, but the check failed',
+    rejected: 'A field needs correcting',
+    damage: {
+      slight: 'Converted, with a small loss',
+      heavy: 'Converted, with a large loss',
+      ruinous: 'Converted, but the answers are ruined',
+      wrong: 'Converted, but the check failed',
+    } as Partial<Record<Damage, string>>,
   },
   stages: {
     import: 'Reading',
@@ -83,7 +98,41 @@ export const en = {
     add: 'Add the missing file',
     addFolder: 'Add its folder',
   },
+  files: {
+    whichDefinition: 'Which definition is this model’s?',
+    definitionHelp: 'The one for inference is usually called deploy.',
+    definition: 'Definition',
+    companions: (number: number) => `With ${count(number, 'other file')}`,
+    replace: 'Replace',
+    replaceNamed: (name: string) => `Replace ${name}`,
+  },
+  samples: {
+    title: 'Samples',
+    count: (number: number) => count(number, 'sample'),
+    help: 'Drop real inputs: pictures, .npy or .npz files. They improve the result, and measure it.',
+    textHelp: 'Drop a few pages of text as .txt files. Quantising then loses less.',
+    add: 'Add samples',
+    remove: 'Remove the samples',
+    preparation: 'Pixels',
+    preparations: { unit: '0 to 1', imageNet: 'ImageNet mean and std', signed: '−1 to 1', bytes: '0 to 255' },
+  },
+  tradeOff: {
+    title: 'Size against error',
+    help: 'Each size is converted, and checked on your samples. The error is that of the worst sample, as a share of the largest output value.',
+    chart: 'A chart of the sizes and errors in the table',
+    choice: 'Choice',
+    unknown: 'not checked',
+    measure: 'Measure the sizes',
+    stop: 'Stop measuring',
+    budget: 'Error budget, in %',
+    budgetHelp: 'It picks the smallest result within it.',
+    picks: (size: string) => `${size} is the smallest within it.`,
+    picksNone: 'No size is within it.',
+  },
   diagnostics: {
+    wording: englishWording,
+    endHere: 'End here',
+    endHereHelp: 'Converts the part before it.',
     blockers: 'What blocks the conversion',
     hint: 'What to try:',
     hints: {
@@ -134,6 +183,12 @@ export const en = {
       compressed: 'Weights are compressed',
       'half-overflow': 'Too large for 16 bits',
       'not-checked': 'Not checked',
+      'made-up-samples': 'No samples',
+      'unused-samples': 'The samples were not used',
+      'few-samples': 'Few samples',
+      'over-budget': 'Over the budget',
+      'not-repaired': 'Not repaired for fp16',
+      preprocessing: 'The input needs preparing',
       'custom-op': 'Holds a custom op',
       'merged-session': 'Packed into one op',
       'no-weights': 'Holds no weights',
@@ -142,11 +197,15 @@ export const en = {
   },
   settings: {
     title: 'Convert',
+    target: 'Where it will run',
+    targets: { server: 'Server', phoneCpu: 'Phone CPU', phoneGpu: 'Phone GPU' },
     size: 'Size of the result',
+    needsSamples: 'Needs samples',
     sizes: {
       original: ['Original', 'Weights as they are'],
       half: ['Half size', '16-bit floats, little loss'],
       eightBit: ['8-bit', 'Quantised, small loss'],
+      int8: ['int8', 'Activations too, for CPUs'],
       fourBit: ['4-bit', 'Smallest, most loss'],
       custom: ['Custom', 'Set under Advanced'],
     },
@@ -191,6 +250,9 @@ export const en = {
     before: 'Before',
     after: 'After',
     loading: 'Drawing the graph…',
+    refusedCut: 'There is no graph, because the cut was refused.',
+    undoCut: 'Undo the cut',
+    unread: 'There is no graph until the model has been read.',
     noAfter: 'There is no converted graph until the blockers are gone.',
   },
   result: {
@@ -218,7 +280,12 @@ export const en = {
     changes: 'Changes',
     nodes: 'Nodes',
     graphAfterPass: 'The graph after this pass',
-    calibration: 'On the samples',
+    calibration: 'What quantising on the samples cost',
+    calibratedOn: (setAside: number) =>
+      setAside > 0
+        ? `Measured on ${count(setAside, 'sample')} that it did not learn from.`
+        : 'Measured on the samples that it learnt from.',
+    layerChoices: 'How each layer is stored',
     calibrated: (error: string, cosine: string) =>
       `The outputs are off by ${error} (root mean square), at a cosine of ${cosine}.`,
     sameTopClass: (share: string) => `The top class stays for ${share}.`,
@@ -238,27 +305,43 @@ export const en = {
     offer: 'Reads the file back, runs it and the source on the same inputs, and compares the answers.',
     run: 'Check the result',
     running: 'Comparing the answers…',
-    passed: 'The check passed',
-    passedWithLoss: 'The check passed, but the answers have changed',
-    failed: 'The check failed',
-    failedBy: {
-      compression: 'The check failed: compression changed the answers too much',
-      approximation: 'The check failed: the GELU approximation changed the answers too much',
-      precision: 'The check failed: fp16 changes the answers too much',
-      memory: 'The check failed: low-memory mode changes the answers too much',
+    damage: {
+      none: 'The check passed',
+      drifted: 'The check passed, but the answers have changed',
+      slight: 'The answers change a little',
+      heavy: 'The answers change a lot',
+      ruinous: 'The answers are ruined',
+      wrong: 'The check failed',
+      unknown: 'This model could not be checked',
+    } satisfies Record<Damage, string>,
+    causes: {
+      compression: 'compression',
+      approximation: 'the GELU approximation',
+      precision: 'fp16',
+      memory: 'low-memory mode',
     },
+    changedBy: (verdict: string, cause: string, error: string) => `${verdict}: ${cause} moves them by ${error}`,
+    forTarget: { server: 'For a server.', phoneCpu: 'For a phone’s CPU.', phoneGpu: 'For a phone’s GPU.' },
+    ranAs: {
+      server: '',
+      phoneCpu: 'A file that passes in float32 runs again in fp16, as an ARM CPU would run it.',
+      phoneGpu: 'A file that passes in float32 runs again in fp16, as on an ARM CPU; a GPU itself is not imitated.',
+    },
+    gpuKeepsNoFloat32: (number: number) =>
+      `It needs ${count(number, 'op')} in float32, which a GPU cannot keep apart. Run it at high precision there.`,
+    gpuHasNoInt8: 'A GPU has no int8 kernels, so 8-bit serves it better.',
     advice: {
-      compression:
-        'Choose a larger size. Made-up inputs often overstate the loss, so check on your own with checkInputs, under Advanced. If the loss will do, raise threshold there, or download the file as it is.',
-      approximation:
-        'Turn off useGeluApproximation, under Advanced. If the loss will do, raise threshold there, or download the file as it is.',
-      precision:
-        'Give real inputs as samples and checkInputs, under Advanced. If the loss will do, raise phoneThreshold there.',
-      memory: 'Set memory to normal, under Advanced. If the loss will do, raise phoneThreshold there.',
+      compression: 'Choose a larger size.',
+      approximation: 'Turn off useGeluApproximation, under Advanced.',
+      precision: 'Run the model at high precision, if samples like these inputs do not repair it.',
+      memory: 'Set memory to normal, under Advanced.',
     },
+    giveSamples: 'Made-up inputs often overstate the loss, so add samples of your own.',
+    mayDo: 'A loss of this size is often acceptable, and the file can be downloaded as it is.',
+    onSamples: 'These figures are for the worst of your samples.',
+    repair: 'Repair it for a phone’s CPU',
     tryInstead: (size: string) => `Try ${size}`,
     inputs: { given: 'Your inputs:', 'made-up': 'Made-up inputs:' },
-    'not-checked': 'This model could not be checked',
     against: {
       source: "The file and the source ran on the same inputs, in tomnn's own evaluator.",
       answers: "The file ran on your inputs, in tomnn's own evaluator, and was compared with your answers.",
@@ -299,7 +382,7 @@ export const en = {
     embeddingMoved: (tokens: number, distance: string) =>
       `On ${count(tokens, 'token')}, 1 minus the cosine to the source's embedding is ${distance}.`,
     checkScope:
-      "The model ran on tomnn's own evaluator, with its own weights and with the file's. A text file as samples, under Advanced, makes the loss of quantising smaller.",
+      "The model ran on tomnn's own evaluator, with its own weights and with the file's. A text file as a sample makes the loss of quantising smaller.",
     aboutCode: "A short program for the model's folder, on MNN's LLM engine.",
   },
   code: {

@@ -1,11 +1,12 @@
 // Written by a language model.
 import type { en } from './en.js';
+import { chineseWording } from './messages.zh.js';
 import help from './options.zh.json';
 
 export const zh: typeof en = {
   tag: 'zh-Hans',
   docs: '手册（英文）',
-  translationNote: '中文界面由语言模型翻译。转换器给出的详细信息仍为英文。',
+  translationNote: '中文界面由语言模型翻译。转换器较少见的信息仍为英文。',
   cancel: '取消',
   cancelled: '已取消。',
   dismiss: '关闭',
@@ -41,6 +42,10 @@ export const zh: typeof en = {
     noModel:
       '没有找到模型。请提供 .onnx、.pb、.tflite、.caffemodel、.pt、.pt2 或 .gguf 文件，或含 config.json 的文件夹，或单独选择模型文件。',
     notTheMissingFile: (names) => `这不是缺少的文件。模型需要 ${names}。`,
+    undecided: (names) => `无法确定哪个模型需要 ${names}。请选中该模型，再点击“添加缺少的文件”。`,
+    unused: (names) => `这些文件不属于任何模型，未被使用：${names}。`,
+    unopened: (names) => `模型旁的 zip 文件不会被解压。如果其中有模型，请单独添加：${names}。`,
+    notSamples: (names) => `这些文件不能作为此模型的样本，未被使用：${names}。`,
     noSample: '无法加载示例，请检查网络连接。',
     tooManyFiles: '文件超过 10,000 个。请只选择模型所在的文件夹。',
     unreadable: '浏览器无法读取这些文件，请改用按钮选择。',
@@ -61,7 +66,13 @@ export const zh: typeof en = {
     starting: '正在启动…',
     cancelled: '已取消',
     converted: '转换完成',
-    checkFailed: '转换完成，但校验未通过',
+    rejected: '有一项输入需要更正',
+    damage: {
+      slight: '转换完成，损失较小',
+      heavy: '转换完成，损失较大',
+      ruinous: '转换完成，但结果已不可用',
+      wrong: '转换完成，但校验未通过',
+    },
   },
   stages: {
     import: '读取',
@@ -84,7 +95,41 @@ export const zh: typeof en = {
     add: '添加缺少的文件',
     addFolder: '添加所在文件夹',
   },
+  files: {
+    whichDefinition: '哪个是此模型的网络定义？',
+    definitionHelp: '用于推理的通常名为 deploy。',
+    definition: '网络定义',
+    companions: (number) => `另附 ${number} 个文件`,
+    replace: '替换',
+    replaceNamed: (name) => `替换 ${name}`,
+  },
+  samples: {
+    title: '样本',
+    count: (number) => `${number} 个样本`,
+    help: '拖入真实输入：图片、.npy 或 .npz 文件。它们用于改进并衡量结果。',
+    textHelp: '以 .txt 文件拖入几页文本，可以减小量化损失。',
+    add: '添加样本',
+    remove: '移除样本',
+    preparation: '像素',
+    preparations: { unit: '0 到 1', imageNet: 'ImageNet 均值和标准差', signed: '−1 到 1', bytes: '0 到 255' },
+  },
+  tradeOff: {
+    title: '体积与误差',
+    help: '每种体积都会转换一次，并在你的样本上校验。误差取最差的样本，以输出最大值的比例表示。',
+    chart: '表中各体积与误差的图示',
+    choice: '选项',
+    unknown: '未校验',
+    measure: '测量各种体积',
+    stop: '停止测量',
+    budget: '误差上限（%）',
+    budgetHelp: '将选中不超过上限的最小结果。',
+    picks: (size) => `“${size}”是不超过上限的最小结果。`,
+    picksNone: '没有哪种体积不超过上限。',
+  },
   diagnostics: {
+    wording: chineseWording,
+    endHere: '到这里结束',
+    endHereHelp: '只转换它之前的部分。',
     blockers: '阻碍转换的问题',
     hint: '建议：',
     hints: {
@@ -130,6 +175,12 @@ export const zh: typeof en = {
       compressed: '权重已压缩',
       'half-overflow': '数值超出 16 位浮点范围',
       'not-checked': '未校验',
+      'made-up-samples': '没有样本',
+      'unused-samples': '样本未被使用',
+      'few-samples': '样本较少',
+      'over-budget': '超出误差上限',
+      'not-repaired': '未能针对 fp16 修复',
+      preprocessing: '输入需要预处理',
       'custom-op': '包含自定义算子',
       'merged-session': '已打包为一个算子',
       'no-weights': '不含权重',
@@ -143,11 +194,15 @@ export const zh: typeof en = {
   },
   settings: {
     title: '转换',
+    target: '运行位置',
+    targets: { server: '服务器', phoneCpu: '手机 CPU', phoneGpu: '手机 GPU' },
     size: '结果大小',
+    needsSamples: '需要样本',
     sizes: {
       original: ['原始大小', '权重保持不变'],
       half: ['一半大小', '16 位浮点，损失极小'],
       eightBit: ['8 位', '量化，损失较小'],
+      int8: ['int8', '同时量化激活值，用于 CPU'],
       fourBit: ['4 位', '体积最小，损失最大'],
       custom: ['自定义', '在高级选项中设置'],
     },
@@ -201,6 +256,9 @@ export const zh: typeof en = {
     before: '转换前',
     after: '转换后',
     loading: '正在绘制计算图…',
+    refusedCut: '起止点被拒绝，因此没有计算图。',
+    undoCut: '撤销起止点',
+    unread: '读取模型后才能显示计算图。',
     noAfter: '解决所有阻碍转换的问题后，才能显示转换后的计算图。',
   },
   result: {
@@ -228,7 +286,10 @@ export const zh: typeof en = {
     changes: '改动数',
     nodes: '节点数',
     graphAfterPass: '此 pass 之后的计算图',
-    calibration: '在样本上的表现',
+    calibration: '基于样本量化的损失',
+    calibratedOn: (setAside) =>
+      setAside > 0 ? `在 ${setAside} 个未参与校准的样本上测得。` : '在参与校准的样本上测得。',
+    layerChoices: '各层的存储方式',
     calibrated: (error, cosine) => `输出的均方根误差为 ${error}，余弦相似度为 ${cosine}。`,
     sameTopClass: (share) => `${share} 的样本最高分类别不变。`,
     int8Share: (share) => `${share} 的乘加运算使用 int8。`,
@@ -247,27 +308,38 @@ export const zh: typeof en = {
     offer: '重新读取生成的文件，用相同的输入分别运行它和源模型，并比较结果。',
     run: '校验结果',
     running: '正在比较结果…',
-    passed: '校验通过',
-    passedWithLoss: '校验通过，但结果有变化',
-    failed: '校验未通过',
-    failedBy: {
-      compression: '校验未通过：压缩使结果变化过大',
-      approximation: '校验未通过：GELU 近似使结果变化过大',
-      precision: '校验未通过：fp16 使结果变化过大',
-      memory: '校验未通过：低内存模式使结果变化过大',
+    damage: {
+      none: '校验通过',
+      drifted: '校验通过，但结果有变化',
+      slight: '结果略有变化',
+      heavy: '结果变化很大',
+      ruinous: '结果已不可用',
+      wrong: '校验未通过',
+      unknown: '无法校验此模型',
     },
+    causes: { compression: '压缩', approximation: 'GELU 近似', precision: 'fp16 计算', memory: '低内存模式' },
+    changedBy: (verdict, cause, error) => `${verdict}：${cause}使其偏差 ${error}`,
+    forTarget: { server: '针对服务器。', phoneCpu: '针对手机 CPU。', phoneGpu: '针对手机 GPU。' },
+    ranAs: {
+      server: '',
+      phoneCpu: '在 float32 下通过的文件会再按 ARM CPU 的方式以 fp16 运行。',
+      phoneGpu: '在 float32 下通过的文件会再按 ARM CPU 的方式以 fp16 运行；并不模拟 GPU 本身。',
+    },
+    gpuKeepsNoFloat32: (number) =>
+      `有 ${number} 个算子需要 float32，而 GPU 无法单独保留它们。请在 GPU 上以高精度运行。`,
+    gpuHasNoInt8: 'GPU 没有 int8 内核，选择“8 位”更合适。',
     advice: {
-      compression:
-        '请选择更大的体积。自动生成的输入常会高估损失，可在“高级选项”中用 checkInputs 以你自己的输入校验。如果损失可以接受，可在那里调高 threshold，或直接下载文件。',
-      approximation:
-        '请在“高级选项”中关闭 useGeluApproximation。如果损失可以接受，可在那里调高 threshold，或直接下载文件。',
-      precision:
-        '请在“高级选项”中用 samples 和 checkInputs 提供真实输入。如果损失可以接受，可在那里调高 phoneThreshold。',
-      memory: '请在“高级选项”中把 memory 设为 normal。如果损失可以接受，可在那里调高 phoneThreshold。',
+      compression: '请选择更大的体积。',
+      approximation: '请在“高级选项”中关闭 useGeluApproximation。',
+      precision: '如果与这些输入相似的样本也无法修复，请以高精度运行模型。',
+      memory: '请在“高级选项”中把 memory 设为 normal。',
     },
+    giveSamples: '自动生成的输入常会高估损失，请添加你自己的样本。',
+    mayDo: '这种程度的损失通常可以接受，可以直接下载文件。',
+    onSamples: '这些数字来自你的样本中最差的一个。',
+    repair: '针对手机 CPU 修复',
     tryInstead: (size) => `改用“${size}”`,
     inputs: { given: '你提供的输入：', 'made-up': '自动生成的输入：' },
-    'not-checked': '无法校验此模型',
     against: {
       source: '生成的文件与源模型在 tomnn 自带的求值器中以相同的输入运行。',
       answers: '生成的文件在 tomnn 自带的求值器中以你的输入运行，并与你提供的结果比较。',
@@ -303,8 +375,7 @@ export const zh: typeof en = {
       `在 ${tokens} 个 token 上，${share} 的下一个 token 不变，散度为 ${divergence}。`,
     embeddingMoved: (tokens: number, distance: string) =>
       `在 ${tokens} 个 token 上，与源模型向量的余弦距离为 ${distance}。`,
-    checkScope:
-      '模型在 tomnn 自己的求值器上分别用原权重和文件中的权重运行。在“高级”中把文本文件设为 samples，可以减小量化损失。',
+    checkScope: '模型在 tomnn 自己的求值器上分别用原权重和文件中的权重运行。添加文本文件作为样本，可以减小量化损失。',
     aboutCode: '一段放在模型文件夹中的简短程序，使用 MNN 的 LLM 引擎。',
   },
   code: {

@@ -4,8 +4,15 @@ import { live } from 'lit/directives/live.js';
 import { numbersIn } from '../../../wasm/src/options.js';
 import { type GivenFile, pick } from '../files/given.js';
 import type { Model } from '../state/model.js';
-import { ADVANCED_OPTIONS, type OptionSpec, type OptionValue, optionValue } from '../state/options.js';
+import {
+  ADVANCED_OPTIONS,
+  type OptionChanges,
+  type OptionSpec,
+  type OptionValue,
+  optionValue,
+} from '../state/options.js';
 import { sizeOf, withSize } from '../state/presets.js';
+import { TARGETS, targetOf } from '../state/targets.js';
 import { parseList } from '../state/typed-values.js';
 import { t } from '../text/index.js';
 import { fold, textOf } from './parts.js';
@@ -17,6 +24,9 @@ interface Field {
   id: string;
   value: OptionValue;
   set(value: OptionValue | undefined, files?: GivenFile[]): void;
+  /** The text that was typed and is no value. */
+  rejected: string | undefined;
+  reject(text: string | undefined): void;
 }
 
 function switchControl({ id, value, set }: Field) {
@@ -31,13 +41,14 @@ function choiceControl({ spec: { choices = [] }, id, value, set }: Field) {
   return html`<select id=${id} aria-describedby="${id}-help" @change=${choose}>${choices.map(option)}</select>`;
 }
 
-function numberControl({ spec, id, value, set }: Field) {
+function numberControl({ spec, id, value, set, rejected, reject }: Field) {
   const enter = (event: Event) => {
     const input = event.target as HTMLInputElement;
-    if (!input.reportValidity()) return;
-    set(input.value === '' ? undefined : input.valueAsNumber);
+    const isValid = input.reportValidity();
+    reject(isValid ? undefined : input.value);
+    if (isValid) set(input.value === '' ? undefined : input.valueAsNumber);
   };
-  return html`<input type="number" id=${id} aria-describedby="${id}-help" .value=${String(value)} @change=${enter}
+  return html`<input type="number" id=${id} aria-describedby="${id}-help" .value=${rejected ?? String(value)} @change=${enter}
     min=${spec.minimum ?? 0} step=${spec.type === 'integer' ? 1 : 'any'} placeholder=${String(spec.default)}>`;
 }
 
@@ -74,17 +85,16 @@ function optionView(model: Model, spec: OptionSpec) {
   const set: Field['set'] = (changed, files) => model.change({ [spec.name]: changed }, files);
   return html`<div class="option">
     <label class="option-name" for=${id}>${spec.name}</label>
-    ${controlFor(spec)({ spec, id, value, set })}
+    ${controlFor(spec)({ spec, id, value, set, rejected: model.rejected.get(spec.name), reject: (text) => model.reject(spec.name, text) })}
     <small id="${id}-help">${t.advanced.help[spec.name] ?? spec.help}</small>
   </div>`;
 }
 
 export function advancedView(model: Model) {
-  // What a preset or the pairing of files has set is no change of the user's.
+  // What the size and the target have set is no change made here.
   const own = sizeOf(model.options) === 'custom' ? model.options : withSize(model.options, 'original');
-  const changed = ADVANCED_OPTIONS.filter(
-    ({ name }) => name in own && optionValue(own, name) !== model.source.prototxt,
-  );
+  const target: OptionChanges = TARGETS[targetOf(own)];
+  const changed = ADVANCED_OPTIONS.filter(({ name }) => name in own && optionValue(own, name) !== target[name]);
   const title = (text: string, count: number) =>
     html`${text} ${count > 0 ? html`<span class="badge">${t.advanced.changed(count)}</span>` : nothing}`;
   const group = (name: string) =>

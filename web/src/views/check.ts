@@ -1,14 +1,15 @@
 // The check's part of the result.
 import { html, nothing } from 'lit';
-import type { CheckReport } from 'tomnn';
+import type { CheckReport, Report } from 'tomnn';
 import type { Model } from '../state/model.js';
-import { milderThan, PRESETS, sizeOf } from '../state/presets.js';
+import { MILDER, PRESETS, sizeOf } from '../state/presets.js';
+import { TARGETS, targetOf } from '../state/targets.js';
+import { type Damage, damageOf, TONES, worstError } from '../state/verdict.js';
 import { t } from '../text/index.js';
 import { diagnosticsView } from './diagnostics.js';
 import { icon, spinner } from './icons.js';
 import { fold, formatShare, table } from './parts.js';
 
-const TONES = { passed: 'good', failed: 'error', 'not-checked': 'warning' };
 const MOST_INPUTS = 6;
 
 function errorTable(heading: string, rows: { name: string; error: number | null }[]) {
@@ -18,10 +19,6 @@ function errorTable(heading: string, rows: { name: string; error: number | null 
   ]);
   return table('figures', [heading, t.check.error], cells);
 }
-
-/** A near tie, or the rounding of a quantised source, can move an output past the threshold though no layer is wrong. */
-const passesByLayers = ({ verdict, threshold, outputs, language }: CheckReport) =>
-  verdict === 'passed' && !language && outputs.some(({ error }) => error === null || error > threshold);
 
 function inputsView({ inputs }: CheckReport) {
   return (['given', 'made-up'] as const).map((origin) => {
@@ -53,37 +50,75 @@ function languageFindingsView({ tokens, divergence, unchanged }: NonNullable<Che
   return html`<p>${finding}</p><p class="muted">${t.language.checkScope}</p>`;
 }
 
-function findingsView(report: CheckReport) {
+/** What the check's run does not show of the target. */
+function cautionsFor(model: Model, { repair, calibration }: Report): string[] {
+  if (targetOf(model.options) !== 'phoneGpu') return [];
+  return [
+    ...(repair?.float32.length ? [t.check.gpuKeepsNoFloat32(repair.float32.length)] : []),
+    ...(calibration?.int8Share ? [t.check.gpuHasNoInt8] : []),
+  ];
+}
+
+function adviceView(model: Model, { cause, inputs }: CheckReport, damage: Damage) {
+  if (!cause) return nothing;
+  const isMadeUp = inputs.some(({ origin }) => origin === 'made-up');
+  return html`<p class="hint"><b>${t.diagnostics.hint}</b> ${t.check.advice[cause]}
+    ${isMadeUp && model.samples.length === 0 ? t.check.giveSamples : nothing}
+    ${damage === 'slight' ? t.check.mayDo : nothing}</p>`;
+}
+
+function findingsView(model: Model, report: CheckReport, damage: Damage) {
   if (report.language) return languageFindingsView(report.language);
   const { against, threshold, outputs, divergence, cause, diagnostics } = report;
-  const rule = passesByLayers(report) ? t.check.byLayers : t.check.limit;
-  const comparison = html`<p>${t.check.against[against]} ${rule(formatShare(threshold))}</p>
+  const rule = damage === 'drifted' ? t.check.byLayers : t.check.limit;
+  const isOnSamples = model.samples.length > 0 && !model.options.checkInputs && !model.options.testdir;
+  const comparison = html`<p>${t.check.against[against]} ${t.check.ranAs[targetOf(model.options)]}
+      ${rule(formatShare(threshold))}</p>
     ${errorTable(t.check.output, outputs)}`;
   const firstDifference =
     divergence &&
     html`<p>${t.check.divergence} <code>${divergence.tensor}</code> (${divergence.op} ${divergence.node})</p>`;
-  // A loss is told here in the page's own words, which name its controls and not the command's flags.
-  const advice = cause && html`<p class="hint"><b>${t.diagnostics.hint}</b> ${t.check.advice[cause]}</p>`;
   return [
+    adviceView(model, report, damage),
     outputs.length > 0 ? comparison : nothing,
-    inputsView(report),
+    isOnSamples ? html`<p class="muted">${t.check.onSamples}</p>` : inputsView(report),
     firstDifference,
-    advice,
     lossView(report, 'compression'),
     lossView(report, 'approximation'),
+    // A loss is told above, in the page's own words.
     diagnosticsView(diagnostics.filter(({ severity }) => !cause || severity !== 'error')),
   ];
 }
 
-/** One step towards the original, for a preset that lost too much. */
-function milderPresetView(model: Model, { cause }: CheckReport) {
-  const milder = cause === 'compression' ? milderThan(sizeOf(model.options)) : undefined;
-  if (!milder) return nothing;
-  const retry = () => {
-    model.change(PRESETS[milder]);
-    void model.convert();
-  };
-  return html`<button @click=${retry}>${t.check.tryInstead(t.settings.sizes[milder][0] ?? '')}</button>`;
+const overflowsInHalves = ({ diagnostics }: CheckReport) => diagnostics.some(({ code }) => code === 'half-overflow');
+
+/** The next thing to try, where one click does it. */
+function remedyView(model: Model, report: CheckReport) {
+  const milder = report.cause === 'compression' ? MILDER[sizeOf(model.options)] : undefined;
+  if (milder) {
+    const name = t.settings.sizes[milder][0] ?? '';
+    return html`<button @click=${() => model.retry(PRESETS[milder])}>${t.check.tryInstead(name)}</button>`;
+  }
+  if (!overflowsInHalves(report) || targetOf(model.options) !== 'server') return nothing;
+  return html`<button @click=${() => model.retry(TARGETS.phoneCpu)}>${t.check.repair}</button>`;
+}
+
+function titleOf(report: CheckReport, damage: Damage): string {
+  const { cause, language } = report;
+  const title = t.check.damage[damage];
+  return cause && !language ? t.check.changedBy(title, t.check.causes[cause], formatShare(worstError(report))) : title;
+}
+
+function verdictView(model: Model, report: CheckReport, conversion: Report) {
+  const damage = damageOf(report);
+  const cautions = cautionsFor(model, conversion);
+  const tone = damage === 'none' && cautions.length > 0 ? 'warning' : TONES[damage];
+  const mark = icon(tone === 'good' ? 'check' : tone === 'warning' ? 'info' : 'alert');
+  const target = t.check.forTarget[targetOf(model.options)];
+  return card(`${tone} ${damage}`, mark, titleOf(report, damage), remedyView(model, report), [
+    model.source.isLanguageModel ? nothing : html`<p><b>${target}</b> ${cautions.join(' ')}</p>`,
+    findingsView(model, report, damage),
+  ]);
 }
 
 function card(tone: string, mark: unknown, title: string, action: unknown, content: unknown) {
@@ -93,16 +128,9 @@ function card(tone: string, mark: unknown, title: string, action: unknown, conte
   </section>`;
 }
 
-export function checkView(model: Model) {
+export function checkView(model: Model, conversion: Report) {
   const { state, value: report, isBusy, diagnostics } = model.check;
-  if (report && passesByLayers(report)) {
-    return card('warning', icon('info'), t.check.passedWithLoss, nothing, findingsView(report));
-  }
-  if (report) {
-    const mark = icon(report.verdict === 'passed' ? 'check' : 'alert');
-    const title = report.cause ? t.check.failedBy[report.cause] : t.check[report.verdict];
-    return card(TONES[report.verdict], mark, title, milderPresetView(model, report), findingsView(report));
-  }
+  if (report) return verdictView(model, report, conversion);
   const toggle = () => (isBusy ? model.check.cancel() : model.runCheck());
   const action = html`<button @click=${toggle}>${isBusy ? t.cancel : t.check.run}</button>`;
   if (!isBusy)

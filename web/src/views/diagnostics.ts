@@ -1,6 +1,8 @@
 import { html, nothing } from 'lit';
 import type { Diagnostic } from 'tomnn';
+import type { Model } from '../state/model.js';
 import { t } from '../text/index.js';
+import { hintOf, reworded } from '../text/messages.js';
 import { icon } from './icons.js';
 
 const MOST_SHOWN = 50;
@@ -28,34 +30,44 @@ function nodesView({ nodes }: Group) {
   </p>`;
 }
 
-/** The converter's own hint, or else the usual way out of that kind of blocker. */
-function hintView({ hint, severity, code }: Diagnostic) {
-  const usual = severity === 'error' ? t.diagnostics.hints[code] : undefined;
-  if (!hint && !usual) return nothing;
-  return html`<p class="hint"><b>${t.diagnostics.hint}</b> ${hint ? html`<span lang="en">${hint}</span>` : usual}</p>`;
+/** What is not translated stays marked as English. */
+function inPageWords(text: string) {
+  const words = reworded(text, t.diagnostics.wording).replace(/^[a-z](?=[a-z']* )/, (letter) => letter.toUpperCase());
+  return html`<span lang=${/\p{Script=Han}/u.test(words) ? t.tag : 'en'}>${words}</span>`;
 }
 
-const asSentence = (message: string) => message.replace(/^[a-z](?=[a-z']* )/, (letter) => letter.toUpperCase());
+/** The converter's own hint, or else the usual way out of that kind of blocker. */
+function hintView(diagnostic: Diagnostic, model: Model | undefined) {
+  const { advice, endAt } = hintOf(diagnostic);
+  const usual = diagnostic.severity === 'error' ? t.diagnostics.hints[diagnostic.code] : undefined;
+  const text = html`<p class="hint"><b>${t.diagnostics.hint}</b> ${advice ? inPageWords(advice) : usual}</p>`;
+  const cut = html`<p class="row">
+    <button @click=${() => model?.cut('outputs', endAt)}>${t.diagnostics.endHere}</button>
+    <small>${t.diagnostics.endHereHelp}</small>
+  </p>`;
+  return html`${advice || usual ? text : nothing}${model && endAt.length > 0 ? cut : nothing}`;
+}
 
-function groupView(group: Group) {
+function groupView(group: Group, model: Model | undefined) {
   const { severity, code, message, op } = group;
   const title = t.diagnostics.titles[code] ?? t.diagnostics.severities[severity];
   return html`<li class="diagnostic ${severity}">
     ${icon(severity === 'note' ? 'info' : 'alert')}
     <div>
       <p><b title=${code}>${title}</b> ${op ? html`<code>${op}</code>` : nothing}</p>
-      <p lang="en">${asSentence(message)}</p>
+      <p>${inPageWords(message)}</p>
       ${nodesView(group)}
-      ${hintView(group)}
+      ${hintView(group, model)}
     </div>
   </li>`;
 }
 
-export function diagnosticsView(diagnostics: Diagnostic[], label: string | typeof nothing = nothing) {
+/** With `model`, a hint to cut it is a button. */
+export function diagnosticsView(diagnostics: Diagnostic[], { label, model }: { label?: string; model?: Model } = {}) {
   const groups = grouped(diagnostics);
   if (groups.length === 0) return nothing;
-  return html`<ul class="diagnostics" aria-label=${label}>
-    ${groups.slice(0, MOST_SHOWN).map(groupView)}
+  return html`<ul class="diagnostics" aria-label=${label ?? nothing}>
+    ${groups.slice(0, MOST_SHOWN).map((group) => groupView(group, model))}
     ${groups.length > MOST_SHOWN ? html`<li>${t.andMore(groups.length - MOST_SHOWN)}</li>` : nothing}
   </ul>`;
 }

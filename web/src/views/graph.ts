@@ -3,27 +3,39 @@ import { html, nothing } from 'lit';
 import type { Cut } from '../graph/index.js';
 import type { Model } from '../state/model.js';
 import { language, t } from '../text/index.js';
+import { reworded } from '../text/messages.js';
 import { diagnosticsView } from './diagnostics.js';
 import { loading, placeholder, segmented } from './parts.js';
 
-function cutAt(model: Model, { detail }: CustomEvent<Cut>): void {
-  const option = detail.as === 'input' ? 'inputs' : 'outputs';
-  model.change({ [option]: [...new Set([...(model.options[option] ?? []), detail.tensor])] });
-  // The cut is shown there, and can be undone there.
-  model.show({ tab: 'model' });
+const reword = (text: string) => reworded(text, t.diagnostics.wording);
+
+/** The options refuse cuts of a model that is lowered already, and of one that is built from a config. */
+const canBeCut = ({ description, source }: Model) =>
+  !source.isLanguageModel && description?.format !== 'MNN' && description?.format !== 'JSON';
+
+function failureView(model: Model) {
+  const { graph, inspection, options } = model;
+  const undo = () => model.change({ inputs: undefined, outputs: undefined });
+  if (!inspection.value && (options.inputs || options.outputs)) {
+    return placeholder(html`${t.graph.refusedCut}<button @click=${undo}>${t.graph.undoCut}</button>`);
+  }
+  const retry = () => (inspection.value ? graph : inspection).reset();
+  const reason = inspection.value ? diagnosticsView(graph.diagnostics) : t.graph.unread;
+  return placeholder(html`${reason}<button @click=${retry}>${t.tryAgain}</button>`);
 }
 
 function canvasView(model: Model) {
-  const { graph, inspection } = model;
+  const { graph, inspection, view } = model;
   if (graph.isBusy || inspection.isBusy) return loading(t.graph.loading);
-  if (!graph.value) {
-    const retry = () => (inspection.value ? graph : inspection).reset();
-    return placeholder(html`${diagnosticsView(graph.diagnostics)}<button @click=${retry}>${t.tryAgain}</button>`);
-  }
-  const shown = graph.value[model.view.side];
+  if (!graph.value) return failureView(model);
+  const shown = graph.value[view.side];
   if (!shown) return placeholder(t.graph.noAfter);
-  return html`<tomnn-graph .graph=${shown} .language=${language} .cuttable=${model.view.side === 'before'}
-    @cut=${(event: CustomEvent<Cut>) => cutAt(model, event)}></tomnn-graph>`;
+  const { compression, approximation } = model.check.value ?? {};
+  return html`<tomnn-graph .graph=${shown} .language=${language} .cuttable=${view.side === 'before' && canBeCut(model)}
+    .query=${view.search} .errors=${(compression ?? approximation)?.layers} .reword=${reword}
+    .float32=${model.conversion.value?.converted.report.repair?.float32}
+    @query=${({ detail }: CustomEvent<string>) => model.show({ search: detail })}
+    @cut=${({ detail }: CustomEvent<Cut>) => model.cut(`${detail.as}s`, [detail.tensor])}></tomnn-graph>`;
 }
 
 export function graphView(model: Model) {

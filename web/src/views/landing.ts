@@ -28,7 +28,7 @@ export function landingView(workspace: Workspace, chooseFiles: () => void) {
   const sampleButton = (sample: Sample, index: number) => {
     const format = formatName(sample.format);
     return html`<button class="sample series-${index + 1}" aria-label=${t.landing.sample(format)}
-      @click=${() => workspace.takeSample(sample)}>${format}</button>`;
+      @click=${({ detail }: MouseEvent) => detail > 1 || workspace.takeSample(sample)}>${format}</button>`;
   };
   return html`<div class="landing">
     <h1>${t.landing.title}</h1>

@@ -1,7 +1,6 @@
 // What the page shows of a language model alone: its facts, saving its folder, and the way onto a phone.
 import { html, nothing } from 'lit';
 import type { LanguageReport } from 'tomnn';
-import { outputName } from '../files/pairing.js';
 import { quoted } from '../state/command-line.js';
 import { Download } from '../state/download.js';
 import type { Model } from '../state/model.js';
@@ -40,7 +39,7 @@ export function saveFolderView(model: Model) {
 
 export function phoneStepsView(model: Model, { purpose }: LanguageReport) {
   if (purpose !== 'chat') return nothing;
-  const folder = typeof model.saving.value === 'string' ? model.saving.value : outputName(model.source);
+  const folder = typeof model.saving.value === 'string' ? model.saving.value : model.naming.output;
   const commands = `adb shell mkdir -p ${PHONE_FOLDER}\nadb push ${quoted(`./${folder}`)} ${PHONE_FOLDER}/`;
   const [prepare, copy, open] = t.language.phoneSteps;
   return section(

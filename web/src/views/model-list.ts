@@ -11,9 +11,9 @@ import { statusView } from './status.js';
 export function modelListView(workspace: Workspace, chooseFiles: () => void) {
   const item = (model: Model) => html`<li>
     <button class="pick" aria-current=${model === workspace.selected} @click=${() => workspace.select(model)}>
-      <b>${model.source.name}</b> ${statusView(model)}
+      <b title=${model.naming.label}>${model.naming.label}</b> ${statusView(model)}
     </button>
-    <button class="quiet" aria-label=${t.list.remove(model.source.name)} @click=${() => workspace.remove(model)}>
+    <button class="quiet" aria-label=${t.list.remove(model.naming.label)} @click=${() => workspace.remove(model)}>
       ${icon('close')}
     </button>
   </li>`;

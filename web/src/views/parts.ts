@@ -19,6 +19,7 @@ export const formatCount = (count: number) => count.toLocaleString('en');
 export const byCount = (counts: Record<string, number>) => Object.entries(counts).sort(([, a], [, b]) => b - a);
 
 export function formatShare(share: number): string {
+  if (share === Infinity) return '∞';
   if (share > 0 && share < 1e-6) return '< 0.0001%';
   return `${(share * 100).toLocaleString('en', { maximumSignificantDigits: 2 })}%`;
 }
@@ -26,7 +27,7 @@ export function formatShare(share: number): string {
 export const textOf = (event: Event) => (event.target as HTMLInputElement).value;
 
 export function section(title: string, content: unknown, action: unknown = nothing) {
-  return html`<section class="stack"><div class="heading"><h2>${title}</h2>${action}</div>${content}</section>`;
+  return html`<section class="stack" aria-label=${title}><div class="heading"><h2>${title}</h2>${action}</div>${content}</section>`;
 }
 
 export function fold(title: unknown, content: unknown) {

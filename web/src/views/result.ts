@@ -9,6 +9,7 @@ import { checkView } from './check.js';
 import { diagnosticsView } from './diagnostics.js';
 import { phoneStepsView } from './language.js';
 import { fold, formatCount, formatShare, opCounts, placeholder, section, table, tile } from './parts.js';
+import { tradeOffView } from './trade-off.js';
 
 type Wording = (figure: number) => string;
 
@@ -28,7 +29,7 @@ function tilesView(report: Report) {
   </dl>`;
 }
 
-function notesView({ diagnostics, cpuFallbacks }: Report) {
+function notesView(model: Model, { diagnostics, cpuFallbacks }: Report) {
   const fallbacks = Object.entries({
     OpenCL: cpuFallbacks.opencl,
     Vulkan: cpuFallbacks.vulkan,
@@ -37,7 +38,7 @@ function notesView({ diagnostics, cpuFallbacks }: Report) {
     .filter(([, ops]) => ops.length > 0)
     .map(([backend, ops]) => html`<p class="muted">${t.result.fallbacks(backend)} ${ops.join(', ')}</p>`);
   if (diagnostics.length + fallbacks.length === 0) return nothing;
-  return section(t.result.notes, [diagnosticsView(diagnostics), fallbacks]);
+  return section(t.result.notes, [diagnosticsView(diagnostics, { model }), fallbacks]);
 }
 
 function dumpView(graph: string | undefined) {
@@ -68,25 +69,28 @@ function weightErrorsView({ compression }: Report) {
 
 function calibrationView({ calibration, compression }: Report) {
   if (!calibration) return nothing;
-  const { error, cosine, sameTopClass, int8Share } = calibration;
+  const { setAside, error, cosine, sameTopClass, int8Share } = calibration;
   const rows = (compression?.layers ?? []).map(({ name, bits, int8 }) => [
     html`<code>${name}</code>`,
     int8 ? 'int8' : String(bits),
   ]);
   return section(
     t.result.calibration,
-    html`<p>${t.result.calibrated(formatShare(error), cosine.toFixed(4))}
+    html`<p>${t.result.calibratedOn(setAside)} ${t.result.calibrated(formatShare(error), cosine.toFixed(4))}
         ${sameTopClass === null ? nothing : t.result.sameTopClass(formatShare(sameTopClass))}
         ${int8Share > 0 ? t.result.int8Share(formatShare(int8Share)) : nothing}</p>
-      ${table('figures', [t.result.layer, t.result.bits], rows)}`,
+      ${fold(t.result.layerChoices, table('figures', [t.result.layer, t.result.bits], rows))}`,
   );
 }
 
 function repairView({ repair }: Report) {
   if (!repair) return nothing;
-  const errorText = (error: number | null) => (error === null ? '∞' : formatShare(error));
+  const errorText = (error: number | null) => formatShare(error ?? Infinity);
   const rows = [
-    ...repair.rescaled.map(({ node, factor }) => [html`<code>${node}</code>`, t.result.rescaled(String(factor))]),
+    ...repair.rescaled.map(({ node, factor }) => [
+      html`<code>${node}</code>`,
+      t.result.rescaled(factor < 1 ? `1/${Math.round(1 / factor)}` : String(factor)),
+    ]),
     ...repair.float32.map(({ node, share }) => [html`<code>${node}</code>`, t.result.kept(formatShare(share))]),
   ];
   return section(
@@ -97,13 +101,13 @@ function repairView({ repair }: Report) {
 }
 
 export function resultView(model: Model) {
-  if (!model.conversion.value) return placeholder(t.result.none);
+  if (!model.conversion.value) return model.hasTrials ? tradeOffView(model) : placeholder(t.result.none);
   const { converted, dumps } = model.conversion.value;
   const { report } = converted;
   return html`
     ${tilesView(report)} ${report.language ? phoneStepsView(model, report.language) : nothing}
-    ${checkView(model)} ${calibrationView(report)} ${repairView(report)}
-    ${section(t.result.bytes, bytesChart(report))} ${notesView(report)}
+    ${checkView(model, report)} ${tradeOffView(model)} ${calibrationView(report)} ${repairView(report)}
+    ${section(t.result.bytes, bytesChart(report))} ${notesView(model, report)}
     <div class="pair">
       ${section(t.result.opsBefore, opCounts(report.sourceOps))} ${section(t.result.opsAfter, opCounts(report.ops))}
     </div>

@@ -2,23 +2,44 @@
 import { html, nothing } from 'lit';
 import { live } from 'lit/directives/live.js';
 import type { Progress } from 'tomnn';
-import { formatBytes } from '../../../wasm/src/wording.js';
+import { formatBytes, resultBytes } from '../../../wasm/src/wording.js';
+import { outputName } from '../files/pairing.js';
 import { commandLine } from '../state/command-line.js';
 import type { Model } from '../state/model.js';
-import { PRESET_NAMES, PRESETS, type Size, sizeOf } from '../state/presets.js';
+import { PRESETS, type Size, sizeOf, withSize } from '../state/presets.js';
+import { learnsFromSamples } from '../state/samples.js';
+import { TARGETS, type Target, targetOf } from '../state/targets.js';
+import type { Workspace } from '../state/workspace.js';
 import { t } from '../text/index.js';
 import { advancedView } from './advanced.js';
 import { icon } from './icons.js';
 import { saveFolderView } from './language.js';
-import { copyButton, downloadLink, formatCount } from './parts.js';
+import { copyButton, downloadLink, formatCount, segmented } from './parts.js';
+import { samplesView } from './samples.js';
 import { statusView } from './status.js';
 
 const STAGES = ['import', 'optimize', 'write'] as const;
 
+function targetView(model: Model) {
+  if (model.source.isLanguageModel) return nothing;
+  const choose = (target: Target) => model.change(TARGETS[target]);
+  return html`<div class="target">
+    <h2>${t.settings.target}</h2>
+    ${segmented(t.settings.target, t.settings.targets, targetOf(model.options), choose)}
+  </div>`;
+}
+
+/** Only a conversion tells the exact size where the model is run on samples. */
 function estimateView(model: Model, size: Size) {
+  const trial = size === 'custom' ? undefined : model.trials.get(size);
+  const report = size === sizeOf(model.options) ? model.conversion.value?.converted.report : undefined;
+  const exact = report ? resultBytes(report) : trial?.value?.bytes;
+  if (exact !== undefined) return formatBytes(exact);
   const estimate = model.estimates.get(size);
-  if (estimate?.value !== undefined) return formatBytes(estimate.value);
-  if (!estimate?.isBusy && !model.inspection.isBusy) return nothing;
+  const options = withSize(model.options, size);
+  const isRough = learnsFromSamples(options) && (model.samples.length > 0 || options.precision === 'low');
+  if (estimate?.value !== undefined) return `${isRough ? '≈ ' : ''}${formatBytes(estimate.value)}`;
+  if (!estimate?.isBusy && !trial?.isBusy && !model.inspection.isBusy) return nothing;
   return html`<span class="pending" title=${t.settings.estimating}></span>`;
 }
 
@@ -26,16 +47,17 @@ function sizesView(model: Model) {
   const chosen = sizeOf(model.options);
   const choice = (size: Size) => {
     const [name, detail] = t.settings.sizes[size];
+    const lacksSamples = size === 'int8' && model.samples.length === 0;
     return html`<label>
-      <input type="radio" name="size" .checked=${live(size === chosen)}
+      <input type="radio" name="size" .checked=${live(size === chosen)} ?disabled=${lacksSamples}
         @change=${() => size !== 'custom' && model.change(PRESETS[size])}>
-      <span><b>${name}</b> <small>${detail}</small></span>
-      <span class="estimate">${estimateView(model, size)}</span>
+      <span><b>${name}</b> <small>${lacksSamples ? t.settings.needsSamples : detail}</small></span>
+      <span class="estimate">${lacksSamples ? nothing : estimateView(model, size)}</span>
     </label>`;
   };
   return html`<fieldset class="sizes">
     <legend>${t.settings.size}</legend>
-    ${PRESET_NAMES.map(choice)}${chosen === 'custom' ? choice(chosen) : nothing}
+    ${model.presets.map(choice)}${chosen === 'custom' ? choice(chosen) : nothing}
   </fieldset>`;
 }
 
@@ -64,19 +86,30 @@ function actionView(model: Model) {
     if (state.value.converted.files) return saveFolderView(model);
     const { downloads } = state.value;
     return html`${downloads.map((download) => downloadLink(download, 'primary large'))}
-      ${downloads.length > 1 ? html`<small>${t.settings.keepTogether}</small>` : nothing}`;
+      ${state.value.converted.weights ? html`<small>${t.settings.keepTogether}</small>` : nothing}`;
   }
   if (model.conversion.isBusy) return progressView(state.is === 'running' ? state.progress : undefined);
-  return html`<button class="primary large" ?disabled=${!model.canConvert} @click=${() => model.convert()}>
-    ${t.settings.convert}${icon('arrow')}
-  </button>`;
+  return convertButton(model);
 }
 
-export function settingsView(model: Model) {
-  const command = commandLine(model.source.name, model.options);
+/** A field that is being typed in is entered by the click, and not by the press: the page might move in between. */
+function convertButton(model: Model) {
+  const keepFocus = (event: Event) => model.isBeingEdited && event.preventDefault();
+  const convert = (event: Event) => {
+    (event.currentTarget as HTMLElement).focus();
+    if (model.canConvert) void model.convert();
+  };
+  return html`<button class="primary large" ?disabled=${!model.canConvert && !model.isBeingEdited}
+    @mousedown=${keepFocus} @click=${convert}>${t.settings.convert}${icon('arrow')}</button>`;
+}
+
+export function settingsView(workspace: Workspace, model: Model) {
+  const { source, naming } = model;
+  const output = naming.output === outputName(source) ? undefined : naming.output;
+  const command = commandLine(source.name, model.commandOptions, output);
   const cancel = html`<button class="quiet cancel" @click=${() => model.cancel()}>${t.cancel}</button>`;
   return html`<section class="settings card" aria-label=${t.settings.title}>
-    ${sizesView(model)}
+    ${targetView(model)}${samplesView(workspace, model)}${sizesView(model)}
     <div class="action">
       ${actionView(model)}
       <div class="heading">

@@ -18,16 +18,21 @@ function shapeField(model: Model, tensor: TensorInfo) {
   const inputShape = (model.options.inputShape ?? {}) as Record<string, Shape>;
   const others = Object.entries(inputShape).filter(([name]) => name !== tensor.name);
   const given = Object.entries(inputShape).find(([name]) => name === tensor.name)?.[1];
+  const field = `inputShape ${tensor.name}`;
+  const rejected = model.rejected.get(field);
   const enter = (event: Event) => {
-    const input = event.target as HTMLInputElement;
-    const shape = parseShape(input.value);
-    input.setCustomValidity(shape || input.value.trim() === '' ? '' : t.model.badShape);
-    if (!input.reportValidity()) return;
+    const typed = textOf(event);
+    const shape = parseShape(typed);
+    const isWrong = !shape && typed.trim() !== '';
+    model.reject(field, isWrong ? typed : undefined);
+    if (isWrong) return;
     model.change({ inputShape: Object.fromEntries(shape ? [...others, [tensor.name, shape]] : others) });
   };
-  const text = (given?.map((size) => size ?? '?') ?? tensor.shape ?? []).join(', ');
+  const text = rejected ?? (given?.map((size) => size ?? '?') ?? tensor.shape ?? []).join(', ');
   return html`<input type="text" class=${given ? 'edited' : ''} spellcheck="false" autocapitalize="off"
-    aria-label=${t.model.shapeOf(tensor.name)} placeholder=${shapeText(tensor)} .value=${text} @change=${enter}>`;
+    aria-label=${t.model.shapeOf(tensor.name)} aria-invalid=${rejected !== undefined}
+    placeholder=${shapeText(tensor)} .value=${text} @change=${enter}>
+    ${rejected === undefined ? nothing : html`<small class="rejection" role="alert">${t.model.badShape}</small>`}`;
 }
 
 function tensorTable(tensors: TensorInfo[], shapeCell: (tensor: TensorInfo) => unknown) {
@@ -37,6 +42,12 @@ function tensorTable(tensors: TensorInfo[], shapeCell: (tensor: TensorInfo) => u
     return [html`<code>${name}</code>`, html`${type} ${was}`, keyed(name, shapeCell(tensor))];
   };
   return table('tensors', [t.model.name, t.model.type, t.model.shape], tensors.map(row));
+}
+
+/** A cut behind a refused node has no known shape, and is no input until it is given one. */
+function untypedCuts({ options, isBlocked }: Model, inputs: TensorInfo[]): TensorInfo[] {
+  const names = isBlocked ? (options.inputs ?? []).filter((name) => !inputs.some((input) => input.name === name)) : [];
+  return names.map((name) => ({ name, type: 'float32', sourceType: 'float32', shape: null, layout: 'NCHW' }));
 }
 
 function cutField(model: Model, option: 'inputs' | 'outputs', label: string, whenEmpty: string) {
@@ -60,7 +71,9 @@ export function sourceView(model: Model) {
     if (!description.language) return nothing;
     return html`${languageFactsView(description.language)} ${section(t.model.ops, opCounts(description.sourceOps))}`;
   }
-  const inputs = tensorTable(description.inputs, (tensor) => shapeField(model, tensor));
+  const inputs = tensorTable([...description.inputs, ...untypedCuts(model, description.inputs)], (tensor) =>
+    shapeField(model, tensor),
+  );
   const outputs = tensorTable(description.outputs, (tensor) => html`<code>${shapeText(tensor)}</code>`);
   const cuts = html`<div class="cuts">
     ${cutField(model, 'inputs', t.model.cutInputs, t.model.ownInputs)}

@@ -1,37 +1,20 @@
 // The chosen model: what it is, what stands in its way, its settings, and the tabs with its details.
 import { html, nothing } from 'lit';
 import { formatBytes, totalOps } from '../../../wasm/src/wording.js';
-import { type GivenFile, pick } from '../files/given.js';
+import { wasNotFetched } from '../state/failures.js';
 import { type Model, TABS, type View } from '../state/model.js';
 import type { Workspace } from '../state/workspace.js';
 import { t } from '../text/index.js';
 import { codeView } from './code.js';
 import { diagnosticsView } from './diagnostics.js';
+import { companionsView, missingFilesView } from './files.js';
 import { graphView } from './graph.js';
-import { icon } from './icons.js';
 import { formatName } from './parts.js';
 import { resultView } from './result.js';
 import { settingsView } from './settings.js';
 import { sourceView } from './source.js';
 
 const PANELS = { model: sourceView, graph: graphView, result: resultView, code: codeView };
-
-function missingFilesView(workspace: Workspace, model: Model) {
-  const names = model.missingFiles;
-  if (names.length === 0) return nothing;
-  const add = (files: GivenFile[]) => workspace.take(files, model);
-  const addFolder = html`<button @click=${() => pick('folder', add)}>${icon('folder')}${t.missing.addFolder}</button>`;
-  return html`<section class="missing stack" aria-labelledby="missing-title">
-    <h2 id="missing-title">${t.missing.title}</h2>
-    <ul>${names.slice(0, 10).map((name) => html`<li class="missing-file">${icon('file')}<code>${name}</code></li>`)}</ul>
-    ${names.length > 10 ? html`<p>${t.andMore(names.length - 10)}</p>` : nothing}
-    <p>${t.missing.text}</p>
-    <div class="row">
-      <button class="primary" data-next @click=${() => pick('files', add)}>${icon('plus')}${t.missing.add}</button>
-      ${names.length > 1 || names[0]?.includes('/') ? addFolder : nothing}
-    </div>
-  </section>`;
-}
 
 function summaryView(workspace: Workspace, model: Model) {
   const { description, source } = model;
@@ -42,16 +25,15 @@ function summaryView(workspace: Workspace, model: Model) {
         t.summary.ops(totalOps(description.sourceOps)),
       ]
     : [formatBytes(source.model.size)];
+  const blockers = model.blockers.filter(({ file }) => !file);
   return html`<div class="summary stack">
     <div class="title">
-      <h1>${source.name}</h1>
+      <h1>${model.naming.label}</h1>
       <ul class="facts">${facts.map((fact) => html`<li>${fact}</li>`)}</ul>
     </div>
-    ${missingFilesView(workspace, model)}
-    ${diagnosticsView(
-      model.blockers.filter(({ file }) => !file),
-      t.diagnostics.blockers,
-    )}
+    ${companionsView(workspace, model)} ${missingFilesView(workspace, model)}
+    ${diagnosticsView(blockers, { label: t.diagnostics.blockers, model })}
+    ${model.inspection.diagnostics.some(wasNotFetched) ? html`<div><button data-next @click=${() => model.forget()}>${t.tryAgain}</button></div>` : nothing}
   </div>`;
 }
 
@@ -82,5 +64,10 @@ function detailsView(model: Model) {
 }
 
 export function workbenchView(workspace: Workspace, model: Model) {
-  return html`<div class="workbench">${summaryView(workspace, model)}${settingsView(model)}${detailsView(model)}</div>`;
+  const noteTyping = ({ target, type }: Event) => {
+    if ((target as Element).matches('input[type=text], input[type=number]')) model.setEditing(type === 'input');
+  };
+  return html`<div class="workbench" @input=${noteTyping} @change=${noteTyping} @focusout=${noteTyping}>
+    ${summaryView(workspace, model)}${settingsView(workspace, model)}${detailsView(model)}
+  </div>`;
 }
