@@ -1,14 +1,18 @@
 // Converts a sample or the reader's own model, and shows the result.
 import { html, nothing } from 'lit';
-import type { Converted, ConvertOptions, ModelGraphs, Progress } from 'tomnn';
-import { formatBytes, totalOps } from '../../wasm/src/wording.js';
+import type { Converted, ConvertOptions, Diagnostic, ModelGraphs, Progress } from 'tomnn';
+import { formatBytes, resultBytes, totalOps } from '../../wasm/src/wording.js';
 import type { Source } from '../src/files/pairing.js';
 import { SAMPLES } from '../src/samples.js';
-import { Download, release } from '../src/state/download.js';
+import { Download, downloadsOf, release } from '../src/state/download.js';
 import type { Size } from '../src/state/presets.js';
+import { hintOf } from '../src/text/messages.js';
+import { checkView, type Listing, listingView } from './extras.js';
 import { chosenValue, type Engine, fetchOwn, Pane, plural, refusal } from './pane.js';
+import { reword } from './wording.js';
 
-const SIZES: Record<Size, string> = {
+// int8 needs samples, which only the app takes.
+const SIZES: Record<Exclude<Size, 'int8'>, string> = {
   custom: 'Default',
   original: 'Original',
   half: 'Half size',
@@ -23,6 +27,7 @@ const STAGES: Partial<Record<Progress['stage'], string>> = {
   write: 'Writing',
 };
 const OWN = 'own';
+const LONGEST_LISTING = 20_000;
 
 type Side = keyof ModelGraphs;
 
@@ -30,11 +35,14 @@ export class ConverterPane extends Pane {
   private choice = (this.host.sample || 'ONNX').toUpperCase();
   private ownFiles: File[] = [];
   private size: Size = 'custom';
+  /** Where the reader has chosen to end a model that was refused. */
+  private ends: string[] = [];
   private progress: Progress | undefined;
   private given: { source: Source; options: ConvertOptions } | undefined;
-  private result: { converted: Converted; downloads: Download[] } | undefined;
+  private result: { converted: Converted; downloads: Download[]; listings: Listing[] } | undefined;
   private graphs: ModelGraphs | undefined;
   private side: Side | undefined;
+  private search = '';
 
   override clear() {
     super.clear();
@@ -65,7 +73,10 @@ export class ConverterPane extends Pane {
       const source = await this.chosenSource(engine);
       const { model, companions, prototxt } = source;
       const passes = this.passNames;
-      const chosen = engine.withSize(this.options, this.size);
+      const chosen = {
+        ...engine.withSize(this.options, this.size),
+        ...(this.ends.length > 0 && { outputs: this.ends }),
+      };
       const options = { ...chosen, companions, ...(prototxt && { prototxt }), ...(passes.length > 0 && { passes }) };
       signal.throwIfAborted();
       this.given = { source, options };
@@ -74,27 +85,35 @@ export class ConverterPane extends Pane {
         this.host.requestUpdate();
       };
       const converted = await engine.convert(model, { ...options, signal, onProgress });
+      const programs = converted.code?.filter(({ isText }) => isText) ?? [];
+      const listings = await Promise.all(
+        programs.map(async ({ name, content }) => ({ name, text: await content.slice(0, LONGEST_LISTING).text() })),
+      );
       if (signal.aborted) return converted.dispose();
 
       const name = engine.outputName(source);
-      const downloads = [new Download(name, converted.model)];
-      if (converted.weights) downloads.push(new Download(`${name}.weight`, converted.weights));
-      this.result = { converted, downloads };
-      this.diagnostics = converted.report.diagnostics;
+      const downloads =
+        converted.files?.map((file) => new Download(file.name, file.content)) ?? downloadsOf(converted, name);
+      this.result = { converted, downloads, listings };
+      this.diagnostics = [...converted.report.diagnostics, ...(converted.check?.diagnostics ?? [])];
       this.fire('tomnn-result', { name, report: converted.report, model: converted.model, weights: converted.weights });
     });
   }
 
-  private toggleGraph(side: Side) {
+  private async toggleGraph(side: Side) {
     this.side = this.side === side ? undefined : side;
     this.host.requestUpdate();
     const { given } = this;
+    if (!this.side) return this.stop();
     if (this.graphs || this.isBusy || !given) return;
-    void this.attempt(async ({ describeGraph }, signal) => {
+    await this.attempt(async ({ describeGraph }, signal) => {
       const described = describeGraph(given.source.model, { ...given.options, signal });
       const [graphs] = await Promise.all([described, import('../src/graph/index.js')]);
       if (!signal.aborted) this.graphs = graphs;
     });
+    // After a failure the button opens the graph again, and does not close it.
+    if (!this.graphs && !this.isBusy) this.side = undefined;
+    this.host.requestUpdate();
   }
 
   private pickOwn({ target }: Event) {
@@ -102,6 +121,7 @@ export class ConverterPane extends Pane {
     if (!input.files?.length) return;
     this.ownFiles = [...input.files];
     this.choice = OWN;
+    this.ends = [];
     input.value = '';
     void this.run();
   }
@@ -109,6 +129,7 @@ export class ConverterPane extends Pane {
   private renderControls() {
     const choose = (event: Event) => {
       this.choice = chosenValue(event);
+      this.ends = [];
       this.clear();
     };
     const resize = (event: Event) => {
@@ -118,6 +139,8 @@ export class ConverterPane extends Pane {
     const option = (value: string, label: string, chosen: string) =>
       html`<option value=${value} .selected=${value === chosen}>${label}</option>`;
     const isConverting = this.isBusy && !this.side;
+    // The second click of a double one would land on Cancel.
+    const press = ({ detail }: MouseEvent) => detail > 1 || (isConverting ? this.clear() : this.run());
     return html`<div class="controls">
       <label>Model
         <select @change=${choose}>
@@ -128,7 +151,7 @@ export class ConverterPane extends Pane {
       <label>Size
         <select @change=${resize}>${Object.entries(SIZES).map(([size, label]) => option(size, label, this.size))}</select>
       </label>
-      <button class="primary" @click=${() => (isConverting ? this.clear() : this.run())}>${isConverting ? 'Cancel' : 'Convert'}</button>
+      <button class="primary" @click=${press}>${isConverting ? 'Cancel' : 'Convert'}</button>
       <button @click=${() => this.host.renderRoot.querySelector('input')?.click()}>Use your own model…</button>
       <input type="file" multiple hidden @change=${(event: Event) => this.pickOwn(event)}>
     </div>`;
@@ -138,9 +161,18 @@ export class ConverterPane extends Pane {
     if (this.isBusy && !this.side)
       return `${this.progress ? (STAGES[this.progress.stage] ?? 'Checking') : 'Loading the converter'}…`;
     if (!this.result) return 'The model is converted in this page. Nothing is uploaded.';
-    const { sourceBytes, modelBytes, weightBytes, sourceOps, ops } = this.result.converted.report;
-    return html`<strong>${formatBytes(sourceBytes)} → ${formatBytes(modelBytes + weightBytes)}</strong>,
-      ${totalOps(sourceOps)} → ${plural(totalOps(ops), 'op')}`;
+    const { report } = this.result.converted;
+    return html`<strong>${formatBytes(report.sourceBytes)} → ${formatBytes(resultBytes(report))}</strong>,
+      ${totalOps(report.sourceOps)} → ${plural(totalOps(report.ops), 'op')}${this.ends.length > 0 ? `, ending at ${this.ends.join(', ')}` : ''}`;
+  }
+
+  private endButton(diagnostic: Diagnostic) {
+    const { endAt } = hintOf(diagnostic);
+    const end = () => {
+      this.ends = endAt;
+      void this.run();
+    };
+    return endAt.length > 0 ? html`<button class="link" @click=${end}>End here</button>` : nothing;
   }
 
   private renderActions() {
@@ -170,11 +202,15 @@ export class ConverterPane extends Pane {
 
   render() {
     const graph = this.side && this.graphs?.[this.side];
+    const keepSearch = ({ detail }: CustomEvent<string>) => {
+      this.search = detail;
+    };
     return html`${this.renderControls()}
       <p class="status" role="status">${this.status()}</p>
-      ${this.renderDiagnostics()} ${this.renderActions()}
+      ${checkView(this.result?.converted.check)}
+      ${this.renderDiagnostics((diagnostic) => this.endButton(diagnostic))} ${this.renderActions()}
       ${this.side && this.isBusy ? html`<p class="status">Loading the graph…</p>` : nothing}
-      ${graph ? html`<tomnn-graph .graph=${graph}></tomnn-graph>` : nothing}
-      ${this.renderPasses()}`;
+      ${graph ? html`<tomnn-graph .graph=${graph} .reword=${reword} .query=${this.search} @query=${keepSearch}></tomnn-graph>` : nothing}
+      ${this.result?.listings.map(listingView)} ${this.renderPasses()}`;
   }
 }

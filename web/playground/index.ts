@@ -5,6 +5,12 @@ import type { Pane } from './pane.js';
 import { PassesPane } from './passes-pane.js';
 import { styles } from './styles.js';
 
+/** The page sees only the element, takes a key for its own shortcut, and would open its search on a typed slash. */
+function keepTyping(event: KeyboardEvent) {
+  const isInField = (event.composedPath()[0] as Element).matches('input, textarea, select');
+  if (isInField && event.key?.length === 1 && !event.ctrlKey && !event.metaKey) event.stopPropagation();
+}
+
 export class TomnnPlayground extends LitElement {
   static override styles = styles;
   static override properties = { mode: {}, sample: {}, options: {}, passes: {}, theme: {} };
@@ -40,7 +46,7 @@ export class TomnnPlayground extends LitElement {
   }
 
   override render() {
-    return html`<div class="root" lang="en" data-theme=${this.theme}>${this.pane?.render()}</div>`;
+    return html`<div class="root" lang="en" data-theme=${this.theme} @keydown=${keepTyping}>${this.pane?.render()}</div>`;
   }
 }
 

@@ -1,8 +1,11 @@
 // What the playground's two modes share: their settings, running one job at a time, and showing diagnostics.
 import { html, nothing, type TemplateResult } from 'lit';
-import type { ConversionError, Diagnostic, ModelOptions } from 'tomnn';
+import type { Diagnostic, ModelOptions } from 'tomnn';
 import { formatPlace } from '../../wasm/src/wording.js';
+import { diagnosticsOf, notFetched, wasNotFetched } from '../src/state/failures.js';
+import { hintOf } from '../src/text/messages.js';
 import type { TomnnPlayground } from './index.js';
+import { reword } from './wording.js';
 
 export type Engine = typeof import('./engine.js');
 
@@ -12,15 +15,10 @@ export function refusal(code: string, message: string) {
   return Object.assign(new Error(message), { diagnostics });
 }
 
-export function diagnosticsOf(error: unknown): Diagnostic[] {
-  const message = `The playground could not load what it needs: ${error instanceof Error ? error.message : error}`;
-  return (error as Partial<ConversionError> | undefined)?.diagnostics ?? refusal('read-failed', message).diagnostics;
-}
-
 /** Fetches one of the files that lie beside this script. */
 export async function fetchOwn(path: string): Promise<Response> {
-  const response = await fetch(new URL(path, import.meta.url));
-  if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
+  const response = await fetch(new URL(path, import.meta.url)).catch(() => undefined);
+  if (!response?.ok) throw Object.assign(new Error(path), { diagnostics: [notFetched(path)] });
   return response;
 }
 
@@ -68,14 +66,15 @@ export abstract class Pane {
     this.host.dispatchEvent(new CustomEvent(type, { detail, bubbles: true, composed: true }));
   }
 
-  private stop() {
+  protected stop() {
     this.job?.abort();
     this.job = undefined;
   }
 
-  /** Ends the job before it. A failure is shown, and fired as `tomnn-error`. */
+  /** Ends the job before it. A failure is shown until the next one, and fired as `tomnn-error`. */
   protected async attempt(work: (engine: Engine, signal: AbortSignal) => Promise<void>) {
     this.stop();
+    this.diagnostics = this.diagnostics.filter((diagnostic) => !wasNotFetched(diagnostic));
     const job = new AbortController();
     this.job = job;
     this.host.requestUpdate();
@@ -83,8 +82,9 @@ export abstract class Pane {
       await work(await import('./engine.js'), job.signal);
     } catch (error) {
       if (job.signal.aborted) return;
-      this.diagnostics = diagnosticsOf(error);
-      this.fire('tomnn-error', { diagnostics: this.diagnostics });
+      const diagnostics = diagnosticsOf(error);
+      this.diagnostics = diagnostics.some(wasNotFetched) ? [...diagnostics, ...this.diagnostics] : diagnostics;
+      this.fire('tomnn-error', { diagnostics });
     } finally {
       if (this.job === job) this.job = undefined;
       this.host.requestUpdate();
@@ -94,9 +94,10 @@ export abstract class Pane {
   protected renderDiagnostics(action?: (diagnostic: Diagnostic) => unknown) {
     const item = (diagnostic: Diagnostic) => {
       const place = formatPlace(diagnostic);
+      const { advice } = hintOf(diagnostic);
       return html`<p class="diagnostic ${diagnostic.severity}">
-        <strong>${diagnostic.severity}:</strong> ${place && `${place}: `}${diagnostic.message} ${action?.(diagnostic)}
-        ${diagnostic.hint ? html`<span>${diagnostic.hint}</span>` : nothing}
+        <strong>${diagnostic.severity}:</strong> ${place && `${place}: `}${reword(diagnostic.message)} ${action?.(diagnostic)}
+        ${advice ? html`<span>${reword(advice)}</span>` : nothing}
       </p>`;
     };
     return html`<div aria-live="polite">${this.diagnostics.map(item)}</div>`;

@@ -2,9 +2,10 @@
 import { html, nothing } from 'lit';
 import { live } from 'lit/directives/live.js';
 import type { Diagnostic, GraphRewrite } from 'tomnn';
+import { diagnosticsOf } from '../src/state/failures.js';
 import { type Example, loadExamples, type PassExamples } from './examples.js';
 import { lineChanges } from './line-changes.js';
-import { chosenValue, diagnosticsOf, Pane, plural, refusal } from './pane.js';
+import { chosenValue, Pane, plural, refusal } from './pane.js';
 
 const FIRST_PASS = 'MergeBNToConvolution';
 const TYPING_PAUSE_MS = 300;

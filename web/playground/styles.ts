@@ -47,6 +47,7 @@ export const styles = css`
   }
   textarea { padding-inline: 20px; border-color: var(--line-strong); background: var(--card); resize: vertical; }
   pre { display: grid; align-content: start; min-height: 62px; max-height: 520px; }
+  .listing { display: block; max-height: 280px; margin-top: 6px; padding-inline: 12px; }
   pre > * { padding: 0 12px 0 20px; }
   .line { position: relative; text-decoration: none; }
   .line::before { position: absolute; left: 6px; }
@@ -58,6 +59,8 @@ export const styles = css`
   .diagnostic { padding: 8px 12px; border-radius: var(--radius-small); background: var(--sunken); font-size: 13px; overflow-wrap: anywhere; }
   .diagnostic + .diagnostic { margin-top: 6px; }
   .diagnostic span { display: block; color: var(--muted); }
+  .good { background: var(--tint); }
+  .good strong { color: var(--accent); }
   .error { background: var(--error-tint); }
   .error strong { color: var(--error); }
   .warning { background: var(--warning-tint); }
