@@ -58,10 +58,11 @@ class MainGraph {
   }
 
   // A node at the graph's end gives all its outputs, but for lists.
-  std::pair<Ends, Items> spreadSinks(const Ends& sinks) {
+  std::pair<Ends, Items> spreadSinks() {
     std::pair<Ends, Items> spread;
-    for (const End& sink : sinks) {
-      const uint32_t node = sink.tensor.node;
+    // These follow a cut at a sink itself.
+    for (const Ref& sink : body().results) {
+      const uint32_t node = sink.node;
       const size_t count = body()[node].def->op.starts_with("FusedBatchNorm") ? 1 : scope_->find(node)->size();
       for (Ref tensor{node}; tensor.output < count; ++tensor.output) {
         const Item item = evaluator_->itemOf(*scope_, tensor);
@@ -219,7 +220,7 @@ ImportedModel importWithout(NodeNames& invalid, const Model& model, ModelFiles& 
     outputs.push_back({name, {}});
     items.push_back(main.innerTensor(name));
   }
-  if (interface.endsInSinks) std::tie(outputs, items) = main.spreadSinks(outputs);
+  if (interface.endsInSinks) std::tie(outputs, items) = main.spreadSinks();
   imported.blockers = main.setOutputs(outputs, std::move(items));
   if (imported.blockers.empty()) eraseStandIns(*imported.graph);
   if (imported.blockers.empty() && !(interface.innerInputs.empty() && interface.innerOutputs.empty())) {
