@@ -4,7 +4,7 @@ import AxeBuilder from '@axe-core/playwright';
 import { expect } from '@playwright/test';
 import { externalModel, sampleModel, unsupportedModel } from '../package/models.mjs';
 import { button, pick, status } from './app.mjs';
-import { asFile, test } from './support.mjs';
+import { asFile, pictures, test } from './support.mjs';
 
 const readJson = (path) => JSON.parse(fs.readFileSync(new URL(path, import.meta.url), 'utf8'));
 
@@ -38,7 +38,9 @@ for (const [colorScheme, width, locale] of [
         .evaluateAll((all) => all.map((fold) => fold.toggleAttribute('open')));
       await audit('.option');
       await page.locator('.advanced > summary').click();
-      await page.locator('.action button').click();
+      await pick(page, asFile(...Object.entries(pictures(1))[0]));
+      await expect(page.locator('.point')).toHaveCount(5);
+      await page.locator('.action button.primary').click();
       await audit('.check.good');
       await page.locator('#tab-code').click();
       await audit('pre');
@@ -70,13 +72,18 @@ test('the page switches to Chinese, says who translated it, and remembers', asyn
   await button(page, 'ONNX 示例').click();
   await expect(status(page)).toHaveText('可以转换');
 
-  const ownControls = ['inputShape', 'inputs', 'outputs', 'check', 'emit', 'driver'];
+  const ownControls = ['prototxt', 'inputShape', 'inputs', 'outputs', 'samples', 'check', 'emit', 'driver'];
   const declared = readJson('../../schema/options.json').map(({ name }) => name);
   const advanced = declared.filter((name) => !ownControls.includes(name)).sort();
   expect((await page.locator('.option label').allTextContents()).sort()).toEqual(advanced);
   expect(Object.keys(readJson('../../web/src/text/options.zh.json')).sort()).toEqual(advanced);
   const words = await page.locator('.option small, .advanced summary').allTextContents();
   expect(words.filter((text) => !/\p{Script=Han}/u.test(text))).toEqual([]);
+
+  await pick(page, asFile('blocked.onnx', unsupportedModel()));
+  await expect(page.locator('.diagnostic').first()).toContainText(
+    /不支持这个算子.*请开启 ?“高级选项”中的 allowCustomOp/s,
+  );
 });
 
 test('a browser without wasm SIMD is told so', async ({ page }) => {

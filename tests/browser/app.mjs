@@ -5,6 +5,7 @@ import { sha256, test } from './support.mjs';
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 export const status = (page) => page.getByRole('status');
+export const verdict = (page) => page.getByRole('region', { name: 'Check', exact: true });
 export const pick = (page, files) => page.locator('input[type=file]').setInputFiles(files);
 export const openTab = (page, name) => page.getByRole('tab', { name }).click();
 
@@ -25,6 +26,16 @@ export async function drop(page, files) {
       data: { items: [], files, dragOperationsMask: 1 },
     });
   }
+}
+
+/** Keeps the answers to these requests back, until the function that it gives is called. */
+export async function hold(page, url) {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route(url, (route) => released.then(() => route.continue()));
+  return release;
 }
 
 export async function enter(field, text) {

@@ -1,5 +1,6 @@
 // How the page finds models and their companions among what it is given.
 import fs from 'node:fs';
+import path from 'node:path';
 import { expect } from '@playwright/test';
 import { zipSync } from 'fflate';
 import { sampleFiles } from '../../scripts/lib/sample.mjs';
@@ -7,8 +8,8 @@ import { findModels } from '../../web/src/files/pairing.ts';
 import { listZip } from '../../web/src/files/zip.ts';
 import { parseShape } from '../../web/src/state/typed-values.ts';
 import { externalData, externalModel } from '../package/models.mjs';
-import { button, choose, convertAndDownload, digests, drop, pick } from './app.mjs';
-import { asFile, digestsInNode, test } from './support.mjs';
+import { button, choose, convertAndDownload, digests, drop, pick, status } from './app.mjs';
+import { asFile, digestsInNode, test, writeFiles } from './support.mjs';
 
 const samples = await sampleFiles();
 const request = (page) => page.getByRole('region', { name: 'This model needs another file' });
@@ -44,6 +45,83 @@ for (const [first, second] of [
   });
 }
 
+const [weights, definition] = [samples['classifier.caffemodel'], String(samples['classifier.prototxt'])];
+// It fits the same weights, and gives other answers.
+const otherDefinition = definition.replaceAll('"ReLU"', '"TanH"');
+const caffeDigests = (text) => digestsInNode(weights, { companions: { net: Buffer.from(text) }, prototxt: 'net' });
+const listed = (page) => page.locator('.pick');
+const folderOf = (files) => path.dirname(writeFiles(files)[0]);
+
+test('a definition goes to the weights of its name, and is not guessed for one of several', async ({ page }) => {
+  await page.goto('/app/');
+  await pick(page, [asFile('a.caffemodel', weights), asFile('b.caffemodel', weights)]);
+  await expect(listed(page)).toHaveText([/a.*Needs a file/s, /b.*Needs a file/s]);
+  await pick(page, asFile('deploy.prototxt', definition));
+  await expect(page.getByRole('alert')).toContainText('not clear which model needs deploy.prototxt');
+  await pick(page, asFile('b.prototxt', otherDefinition));
+  await expect(listed(page)).toHaveText([/a.*Needs a file/s, /b.*Ready/s]);
+  expect(digests(await convertAndDownload(page, 'b.mnn'))).toEqual(await caffeDigests(otherDefinition));
+
+  await pick(page, asFile('wrong.prototxt', otherDefinition));
+  await expect(page.locator('.definition')).toContainText('wrong.prototxt');
+  await pick(page, asFile('a.prototxt', definition));
+  await expect(listed(page)).toHaveText([/a.*Ready/s, /b.*Converted/s]);
+  expect(digests(await convertAndDownload(page, 'a.mnn'))).toEqual(await caffeDigests(definition));
+
+  await choose(page, button(page, 'Replace a.prototxt'), asFile('broken.prototxt', 'layer {'));
+  await expect(status(page)).toHaveText('Cannot be converted');
+  await pick(page, asFile('mended.prototxt', otherDefinition));
+  await expect(listed(page)).toHaveText([/a.*Ready/s, /b/]);
+  expect(digests(await convertAndDownload(page, 'a.mnn'))).toEqual(await caffeDigests(otherDefinition));
+});
+
+test('a folder with several definitions offers the choice', async ({ page }) => {
+  await page.goto('/app/');
+  const files = { 'net/w.caffemodel': weights, 'net/one.prototxt': definition, 'net/two.prototxt': otherDefinition };
+  await drop(page, [folderOf(files)]);
+  await button(page, 'two.prototxt').click();
+  expect(digests(await convertAndDownload(page, 'w.mnn'))).toEqual(await caffeDigests(otherDefinition));
+  await page.getByRole('combobox', { name: 'Definition' }).selectOption('one.prototxt');
+  expect(digests(await convertAndDownload(page, 'w.mnn'))).toEqual(await caffeDigests(definition));
+});
+
+test('files given together complete every model, and none is left out without a word', async ({ page }) => {
+  await page.goto('/app/');
+  const waiting = { 'a.onnx': externalModel('a.data'), 'b.onnx': externalModel('b.data'), 'c.caffemodel': weights };
+  await drop(page, writeFiles({ ...waiting, 'd.h5': Buffer.from('894844460d0a1a0a0000', 'hex') }));
+  await expect(listed(page)).toContainText(['Needs a file', 'Needs a file', 'Needs a file', /d\.h5.*Cannot be/s]);
+  const notes = folderOf({ 'notes/other.tflite.txt': 'text' });
+  await drop(page, writeFiles({ 'a.data': data, 'b.data': data.subarray(8), 'c.prototxt': definition }));
+  await expect(listed(page)).toContainText(['Ready', 'Cannot be', 'Ready', 'd.h5']);
+
+  await listed(page).nth(1).click();
+  await page.getByText('With 1 other file').click();
+  await choose(page, button(page, 'Replace b.data'), asFile('whole', data));
+  expect(digests(await convertAndDownload(page, 'b.mnn'))).toEqual(await externalDigests());
+  await drop(page, [folderOf({ 'more/e.onnx': samples['classifier.onnx'] }), notes]);
+  await expect(page.getByRole('alert')).toContainText('were left out: notes/other.tflite.txt');
+});
+
+test('models of one name are told apart, get their own files, and download under other names', async ({ page }) => {
+  const model = externalModel('w.data');
+  const otherData = Buffer.alloc(data.length, 0x3c);
+  await page.goto('/app/');
+  await drop(page, [folderOf({ 'in/a/model.onnx': model }), folderOf({ 'in/b/model.onnx': model })]);
+  await expect(listed(page)).toHaveText([/a\/model\.onnx.*Needs/s, /b\/model\.onnx.*Needs/s]);
+  await drop(page, [folderOf({ 'later/b/w.data': otherData }), folderOf({ 'later/a/w.data': data })]);
+  expect(digests(await convertAndDownload(page, 'a-model.mnn'))).toEqual(await externalDigests());
+  await listed(page).nth(1).click();
+  const expected = await digestsInNode(model, { companions: { 'w.data': otherData } });
+  expect(digests(await convertAndDownload(page, 'b-model.mnn'))).toEqual(expected);
+  await expect(page.locator('.command code')).toHaveText('tomnn model.onnx -o b-model.mnn');
+
+  for (const label of ['m.onnx', 'm.onnx (2)']) {
+    await pick(page, asFile('m.onnx', samples['classifier.onnx']));
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText(label);
+  }
+  await convertAndDownload(page, 'm-2.mnn');
+});
+
 test('a zip is taken as a folder, and a damaged one is named', async ({ page }) => {
   const zip = zipSync({ 'a/m.onnx': [external, { level: 0 }], 'a/weights/m.data': data, '__MACOSX/a/._m.onnx': data });
   await page.goto('/app/');
@@ -55,7 +133,7 @@ test('a zip is taken as a folder, and a damaged one is named', async ({ page }) 
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await externalDigests());
   await expect(page.getByRole('navigation').getByRole('listitem')).toHaveCount(1);
   await pick(page, asFile('torch.zip', samples['convnet.pt']));
-  await expect(page.locator('.facts')).toContainText('TorchScript');
+  await expect(page.locator('.facts')).toContainText('PyTorch');
 });
 
 for (const level of [0, 6]) {
@@ -100,7 +178,7 @@ test('models are told from their companions', () => {
   ]);
   expect(found('a.caffemodel a.prototxt b.caffemodel')).toEqual([
     ['a.caffemodel', 'a.prototxt'],
-    ['b.caffemodel', 'a.prototxt'],
+    ['b.caffemodel', ''],
   ]);
   expect(found('README.md model.safetensors')).toEqual([['model.safetensors', 'README.md']]);
 });

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { expect } from '@playwright/test';
 import { unzipSync, zipSync } from 'fflate';
 import { python } from '../../scripts/lib/toolchain.mjs';
-import { button, choose, convertAndDownload, drop, pick } from './app.mjs';
+import { button, choose, convertAndDownload, drop, pick, verdict } from './app.mjs';
 import { asFile, test } from './support.mjs';
 
 const JUDGE = new URL('judge.py', import.meta.url).pathname;
@@ -22,7 +22,7 @@ for (const [format, name, answers] of [
   ['TensorFlow', 'classifier.mnn', 'channels-last-classifier'],
   ['TFLite', 'int8-network.mnn', 'tflite'],
   ['Caffe', 'classifier.mnn', 'classifier'],
-  ['TorchScript', 'convnet.mnn', 'torch'],
+  ['PyTorch', 'convnet.mnn', 'torch'],
 ]) {
   test(`the ${format} sample is right on the runtime`, async ({ page }) => {
     await button(page, `${format} sample`).click();
@@ -37,7 +37,7 @@ test('the judge and the check both notice what 4-bit weights lose', async ({ pag
   expect(await judge('classifier', await convertAndDownload(page, 'classifier.mnn'))).toContain(
     'Not equal to tolerance',
   );
-  await expect(page.getByRole('region', { name: 'Check' })).toContainText('compression changed the answers too much');
+  await expect(verdict(page)).toContainText('compression moves them by');
 });
 
 test('a SavedModel is right from a dropped folder, a chosen folder and a zip', async ({ page }, testInfo) => {

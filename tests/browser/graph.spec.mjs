@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test';
+import { onnxModel } from '../../scripts/lib/onnx-writer.mjs';
 import { sampleModel, unsupportedModel } from '../package/models.mjs';
 import { modelOf, node, residualModel, showGraph } from './graphs.mjs';
 import { test } from './support.mjs';
@@ -22,6 +23,29 @@ test('a search finds what became of a source node', async ({ page }) => {
   await expect(page.getByRole('button', { name: /End here/ })).toHaveCount(0);
   await page.getByRole('searchbox').fill('nothing like it');
   await expect(page.getByRole('status')).toHaveText('No match');
+});
+
+test("a search finds outputs, puts an exact name first, and outlasts the graph; a node has the file's attributes", async ({
+  page,
+}) => {
+  const pool = { ...node('MaxPool', 'pooled', 'gate_10'), ints: { kernel_shape: [2, 2] } };
+  const nodes = [
+    node('Relu', 'gate_10', 'x'),
+    pool,
+    node('Tanh', 'gate_1', 'pooled'),
+    node('Identity', 'answer', 'gate_1'),
+  ];
+  const [inputs, outputs] = [[{ name: 'x', shape: [1, 1, 4, 4] }], [{ name: 'answer', shape: [1, 1, 3, 3] }]];
+  await showGraph(page, onnxModel({ inputs, outputs, nodes }));
+  await page.getByRole('searchbox').fill('pooled');
+  await expect(details(page).getByRole('list', { name: 'Attributes' })).toHaveText('kernel_shape [2, 2]');
+  for (const name of ['answer', 'gate_1']) {
+    await page.getByRole('searchbox').fill(name);
+    await expect(announced(page)).toHaveText(/^(Tanh, gate_1|Identity, answer),/);
+  }
+  await page.locator('tomnn-graph').evaluate((view) => Object.assign(view, { graph: structuredClone(view.graph) }));
+  await expect(page.getByRole('status')).toHaveText('1 of 2');
+  await expect(announced(page)).toHaveText(/^Tanh, gate_1,/);
 });
 
 test('dragging pans, and the wheel, a pinch and the keys zoom', async ({ page }) => {

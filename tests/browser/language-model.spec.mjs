@@ -5,7 +5,7 @@ import { expect } from '@playwright/test';
 import { unzipSync } from 'fflate';
 import { convert } from 'tomnn';
 import { languageModelFiles } from '../package/language-model.mjs';
-import { button, drop, openTab, watchForSurprises } from './app.mjs';
+import { button, drop, openTab, verdict, watchForSurprises } from './app.mjs';
 import { sha256, test } from './support.mjs';
 
 test("a folder is saved as a zip and as a folder, with Node's bytes", async ({ page, origin }) => {
@@ -28,7 +28,7 @@ test("a folder is saved as a zip and as a folder, with Node's bytes", async ({ p
   await expect(page.getByRole('tabpanel')).toContainText('in 2 layers');
   await page.getByRole('radio', { name: '4-bit' }).check();
   await button(page, 'Convert to MNN').click();
-  await expect(page.getByRole('region', { name: 'Check' })).toContainText('of next tokens are unchanged');
+  await expect(verdict(page)).toContainText('of next tokens are unchanged');
   await expect(page.getByRole('tabpanel')).toContainText('adb push ./tiny-mnn /data/local/tmp/mnn_models/');
 
   const started = page.waitForEvent('download');

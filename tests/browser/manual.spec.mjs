@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
 import { rewriteGraph } from 'tomnn';
+import { preview } from 'vite';
 import { root } from '../../scripts/lib/process.mjs';
+import { viteConfig } from '../../scripts/lib/web.mjs';
 import { test } from './support.mjs';
 import { seriousFindings, watch } from './watch.mjs';
 
@@ -38,6 +40,15 @@ test('a reader finds the passes page, edits a graph and sees it rewritten', asyn
   await page.getByRole('combobox', { name: /^Pass/ }).selectOption('FoldConstants');
   await editor.fill('graph(%x: f32[2]) {\n  %c = Add(f32[](2), f32[](3))\n  %y = Mul(%x, %c)\n  return %y\n}');
   await expect(page.locator('tomnn-playground ins')).toHaveText(['  %y = Mul(%x, f32[](5)) : f32[2]']);
+  for (const [line, message] of [
+    ['%y = Softmax(%x)', "line 2, column 19: Softmax needs the attribute 'axis'"],
+    ['%y = Softmax(%x) {axsi = 0}', "line 2, column 25: Softmax has no attribute 'axsi'"],
+  ]) {
+    await editor.fill(`graph(%x: f32[2]) {\n  ${line}\n  return %y\n}`);
+    await expect(page.locator('.diagnostic')).toContainText(message);
+  }
+  await editor.pressSequentially('// a/b');
+  await expect(editor).toHaveValue(/}\/\/ a\/b$/);
   await editor.fill('graph(%x: f32[2]) {\n  %y = Tan h(%x)\n  return %y\n}');
   await expect(page.locator('.diagnostic')).toContainText('line 2, column 12');
   await page.getByRole('button', { name: 'Go there' }).click();
@@ -47,6 +58,35 @@ test('a reader finds the passes page, edits a graph and sees it rewritten', asyn
   expect(seen.errors).toEqual([]);
   expect(seen.requests.filter((url) => !url.startsWith(`${origin}/app/`))).toEqual([]);
   expect(await seriousFindings(page)).toEqual([]);
+});
+
+test('the guides come first, a search finds them by task, and a table fits a phone', async ({ page }) => {
+  await page.goto('/app/docs/options.html');
+  await expect(page.locator('.VPSidebar .group').nth(1).getByRole('link').last()).toHaveText(/why an answer is wrong/);
+  await page.getByRole('button', { name: 'Search' }).click();
+  await page.getByRole('searchbox').fill('smaller');
+  await expect(page.locator('.results a').first()).toHaveAttribute('href', /compression\.html/);
+  await page.keyboard.press('Escape');
+  await page.setViewportSize({ width: 360, height: 800 });
+  const rightEdges = (cells) => cells.map((cell) => cell.getBoundingClientRect().right);
+  expect(Math.max(...(await page.locator('td').evaluateAll(rightEdges)))).toBeLessThanOrEqual(360);
+  expect(await seriousFindings(page)).toEqual([]);
+});
+
+test('npm start leads from /docs to the manual, and has a page for a wrong address', async ({ page }) => {
+  const server = await preview({ ...viteConfig, logLevel: 'silent', preview: { host: '127.0.0.1', port: 0 } });
+  try {
+    const origin = `http://127.0.0.1:${server.httpServer.address().port}`;
+    await page.goto(`${origin}/docs`);
+    await expect(page.locator('.VPSidebar')).toBeVisible();
+    expect((await page.goto(`${origin}/docs/absent.html`)).status()).toBe(404);
+    await expect(page.getByRole('heading')).toHaveText('Page not found');
+    await page.getByRole('link', { name: 'the one above' }).click();
+    await expect(page.locator('.drop-zone')).toBeVisible();
+  } finally {
+    await server.close();
+  }
+  expect(read('build/web/404.html')).toContain('Page not found');
 });
 
 test("the playgrounds follow the site's theme, and a link leads to the app", async ({ page }) => {

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { onnxModel } from '../../scripts/lib/onnx-writer.mjs';
+import { onnxModel, seededValues } from '../../scripts/lib/onnx-writer.mjs';
 import { root } from '../../scripts/lib/process.mjs';
 import { sampleModel, unsupportedModel, writeSlowModel } from '../package/models.mjs';
 import {
@@ -13,12 +13,15 @@ import {
   digests,
   download,
   enter,
+  hold,
   openOptions,
   openTab,
   pick,
   status,
+  verdict,
 } from './app.mjs';
-import { asFile, digestsInNode, storedResults, test } from './support.mjs';
+import { modelOf, node } from './graphs.mjs';
+import { asFile, digestsInNode, npyOf, storedResults, test } from './support.mjs';
 
 const sample = sampleModel();
 
@@ -34,7 +37,7 @@ test('a model is inspected at once, and its result is explained', async ({ page 
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await digestsInNode(sample));
   await expect(page.locator('.tiles dd')).toHaveText([/^\d+ kB from 400 kB/, /^\d+ from 16/, /^MNN \d\.\d/]);
   await expect(page.locator('.legend li')).toContainText([/Convolution\s+39\d kB/, 'Graph structure']);
-  await expect(page.getByRole('region', { name: 'Check' })).toContainText('The check passed');
+  await expect(verdict(page)).toContainText('The check passed');
   await expect(page.getByRole('row', { name: /batch.?norm/i }).first()).toContainText(/\d+ → \d+/);
 
   await openTab(page, 'Code');
@@ -102,13 +105,23 @@ test('a wrong shape or cut is explained, and can be put right', async ({ page })
   await pick(page, asFile('m.onnx', sample));
   const shape = page.getByLabel('Shape of image');
   await enter(shape, '1, 3.5');
-  await expect(shape).toHaveJSProperty('validationMessage', 'Write a shape like 1, 3, 224, 224.');
+  await expect(button(page, 'Convert to MNN')).toBeDisabled();
+  await shape.fill('1, 3.6');
+  await button(page, 'Convert to MNN').click();
+  await openTab(page, 'Code');
+  await openTab(page, 'Model');
+  await expect(page.getByRole('alert')).toHaveText('Write a shape like 1, 3, 224, 224.');
+  await expect(shape).toHaveValue('1, 3.6');
+  await expect(status(page)).toHaveText('A field needs correcting');
   await enter(shape, '[2, 3, 64, 64]');
   await enter(page.getByLabel('End at'), 'nowhere');
-  await expect(page.getByRole('list', { name: 'What blocks' })).toContainText('nowhere');
+  await expect(page.getByRole('list', { name: 'What blocks' })).toContainText(
+    /“End at”: the model has no tensor 'nowhere'/,
+  );
   await expect(button(page, 'Convert to MNN')).toBeDisabled();
-  await enter(page.getByLabel('End at'), '');
-  const expected = await digestsInNode(sample, { inputShape: { image: [2, 3, 64, 64] } });
+  // The click that leaves the field converts too.
+  await page.getByLabel('End at').fill('pool');
+  const expected = await digestsInNode(sample, { inputShape: { image: [2, 3, 64, 64] }, outputs: ['pool'] });
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(expected);
 });
 
@@ -128,6 +141,38 @@ test('a cut picked in the graph gets past a blocker', async ({ page }) => {
   expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(expected);
 });
 
+test('a hint names controls and not flags, and its cut is a button', async ({ page }) => {
+  const model = modelOf([node('Relu', 't', 'x'), node('Frobnicate', 'y', 't')]);
+  await pick(page, asFile('m.onnx', model));
+  const blockers = page.getByRole('list', { name: 'What blocks' });
+  await expect(blockers).toContainText('turn on allowCustomOp (under Advanced)');
+  await expect(blockers).not.toContainText('--');
+  await button(page, 'End here').click();
+  expect(digests(await convertAndDownload(page, 'm.mnn'))).toEqual(await digestsInNode(model, { outputs: ['t'] }));
+
+  const flattening = { inputs: [{ name: 'x', shape: [1, 3, 8, 8] }], outputs: [{ name: 'y', shape: [1, 4] }] };
+  const nodes = [node('Flatten', 'flat', 'x'), node('MatMul', 'y', 'flat', 'w')];
+  const weights = [{ name: 'w', shape: [192, 4], values: seededValues(768, 1) }];
+  await pick(page, asFile('fixed.onnx', onnxModel({ ...flattening, nodes, weights })));
+  await button(page, 'Convert to MNN').click();
+  await expect(page.getByRole('region', { name: 'Good to know' })).toContainText(
+    /fixed sizes of 'x' \(axes 0, 2, 3\).*with a \? in the Shape field/s,
+  );
+});
+
+test('a double click adds a sample once, and a failed download can be tried again', async ({ page }) => {
+  await page.route('**/browser-worker*', (route) => route.abort());
+  await button(page, 'ONNX sample').dblclick();
+  const blockers = page.getByRole('list', { name: 'What blocks' });
+  await expect(blockers).toContainText('could not be downloaded');
+  await expect(blockers).not.toContainText('bug');
+  await page.unrouteAll();
+  await button(page, 'Try again').click();
+  await expect(status(page)).toHaveText('Ready to convert');
+  await expect(blockers).toHaveCount(0);
+  await expect(page.locator('.pick')).toHaveCount(1);
+});
+
 test('a check against wrong answers fails, and says so beside the download', async ({ page }, testInfo) => {
   const folder = testInfo.outputPath('answers');
   fs.mkdirSync(folder);
@@ -139,20 +184,50 @@ test('a check against wrong answers fails, and says so beside the download', asy
   await choose(page, button(page, 'Choose testdir'), folder);
   await button(page, 'Convert to MNN').click();
   await expect(status(page)).toHaveText('Converted, but the check failed');
-  await expect(page.getByRole('region', { name: 'Check' }).getByRole('row', { name: /^scores \d+%/ })).toBeVisible();
+  await expect(verdict(page).getByRole('row', { name: /^scores \d+%/ })).toBeVisible();
 });
 
-test('a preset that loses too much fails the check, and offers a milder one', async ({ page }) => {
+test('a preset that loses a little says how much, and offers a milder one', async ({ page }) => {
   await pick(page, asFile('m.onnx', sample));
   await page.getByRole('radio', { name: '4-bit' }).check();
   await convertAndDownload(page, 'm.mnn');
-  const card = page.getByRole('region', { name: 'Check' });
-  await expect(card).toContainText(/compression changed the answers too much[\s\S]*Made-up inputs: image/);
+  const card = verdict(page);
+  await expect(card).toContainText(/change a little: compression moves them by [\d.]+%.*Made-up inputs: image/s);
+  await expect(card).toHaveClass(/warning/);
   await expect(card.getByRole('row', { name: /^conv\d/ }).first()).toBeVisible();
-  await expect(status(page)).toHaveText('Converted, but the check failed');
+  await expect(status(page)).toHaveText('Converted, with a small loss');
   await button(page, 'Try 8-bit').click();
   await expect(page.getByRole('radio', { name: '8-bit' })).toBeChecked();
   await expect(card).toContainText('The check passed');
+});
+
+test('a preset that ruins the answers says so, its file can still be downloaded, and a budget picks another', async ({
+  page,
+}) => {
+  // The answer is the small difference of two products, whose weights round apart.
+  const values = seededValues(4096, 1);
+  const weights = [values, values.map((value, at) => value + 1e-4 * Math.sin(at))].map((values, index) => ({
+    name: `w${index}`,
+    shape: [64, 64],
+    values,
+  }));
+  const nodes = [node('MatMul', 'a', 'x', 'w0'), node('MatMul', 'b', 'x', 'w1'), node('Sub', 'y', 'a', 'b')];
+  const [inputs, outputs] = ['x', 'y'].map((name) => [{ name, shape: [4, 64] }]);
+  await pick(page, asFile('m.onnx', onnxModel({ inputs, outputs, nodes, weights })));
+  await page.getByRole('radio', { name: '4-bit' }).check();
+  await convertAndDownload(page, 'm.mnn');
+  await expect(verdict(page)).toContainText(/The answers are ruined: compression moves them by [\d,]{3,}%/);
+  await expect(verdict(page)).toHaveClass(/error/);
+  await expect(status(page)).toHaveText('Converted, but the answers are ruined');
+
+  // Here the sizes lie far apart, so that a budget falls between two.
+  await pick(page, asFile('x.npy', npyOf(seededValues(256, 2, -1, 1), [4, 64])));
+  await enter(page.getByLabel('Error budget'), '0.5');
+  await expect(page.getByRole('radio', { name: 'Original' })).toBeChecked();
+  await expect(verdict(page)).toContainText('The check passed');
+  await enter(page.getByLabel('Error budget'), '50');
+  await expect(page.getByRole('radio', { name: 'Half size' })).toBeChecked();
+  await expect(verdict(page)).toContainText('The answers change a lot');
 });
 
 test('blockers are shown as text, and a good model converts after a damaged one', async ({ page }) => {
@@ -167,12 +242,25 @@ test('blockers are shown as text, and a good model converts after a damaged one'
   expect(digests(await convertAndDownload(page, 'good.mnn'))).toEqual(await digestsInNode(sample));
 });
 
+const SIZES = [/GB/, /B/, /B/, '', /B/];
+
+test('the sizes are still worked out after Cancel', async ({ page }, testInfo) => {
+  // Nothing starts until the converter has arrived.
+  const release = await hold(page, '**/*.wasm');
+  await pick(page, writeSlowModel(testInfo.outputPath()));
+  await button(page, 'Convert to MNN').click();
+  await button(page, 'Cancel').click();
+  release();
+  await expect(page.locator('.estimate')).toHaveText(SIZES);
+  await expect(status(page)).toHaveText('Cancelled');
+});
+
 test('models queue, and Cancel ends the worker, stores nothing and starts the next', async ({ page }, testInfo) => {
   fs.writeFileSync(testInfo.outputPath('z.onnx'), sample);
   await pick(page, [...writeSlowModel(testInfo.outputPath()), testInfo.outputPath('z.onnx')]);
   const [slow, next] = [/^slow\.onnx/, /^z\.onnx/].map((name) => page.getByRole('button', { name }));
   await expect(next).toContainText('Ready to convert');
-  await expect(page.locator('.estimate')).toHaveText([/GB/, /B/, /B/, /B/]);
+  await expect(page.locator('.estimate')).toHaveText(SIZES);
 
   const started = page.waitForEvent('worker');
   await button(page, 'Convert all').click();

@@ -7,6 +7,8 @@ import { test as base, expect } from '@playwright/test';
 import { preview } from 'vite';
 import { root } from '../../scripts/lib/process.mjs';
 import { sampleModel, unsupportedModel } from '../package/models.mjs';
+import { hold } from './app.mjs';
+import { modelOf, node } from './graphs.mjs';
 import { asFile, digestsInNode, sha256 } from './support.mjs';
 import { seriousFindings, watch } from './watch.mjs';
 
@@ -118,6 +120,58 @@ test("a reader's own model is refused with its blockers in the graph, and the ne
   await page.locator('input[type=file]').setInputFiles(asFile('mine.onnx', sampleModel()));
   await expect(page.getByRole('link', { name: 'Download mine.mnn' })).toBeVisible();
   await expect(page.locator('.error')).toHaveCount(0);
+});
+
+test('a double click converts, the check and the driver show, and a graph can be closed as it loads', async ({
+  page,
+  embed,
+}) => {
+  await embed(`<tomnn-playground options='{"check": true, "driver": "python"}'></tomnn-playground>`);
+  await button(page, 'Convert').dblclick();
+  await expect(page.getByText('The check passed')).toBeVisible();
+  await expect(page.getByRole('group', { name: /\.py$/ })).toContainText('import MNN');
+  await expect(page.getByRole('link', { name: /^Download .*\.py$/ })).toBeVisible();
+  expect(await seriousFindings(page)).toEqual([]);
+
+  const release = await hold(page, '**/*graph*.js');
+  await button(page, 'Graph after').click();
+  await expect(page.getByText('Loading the graph')).toBeVisible();
+  await button(page, 'Graph after').click();
+  expect(await page.getByRole('status').textContent()).toMatch(/kB → /);
+  release();
+});
+
+test('a failed download is no bug, and its message goes with the next try', async ({ page, embed }) => {
+  await embed('<tomnn-playground></tomnn-playground>');
+  for (const [url, action] of [
+    ['**/engine*', 'Convert'],
+    ['**/samples/*', 'Convert'],
+    ['**/*.wasm', 'Convert'],
+    ['**/browser-worker*', 'Convert'],
+    [undefined, 'Convert'],
+    ['**/*graph*.js', 'Graph before'],
+    [undefined, 'Graph before'],
+  ]) {
+    await page.unrouteAll();
+    if (url) await page.route(url, (route) => route.abort());
+    const told = await page.evaluate(() => events.length);
+    await button(page, action).click();
+    if (url) await expect.poll(() => page.evaluate(() => events.length), url).toBe(told + 1);
+    else await expect(action === 'Convert' ? page.getByRole('link') : page.getByRole('application')).toBeVisible();
+    await expect(page.locator('.error'), url).toHaveText(
+      url ? [/could not be downloaded\.\s+Check the connection/] : [],
+    );
+  }
+});
+
+test('a hint names options and not flags, and its cut is a button', async ({ page, embed }) => {
+  await embed('<tomnn-playground></tomnn-playground>');
+  const model = modelOf([node('Relu', 't', 'x'), node('Frobnicate', 'y', 't')]);
+  await page.locator('input[type=file]').setInputFiles(asFile('odd.onnx', model));
+  await expect(page.locator('.error')).toContainText('set the option allowCustomOp');
+  await expect(page.locator('.error')).not.toContainText('--');
+  await button(page, 'End here').click();
+  await expect(page.getByRole('status')).toContainText('ending at t');
 });
 
 test("a pass runs on the page's own graph, after those that prepare it", async ({ page, embed }) => {

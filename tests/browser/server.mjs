@@ -15,20 +15,21 @@ const TYPES = {
 };
 const BARE_PAGE = '<!doctype html><title>Bare page</title><input type="file" multiple>';
 
-function respond(request, response) {
+function respond(folders, request, response) {
   const { pathname } = new URL(request.url, 'http://localhost');
   response.setHeader('Content-Security-Policy', "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'");
   if (pathname === '/') return response.setHeader('Content-Type', TYPES['.html']).end(BARE_PAGE);
   const [, mount, ...rest] = pathname.split('/');
-  const file = FOLDERS[mount] && path.join(FOLDERS[mount], rest.join('/').replace(/(^|\/)$/, '$1index.html'));
+  const file = folders[mount] && path.join(folders[mount], rest.join('/').replace(/(^|\/)$/, '$1index.html'));
   if (!file || !fs.existsSync(file)) return response.writeHead(404).end('Not found');
   response
     .setHeader('Content-Type', TYPES[path.extname(file)] ?? 'application/octet-stream')
     .end(fs.readFileSync(file));
 }
 
-export async function startServer() {
-  const server = http.createServer(respond).listen(0, '127.0.0.1');
+/** `app` is the folder with the site. */
+export async function startServer(app = FOLDERS.app) {
+  const server = http.createServer((...exchange) => respond({ ...FOLDERS, app }, ...exchange)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   return { origin: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
 }

@@ -108,6 +108,18 @@ def test_saved_model_as_a_folder(path):
     check(f"{Path.cwd()}/{path}", runs_of("scaled"), "--signature scaled")
 
 
+def test_a_saved_model_is_cut_inside_its_functions():
+    path, (feeds, answers) = model_of("saved_keras"), runs_of("saved_keras")[0]
+    inner = "functional_1/embedding_1/GatherV2"
+    head, tail = convert(path, f"--outputs {inner}"), convert(path, f"--inputs {inner}")
+    [middle] = run_module(head, [{name: feeds[name] for name in head.inputs}])
+    assert list(middle) == [inner] and inner in tail.inputs
+    for scale in (1, 2):
+        given = feeds | {inner: scale * middle[inner]}
+        [got] = run_module(tail, [{name: given[name] for name in tail.inputs}])
+        assert all(agrees(got[name], want, 2e-4) for name, want in answers.items()) == (scale == 1)
+
+
 def test_saved_model_refusals():
     assert "changes this variable" in refusal(model_of("saved_signatures"), flags="--signature stateful")
     zipfile.ZipFile(model_of("saved_signatures")).extractall()

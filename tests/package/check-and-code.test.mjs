@@ -1,6 +1,7 @@
 // How the hosts offer the check and generated code. tests/models judges what those find and write.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { encode } from 'fast-png';
 import { check, convert, generateCode } from 'tomnn';
 import { onnxModel } from '../../scripts/lib/onnx-writer.mjs';
 import { chainModel, sampleModel } from './models.mjs';
@@ -19,6 +20,21 @@ function testFolder(answers) {
 }
 const RIGHT = testFolder(INPUTS.map((x) => Math.tanh(Math.sin(x))));
 const WRONG = testFolder(INPUTS.map(Math.sin));
+
+test('a check on a folder of pictures is that on the worst of them', (t) => {
+  const picture = (level) => encode({ width: 2, height: 2, channels: 1, data: new Uint8Array(4).fill(level) });
+  const pictures = { 'in/a.png': picture(0), 'in/b.png': picture(255), 'in/c.png': picture(30) };
+  const folder = folderWith(t, { 'm.onnx': sample, ...pictures });
+  const errorOn = (inputs) => {
+    const { check } = JSON.parse(
+      folder.tomnn('m.onnx', '--weightQuantBits', '4', '--checkInputs', inputs, '--json').stdout,
+    );
+    return check.outputs[0].error;
+  };
+  const errors = Object.keys(pictures).map(errorOn);
+  assert.equal(new Set(errors).size, 3);
+  assert.equal(errorOn('in'), Math.max(...errors));
+});
 
 test('--check reads the model and its weights back, and says what it proves', (t) => {
   const folder = folderWith(t, { 'm.onnx': sample });

@@ -48,6 +48,20 @@ test('the first graph has the source nodes, and the second the ops of the file',
   assert.equal(after.tensors[fused.outputs[0]].layout, 'NC4HW4');
 });
 
+test('a source node has the attributes of its file, in each format', async () => {
+  const caffe = { companions: { net: Buffer.from(samples['classifier.prototxt']) }, prototxt: 'net' };
+  for (const [name, key, value, options] of [
+    ['classifier.onnx', 'strides', '[2, 2]'],
+    ['classifier.pb', 'padding', 'EXPLICIT'],
+    ['int8-network.tflite', 'stride_h', '2'],
+    ['classifier.caffemodel', 'num_output', '16', caffe],
+    ['convnet.pt', 'argument 2', 'reflect'],
+  ]) {
+    const { before } = await describeGraph(samples[name], options);
+    assert.equal(before.main.nodes.find(({ attributes }) => attributes).attributes[key], value, name);
+  }
+});
+
 test('a .mnn file is drawn as the graph that it was written from', async () => {
   const { before } = await describeGraph((await convert(sampleModel())).model);
   assert.deepEqual(opsOf(before), opsOf((await describeGraph(sampleModel())).after));
