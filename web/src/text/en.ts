@@ -293,6 +293,7 @@ export const en = {
     bits: 'Bits',
     repair: 'In fp16',
     repaired: (before: string, after: string) => `The outputs were off by ${before}, and are now off by ${after}.`,
+    unrepaired: (error: string) => `The outputs are off by ${error}.`,
     node: 'Node',
     remedy: 'Remedy',
     rescaled: (factor: string) => `Scaled by ${factor}`,

@@ -296,6 +296,7 @@ export const zh: typeof en = {
     bits: '位数',
     repair: 'fp16 下的表现',
     repaired: (before, after) => `输出的误差原为 ${before}，现为 ${after}。`,
+    unrepaired: (error) => `输出的误差为 ${error}。`,
     node: '节点',
     remedy: '处理方式',
     rescaled: (factor) => `按 ${factor} 缩放`,

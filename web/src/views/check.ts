@@ -20,6 +20,8 @@ function errorTable(heading: string, rows: { name: string; error: number | null 
   return table('figures', [heading, t.check.error], cells);
 }
 
+const hasMadeUpInputs = ({ inputs }: CheckReport) => inputs.some(({ origin }) => origin === 'made-up');
+
 function inputsView({ inputs }: CheckReport) {
   return (['given', 'made-up'] as const).map((origin) => {
     const names = inputs.filter((input) => input.origin === origin).map(({ name }) => html`<code>${name}</code> `);
@@ -36,7 +38,7 @@ function lossView(report: CheckReport, cause: 'compression' | 'approximation') {
   if (!loss) return nothing;
   const layers = errorTable(t.result.layer, loss.layers);
   if (cause === report.cause) return html`<p>${t.check.layers[cause]}</p>${layers}`;
-  const isAlone = cause === 'compression' && report.verdict === 'passed';
+  const isAlone = cause === 'compression' && report.verdict === 'passed' && hasMadeUpInputs(report);
   return html`${isAlone ? html`<p>${t.check.compression(formatShare(loss.error))}</p>` : nothing}
     ${fold(t.check.layers[cause], layers)}`;
 }
@@ -59,11 +61,11 @@ function cautionsFor(model: Model, { repair, calibration }: Report): string[] {
   ];
 }
 
-function adviceView(model: Model, { cause, inputs }: CheckReport, damage: Damage) {
+function adviceView(model: Model, report: CheckReport, damage: Damage) {
+  const { cause } = report;
   if (!cause) return nothing;
-  const isMadeUp = inputs.some(({ origin }) => origin === 'made-up');
   return html`<p class="hint"><b>${t.diagnostics.hint}</b> ${t.check.advice[cause]}
-    ${isMadeUp && model.samples.length === 0 ? t.check.giveSamples : nothing}
+    ${hasMadeUpInputs(report) && model.samples.length === 0 ? t.check.giveSamples : nothing}
     ${damage === 'slight' ? t.check.mayDo : nothing}</p>`;
 }
 

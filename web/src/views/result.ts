@@ -85,7 +85,7 @@ function calibrationView({ calibration, compression }: Report) {
 
 function repairView({ repair }: Report) {
   if (!repair) return nothing;
-  const errorText = (error: number | null) => formatShare(error ?? Infinity);
+  const [before, after] = [formatShare(repair.errorBefore ?? Infinity), formatShare(repair.errorAfter ?? Infinity)];
   const rows = [
     ...repair.rescaled.map(({ node, factor }) => [
       html`<code>${node}</code>`,
@@ -95,7 +95,7 @@ function repairView({ repair }: Report) {
   ];
   return section(
     t.result.repair,
-    html`<p>${t.result.repaired(errorText(repair.errorBefore), errorText(repair.errorAfter))}</p>
+    html`<p>${before === after ? t.result.unrepaired(after) : t.result.repaired(before, after)}</p>
       ${rows.length > 0 ? table('figures', [t.result.node, t.result.remedy], rows) : nothing}`,
   );
 }

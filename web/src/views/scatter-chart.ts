@@ -17,8 +17,25 @@ const [WIDTH, HEIGHT] = [400, 220];
 const PLOT = { left: 56, right: WIDTH - 12, top: 14, bottom: HEIGHT - 28 };
 // Powers of ten. An error outside them lies on the edge.
 const [LOWEST, HIGHEST] = [-4, 0];
-const LABEL_HEIGHT = 13;
-const LABEL_WIDTH = 70;
+const LABEL_HEIGHT = 14;
+const LETTER_WIDTH = 7;
+
+/** By its centre. */
+interface Spot {
+  x: number;
+  y: number;
+  width: number;
+}
+
+/** The nearest place above or below a point where its label covers nothing. */
+function freeSpot({ x, y, width }: Spot, taken: Spot[]): Spot {
+  const at = (rows: number) => ({ x: Math.min(x, WIDTH - width / 2), y: y + rows * (LABEL_HEIGHT + 1), width });
+  const covers = (a: Spot, b: Spot) =>
+    Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < LABEL_HEIGHT;
+  const isFree = (spot: Spot) =>
+    spot.y > LABEL_HEIGHT / 2 && spot.y < PLOT.bottom && !taken.some((other) => covers(spot, other));
+  return [-1, 1, -2, 2, -3, 3, -4, 4].map(at).find(isFree) ?? at(-1);
+}
 
 function yOf(error: number): number {
   const power = Math.min(HIGHEST, Math.max(LOWEST, Math.log10(error)));
@@ -35,18 +52,14 @@ function gridLine(power: number) {
 export function scatterChart(points: Point[], budget: number | undefined) {
   const most = Math.max(1, ...points.map(({ bytes }) => bytes));
   const xOf = (bytes: number) => PLOT.left + (bytes / most) * (PLOT.right - PLOT.left - 12);
-  const labels: { x: number; y: number }[] = [];
+  const taken: Spot[] = points.map(({ bytes, error }) => ({ x: xOf(bytes), y: yOf(error), width: LABEL_HEIGHT }));
   const dot = ({ name, bytes, error, series, isChosen, choose }: Point) => {
     const [x, y] = [xOf(bytes), yOf(error)];
-    const isAtEnd = x > PLOT.right - LABEL_WIDTH;
-    const label = { x, y: y - 5 };
-    const covers = (other: typeof label) =>
-      Math.abs(other.x - x) < LABEL_WIDTH && Math.abs(other.y - label.y) < LABEL_HEIGHT;
-    while (labels.some(covers)) label.y += y > HEIGHT / 2 ? -LABEL_HEIGHT : LABEL_HEIGHT;
-    labels.push(label);
+    const label = freeSpot({ x, y, width: name.length * LETTER_WIDTH }, taken);
+    taken.push(label);
     return svg`<g class="point series-${series} ${isChosen ? 'chosen' : ''}" @click=${choose}>
       <circle cx=${x} cy=${y} r=${isChosen ? 7 : 5.5} />
-      <text x=${x + (isAtEnd ? -10 : 10)} y=${label.y} text-anchor=${isAtEnd ? 'end' : 'start'}>${name}</text>
+      <text x=${label.x} y=${label.y + 4} text-anchor="middle">${name}</text>
     </g>`;
   };
   const tick = (share: number) =>

@@ -2,7 +2,7 @@
 import { html, nothing } from 'lit';
 import { formatBytes } from '../../../wasm/src/wording.js';
 import type { Model } from '../state/model.js';
-import { PRESETS, type Preset, sizeOf } from '../state/presets.js';
+import { PRESET_NAMES, PRESETS, type Preset, sizeOf } from '../state/presets.js';
 import { smallestWithin } from '../state/trials.js';
 import { t } from '../text/index.js';
 import { diagnosticsView } from './diagnostics.js';
@@ -10,22 +10,31 @@ import { spinner } from './icons.js';
 import { formatShare, section, table } from './parts.js';
 import { type Point, scatterChart } from './scatter-chart.js';
 
+const seriesOf = (preset: Preset) => PRESET_NAMES.indexOf(preset) + 1;
 const nameOf = (preset: Preset) => t.settings.sizes[preset][0] ?? '';
 
 function pointsOf(model: Model): (Point & { preset: Preset })[] {
   const chosen = sizeOf(model.options);
-  return [...model.trials].flatMap(([preset, { value }], index) => {
+  return [...model.trials].flatMap(([preset, { value }]) => {
     if (value?.error === undefined) return [];
     const { bytes, error } = value;
     const choose = () => model.retry(PRESETS[preset]);
-    return { preset, bytes, error, name: nameOf(preset), series: index + 1, isChosen: preset === chosen, choose };
+    return {
+      preset,
+      bytes,
+      error,
+      name: nameOf(preset),
+      series: seriesOf(preset),
+      isChosen: preset === chosen,
+      choose,
+    };
   });
 }
 
 function rowOf(model: Model, preset: Preset) {
   const trial = model.trials.get(preset);
   const isChosen = preset === sizeOf(model.options);
-  const name = html`<button class="link" aria-pressed=${isChosen} @click=${() => model.retry(PRESETS[preset])}>
+  const name = html`<button class="link series-${seriesOf(preset)}" aria-pressed=${isChosen} @click=${() => model.retry(PRESETS[preset])}>
     ${nameOf(preset)}
   </button>`;
   if (!trial?.value)
