@@ -115,6 +115,16 @@ CASES = {
         zero=[0],
         one=[1],
     ),
+    "a loop that may not run, and stacks vectors, numbers and integers": case(
+        """(float[5] x, int64 n) => (float[N, 5] y, float[N] z, int64[N] k) {
+            last, y, z, k = Loop(n, yes, x)<body = step(int64 i, bool c, float[5] s) =>
+                    (bool d, float[5] t, float[5] o, float m, int64 j) {
+                d = Identity(c)  t = Add(s, x)  o = Neg(t)  m = ReduceSum<keepdims = 0>(t)  j = ArgMax<keepdims = 0>(t)
+            }>
+        }""",
+        *({"n": np.array(count)} for count in (4, 0, 2)),
+        yes=True,
+    ),
     "a sort of open rows": case(
         "(float[N, L] x) => (v) { k = Shape<start = 1>(x)  v, i = TopK<largest = 0>(x, k) }",
         {"x": (12, 5)},
@@ -231,6 +241,39 @@ def test_a_named_backend_keeps_what_it_needs(gpu, name):
 @pytest.mark.parametrize("name", EXACT_IN_HALVES)
 def test_indexes_and_integers_survive_fp16(name):
     check_on(VULKAN_IN_HALVES, name)
+
+
+def quantised_block(low, high):
+    """Layers whose activations a quantiser has left to their grids, from `low` to `high`."""
+    nodes = """q = QuantizeLinear(x, si, zi)  a = DequantizeLinear(q, si, zi)
+        w = DequantizeLinear(codes, sw)  v = DequantizeLinear(few, sw, shift)"""
+    for name, op in {"b": "Conv<group = 8>(a, v)", "c": "Conv(b, w)", "d": "Add(c, a)", "y": "Conv(d, w)"}.items():
+        nodes += f" {name}0 = {op}  {name}1 = QuantizeLinear({name}0, s, z)  {name} = DequantizeLinear({name}1, s, z)"
+    scale = np.float32((high - low) / 255)
+    return model(
+        f"(float[1, 8, 6, 6] x) => (y) {{ {nodes} }}",
+        **{"si": np.float32(1 / 127), "zi": np.int8(0), "s": scale, "z": np.int8(-128 - low // scale)},
+        **{"sw": np.float32(0.01), "shift": np.int8(3)},
+        codes=integers(8, 8, 1, 1, low=-100, high=100, dtype=np.int8),
+        few=integers(8, 1, 1, 1, low=-128, high=127, dtype=np.int8),
+    )
+
+
+GRIDS = [(0, 6), (0, 1), (-1, 1), (0, 10)]
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+def test_activations_by_grid_are_right_on_the_cpu(grid):
+    check(quantised_block(*grid), flags="--check", tolerance=0.05)
+
+
+@needs_mnn_build
+@pytest.mark.parametrize("grid", GRIDS)
+@pytest.mark.parametrize("gpu", GPUS, ids=lambda gpu: gpu.name)
+def test_activations_by_grid_hold_on_a_gpu(gpu, grid):
+    source = quantised_block(*grid)
+    feeds = complete_feeds(source, {})
+    compare(gpu.name, run_on_gpu(gpu, convert(source), [feeds]), [reference(source, feeds)], 0.05)
 
 
 @pytest.mark.parametrize("name", ["top k of an open batch", "top k of long rows", "an LSTM of an open batch"])

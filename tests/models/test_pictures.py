@@ -41,9 +41,9 @@ def turned(orientation):
 
 
 def bias_after_learning(sample):
-    """It is corrected by the mean of each of the layer's inputs, and so tells what the converter saw."""
-    source = model("(float[1, 3, 16, 20] x) => (y) { y = Conv(x, w) }", w=floats(256, 3, 16, 20))
-    flags = f"--weightQuantBits 2 --weightQuantBlock 0 --samples {sample} {PREPARATION}"
+    """Rows so long round to the nearest, and the bias makes up for that on the sample: it tells what was seen."""
+    source = model("(float[1, 3, 24, 20] x) => (y) { y = Conv(x, w) }", w=floats(256, 3, 24, 20))
+    flags = f"--weightQuantBits 8 --samples {sample} {PREPARATION}"
     return np.array(convert(source, flags).parameters("Convolution")[0].bias)
 
 
@@ -66,7 +66,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_a_picture_teaches_what_its_array_does(name):
     Path(name).write_bytes(FILES[name])
-    pixels = ImageOps.exif_transpose(Image.open(name)).convert("RGB").resize((20, 16), Image.BILINEAR)
+    pixels = ImageOps.exif_transpose(Image.open(name)).convert("RGB").resize((20, 24), Image.BILINEAR)
     np.save("same.npy", prepared(np.asarray(pixels)))
     np.save("mirrored.npy", prepared(np.asarray(pixels)[:, ::-1]))
     seen, same, mirrored = map(bias_after_learning, (name, "same.npy", "mirrored.npy"))

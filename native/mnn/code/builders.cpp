@@ -51,6 +51,7 @@ constexpr auto kBuilders = std::to_array<Builder>({
     {"GatherV2", {"", "_GatherV2($0, $1, $2)"}},
     {"MatMul", {"F.matmul($0, $1, $transposeA, $transposeB)", "_MatMul($0, $1, $transposeA, $transposeB)"}},
     {"Permute", {"F.transpose($0, $dims)", "_Permute($0, $dims)"}},
+    {"MatrixBandPart", {"F.matrix_band_part($0, $1, $2)", "_MatrixBandPart($0, $1, $2)"}},
     {"Range", {"F.range($0, $1, $2)", "_Range($0, $1, $2)"}},
     {"ReLU", {"F.relu($0, $slope)", "_Relu($0, $slope)"}},
     {"ReLU6", {"F.relu6($0, $minValue, $maxValue)", "_Relu6($0, $minValue, $maxValue)"}},

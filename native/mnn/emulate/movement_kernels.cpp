@@ -12,6 +12,12 @@ namespace {
 
 Values identity(OpCall& call) { return call.inputs(); }
 
+Values bandPart(OpCall& call) {
+  if (call.integerOr(1, 0) >= 0 || call.integerOr(2, 0) >= 0) call.refuse("a band that leaves elements out");
+  require(call.rank() >= 2, "it needs a matrix, not ", call.dims());
+  return {call.input()};
+}
+
 // The source is the operand's own tag, whatever the table says.
 Values convert(OpCall& call) {
   call.resultLayout = layoutIn(call.parameter("TensorConvertInfo"), "dest");
@@ -221,6 +227,7 @@ constexpr auto kMovementKernels = std::to_array<Kernel>({
     {"Concat", concat},
     {"StridedSlice", stridedSlice},
     {"Identity", identity},
+    {"MatrixBandPart", bandPart, Packing::Plain},
     {"Dropout", identity},
     {"Shape", measure},
     {"Size", measure},

@@ -1,13 +1,15 @@
 // dequantize(quantize(conv(dequantize(q), w)))  ->  the same convolution on the runtime's int8 kernel; likewise a sum
 // The runtime runs an op on codes when its operands and its result have a `quantInfo`, and converts at the edges. It
 // also spreads that across movements, pools and activations, which would round what the source does not. So every run
-// of such ops begins and ends with a Scale by 1, which it does not cross.
+// of such ops begins and ends with a Scale by 1, which it does not cross. A GPU ignores `quantInfo`, so a grid that
+// stands in for an activation is spelt out as well.
 #include <algorithm>
 #include <cmath>
 
 #include "mnn/lower/depthwise.hpp"
 #include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
 #include "passes/rewriter.hpp"
 
@@ -47,6 +49,32 @@ const Node* quantizerOf(const Node& dequantize) {
   return made && read && made->scale == read->scale && made->zero == read->zero ? quantize : nullptr;
 }
 
+bool mindsGpus(const Rewriter& build) { return targetOf(build.options()).suffers(fault::kNoInt8); }
+
+bool isWithinAStep(float code, float real, const CodeRange& grid) {
+  return std::abs((code - grid.zero) * grid.scale - real) <= grid.scale;
+}
+
+bool rectifies(const CodeRange& grid) { return grid.low == grid.zero; }
+bool endsAtSix(const CodeRange& grid) { return rectifies(grid) && isWithinAStep(grid.high, 6, grid); }
+// As after a hard tanh or a clip to a picture's range, which quantisers leave to the grid.
+bool endsAtOne(const CodeRange& grid) {
+  return isWithinAStep(grid.high, 1, grid) && (rectifies(grid) || isWithinAStep(grid.low, -1, grid));
+}
+
+// It changes no code.
+Value* activated(Value* x, const CodeRange& grid, Rewriter& build) {
+  const Node* maker = x->producer();
+  if (!mindsGpus(build) || maker == nullptr || isOneOf(*maker, {&op::Clip, &op::Dequantize})) return x;
+  const auto real = [&](float code) { return (code - grid.zero) * grid.scale; };
+  const auto clipped = [&](float low, float high) {
+    return build.apply(op::Clip, {x}, {{attr::min, low}, {attr::max, high}});
+  };
+  if (endsAtSix(grid) && codeOf(6, grid) == grid.high) return clipped(0, 6);
+  if (endsAtSix(grid) || endsAtOne(grid)) return clipped(real(grid.low), real(grid.high));
+  return rectifies(grid) && !maker->is(op::Relu) ? build.unary(op::Relu, x) : x;
+}
+
 Value* fenced(Value* x, Builder& build) {
   const int64_t channels = x->type.dim(1).value();
   const Attributes attributes{{"channels", channels},
@@ -62,9 +90,9 @@ struct Source {
   bool isCodes;
   std::string name = {};  // Of the source's tensor, when `value` is from before its rounding.
 
-  Value* asCodes(Builder& build) const {
+  Value* asCodes(Rewriter& build) const {
     if (isCodes) return value;
-    Value* entry = fenced(value, build);
+    Value* entry = fenced(activated(value, grid, build), build);
     entry->name = name;
     entry->codes = grid;
     return entry;
@@ -74,7 +102,9 @@ struct Source {
 std::optional<Source> sourceOf(Value* x) {
   if (const Node* fence = x->producedBy(mnn_op::Scale)) {
     Value* held = fence->operand(0);
-    return held->codes ? std::optional(Source{held, *held->codes, true}) : std::nullopt;
+    const Node* relu = held->producedBy(mnn_op::ReLU);
+    const std::optional<CodeRange>& codes = (relu != nullptr ? relu->operand(0) : held)->codes;
+    return codes ? std::optional(Source{held, *codes, true}) : std::nullopt;
   }
   const Node* dequantize = x->producedBy(op::Dequantize);
   const std::optional<CodeRange> grid = dequantize != nullptr ? gridOf(*dequantize) : std::nullopt;
@@ -132,8 +162,11 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
       return nullptr;
     const Values operands{first->asCodes(rewriter), second->asCodes(rewriter)};
     const Attributes attributes{{"opType", "ADD"}, {"T", "DT_FLOAT"}};
-    return fenced(rewriter.createTyped(mnn_op::BinaryOp, operands, attributes, {node.result()->type}).result(),
-                  rewriter);
+    Value* sum = rewriter.createTyped(mnn_op::BinaryOp, operands, attributes, {node.result()->type}).result();
+    sum->codes = to;
+    if (!rectifies(to) || !mindsGpus(rewriter)) return fenced(sum, rewriter);
+    // Its kernel wants the very description of its operand, which only spreading gives.
+    return fenced(rewriter.createTyped(mnn_op::ReLU, {sum}, {}, {sum->type}).result(), rewriter);
   }
   if (!fitsKernel(node, first->grid, to)) return nullptr;
   Values operands = node.operands();
@@ -144,10 +177,9 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
   rewriter.insertBefore(conv);
   lowerConvolution(conv, rewriter);
   rewriter.insertBefore(anchor);
-  // For the backends that ignore `quantInfo`, and so would not clamp.
   Node& lowered = *result->producer()->operand(0)->producer();
-  const bool endsAtSix = std::abs((to.high - to.zero) * to.scale - 6) <= to.scale;
-  if (to.low == to.zero) lowered.attributes.set({endsAtSix ? "common.relu6" : "common.relu", 1});
+  lowered.result()->codes = to;
+  if (rectifies(to)) lowered.attributes.set({endsAtSix(to) ? "common.relu6" : "common.relu", 1});
   return result;
 }
 
@@ -166,13 +198,15 @@ bool selectInt8Kernels(Node& node, Rewriter& rewriter) {
     grid = {grid.scale, grid.zero, codeOf(clip->get(attr::min), grid), codeOf(clip->get(attr::max), grid)};
     reader = clip;
   }
+  // No layer has such an activation of its own.
+  const bool isClipped = reader->is(op::Clip) && !endsAtSix(grid) && !(rectifies(grid) && grid.high == kAllCodes.high);
+  if (mindsGpus(rewriter) && (isClipped || endsAtOne(grid))) return false;
   const Node* maker = soleProducer(reader->operand(0), op::Conv, *reader);
   // The sum's kernel has no upper bound but the type's.
-  if (maker == nullptr && grid.high == kAllCodes.high) maker = soleProducer(reader->operand(0), op::Add, *reader);
+  if (maker == nullptr && grid.high == kAllCodes.high && !(mindsGpus(rewriter) && endsAtSix(grid)))
+    maker = soleProducer(reader->operand(0), op::Add, *reader);
   Value* result = maker != nullptr && isImage(maker->result()->type) ? onCodes(*maker, grid, rewriter) : nullptr;
-  if (result == nullptr) return false;
-  result->producer()->operand(0)->codes = grid;
-  return rewriter.replace(node, result);
+  return result != nullptr && rewriter.replace(node, result);
 }
 
 }  // namespace tomnn

@@ -32,6 +32,7 @@
   X(LayerNorm, "LayerNorm", 1, 3, .shape = same, .available = notOn(kVulkan)) \
   X(LSTM, "LSTM", 1, kMany, .available = notOn(kVulkan | kMetal)) \
   X(MatMul, "MatMul", 2, 3, .shape = multiplied) \
+  X(MatrixBandPart, "", 3, 3, .shape = same, .available = notOn(kGpus)) \
   X(NonMaxSuppressionV2, "NonMaxSuppressionV2", 2, 5, .mayLackTable = true, .gives = "int32", .available = notOn(kGpus)) \
   X(Padding, "PadParam", 2, 3, .mayLackTable = true, .layouts = Either, .work = Moves) \
   X(Permute, "Permute", 1, 2, .shape = permuted, .work = Moves) \
@@ -100,7 +101,6 @@
   X(LinearAttention, "LinearAttentionParam", 0, kMany, .mayLackTable = true, .available = {{3, 4, 1}, kVulkan}) \
   X(LinSpace, "", 0, kMany, .available = notOn(kGpus)) \
   X(LRN, "LRN", 1, kMany, .shape = same) \
-  X(MatrixBandPart, "", 0, kMany, .available = notOn(kGpus)) \
   X(MoE, "Extra", 0, kMany, .mayLackTable = true, .available = since(3, 2, 0)) \
   X(Normalize, "Normalize", 1, kMany, .shape = same) \
   X(OneHot, "", 0, kMany, .likeOperand = 2, .available = notOn(kGpus)) \

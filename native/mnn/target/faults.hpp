@@ -66,7 +66,9 @@ inline constexpr Fault kLayerNormAxes{kOpenCl};
 // The product inside LSTM and RNN ignores its strides, and so mixes the sequences of a batch.
 inline constexpr Fault kRecurrentBatch{kOpenCl};
 // A Module copies each constant to the GPU as it loads, and crashes on an empty one.
-inline constexpr Fault kEmptyConstants{kVulkan};
+inline constexpr Fault kEmptyConstants{kOpenCl | kVulkan};
+// A loop stacks its iterations' results on the CPU, and misreads those that lie on a GPU.
+inline constexpr Fault kStacking{kGpus};
 // There are no int8 kernels, so layers with a `quantInfo` neither round nor saturate.
 inline constexpr Fault kNoInt8{kGpus};
 
