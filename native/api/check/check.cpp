@@ -73,8 +73,12 @@ class Checker {
     if (!prepares([&] { makePrograms(); })) return report;
     setStandard(files);
     const Graph& graph = sourceProgram_->graph();
-    if (checksOnSamples(files, options_))
-      return againstSource(worstSample(files, options_, *sourceProgram_, *file_, progress_));
+    if (checksOnSamples(files, options_)) {
+      std::vector<CheckReport::Sample> tried;
+      report = againstSource(worstSample(files, options_, *sourceProgram_, *file_, progress_, tried));
+      report.samples = std::move(tried);
+      return report;
+    }
     if (options_.testdir.empty()) return againstSource(readNumpyInputs(files, options_.checkInputs, graph));
 
     const TestFolder folder = readTestFolder(files, options_.testdir, graph);
