@@ -87,13 +87,19 @@ export class PassesPane extends Pane {
     this.typing = setTimeout(() => this.run(), TYPING_PAUSE_MS);
   }
 
-  private goToButton({ message }: Diagnostic) {
+  /** A fault that a pass finds has no line, but names its node by its result. */
+  private offsetOf({ message, node }: Diagnostic): number {
     const [, line, column] = POSITION.exec(message) ?? [];
-    if (!line) return nothing;
+    if (!line) return node ? this.text.indexOf(`${node} =`) : -1;
+    return this.text.split('\n', Number(line) - 1).reduce((sum, { length }) => sum + length + 1, Number(column) - 1);
+  }
+
+  private goToButton(diagnostic: Diagnostic) {
+    const offset = this.offsetOf(diagnostic);
+    if (offset < 0) return nothing;
     const goTo = () => {
-      const start = this.text.split('\n', Number(line) - 1).reduce((sum, { length }) => sum + length + 1, 0);
       const editor = this.host.renderRoot.querySelector('textarea');
-      editor?.setSelectionRange(start + Number(column) - 1, start + Number(column) - 1);
+      editor?.setSelectionRange(offset, offset);
       editor?.focus();
     };
     return html`<button class="link" @click=${goTo}>Go there</button>`;
