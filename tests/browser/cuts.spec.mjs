@@ -13,9 +13,9 @@ const samples = await sampleFiles();
 const member = (zip, name) => Buffer.from(unzipSync(zip, { filter: (entry) => entry.name === name })[name]);
 const fixture = (archive, name) => member(fs.readFileSync(path.join(root, 'tests/fixtures', archive)), name);
 const arrayContent = (npy) => npy.subarray(10 + npy.readUInt16LE(8));
-const savedModel = arrayContent(
-  member(arrayContent(fixture('tensorflow/cases.npz', 'arr_0.npy')), 'saved_signatures/model.npy'),
-);
+const tensorFlowCases = arrayContent(fixture('tensorflow/cases.npz', 'arr_0.npy'));
+const tensorFlowFixture = (name) => arrayContent(member(tensorFlowCases, `${name}/model.npy`));
+const savedModel = tensorFlowFixture('saved_signatures');
 const sample = (...names) => Object.fromEntries(names.map((name) => [name, samples[name]]));
 
 const MODELS = {
@@ -51,19 +51,23 @@ function offeredCuts(page) {
   });
 }
 
+/** Node gives the page's bytes, and needs no clicks. */
+async function expectToConvert(files, cuts) {
+  const [model, ...companions] = Object.entries(files).map(([name, content]) => new File([content], name));
+  const convertAt = async ([option, tensor]) => {
+    const { report } = await convert(model, { companions, [option]: [tensor] });
+    expect(report[option].map(({ name }) => name)).toContain(tensor);
+  };
+  expect(cuts.length).toBeGreaterThan(0);
+  for (let next = 0; next < cuts.length; next += 2) await Promise.all(cuts.slice(next, next + 2).map(convertAt));
+}
+
 for (const [format, files] of Object.entries(MODELS)) {
   test(`every cut that is offered of ${format} converts`, async ({ page }) => {
     await showGraphOf(page, files);
     const cuts = await offeredCuts(page);
     expect(cuts.length).toBeGreaterThanOrEqual(10);
-    // Node gives the page's bytes, and needs no clicks.
-    const [[name, content]] = Object.entries(files);
-    const endsOf = async ([option, tensor]) => {
-      const companions = Object.entries(files).map(([name, content]) => new File([content], name));
-      const { report } = await convert(new File([content], name), { companions, [option]: [tensor] });
-      expect(report[option].map((end) => end.name)).toContain(tensor);
-    };
-    for (let next = 0; next < cuts.length; next += 2) await Promise.all(cuts.slice(next, next + 2).map(endsOf));
+    await expectToConvert(files, cuts);
   });
 }
 
@@ -80,6 +84,14 @@ test('a cut inside a SavedModel is downloaded, and a refused one can be undone f
   await button(page, 'Undo the cut').click();
   await expect(page.getByRole('searchbox')).toHaveValue('GatherNd');
   await expect(page.getByRole('complementary')).toContainText('GatherNd');
+});
+
+test("no cut is offered at a loop's condition, though that is drawn before the loop too", async ({ page }) => {
+  await showGraphOf(page, { 'loops.pb': tensorFlowFixture('nested_v1') });
+  const cuts = await offeredCuts(page);
+  const drawn = await page.locator('tomnn-graph').evaluate(({ graph }) => graph.main.nodes.map(({ op }) => op));
+  expect(drawn).toContain('Less');
+  await expectToConvert({ 'loops.pb': tensorFlowFixture('nested_v1') }, cuts);
 });
 
 test('no cut is offered of a .mnn file, which cannot be cut', async ({ page }) => {

@@ -22,8 +22,8 @@ export interface DetailsContext {
   reword(text: string): string;
   select(box: Box | undefined): void;
   open(body: GraphBody): void;
-  /** Absent when cuts are not on offer. */
-  cut: ((cut: Cut) => void) | undefined;
+  offersCutAt(tensor: string): boolean;
+  cut(cut: Cut): void;
 }
 
 function section<Item>(
@@ -44,12 +44,17 @@ function section<Item>(
 
 const pair = (key: string, value: string) => html`<div class="pair"><span>${key}</span> <code>${value}</code></div>`;
 
-function tensorItem(index: number, word: string, ends: Box[], { scene, strings, select, cut }: DetailsContext) {
+function tensorItem(
+  index: number,
+  word: string,
+  ends: Box[],
+  { scene, strings, select, offersCutAt, cut }: DetailsContext,
+) {
   const tensor = scene.tensors[index] ?? {};
   const { name } = tensor;
   const isComputed = scene.producers.get(index)?.kind === 'node';
   const cutButton = (as: Cut['as'], label: string) =>
-    html`<button class="small" aria-label="${label}: ${name}" @click=${() => name && cut?.({ tensor: name, as })}>${label}</button>`;
+    html`<button class="small" aria-label="${label}: ${name}" @click=${() => name && cut({ tensor: name, as })}>${label}</button>`;
   return html`${name ? html`<code class="name">${name}</code>` : nothing}
     <div class="muted">
       <code class="name">${typeText(tensor)}</code>
@@ -57,7 +62,7 @@ function tensorItem(index: number, word: string, ends: Box[], { scene, strings, 
       ${ends.slice(0, MOST_LINKS).map((box) => html`<button class="link" @click=${() => select(box)}>${box.title}</button> `)}
       ${ends.length > MOST_LINKS ? strings.more(ends.length - MOST_LINKS) : nothing}
     </div>
-    ${cut && name && isComputed ? html`<div class="cuts">${cutButton('input', strings.cutInput)}${cutButton('output', strings.cutOutput)}</div>` : nothing}`;
+    ${name && isComputed && offersCutAt(name) ? html`<div class="cuts">${cutButton('input', strings.cutInput)}${cutButton('output', strings.cutOutput)}</div>` : nothing}`;
 }
 
 function nodeSections(node: GraphNode, strings: Strings) {

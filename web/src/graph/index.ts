@@ -260,7 +260,8 @@ export class TomnnGraph extends LitElement {
       reword: this.reword,
       select: (box) => this.select(box),
       open: (body) => this.enter(index.levelOf(body)),
-      cut: this.cuttable && this.level === index.main ? cut : undefined,
+      offersCutAt: (tensor) => this.cuttable && this.level === index.main && !index.isComputedInABody(tensor),
+      cut,
     });
   }
 

@@ -32,6 +32,7 @@ export class GraphIndex {
   private readonly levels = new Map<GraphBody, Level>();
   private readonly blockers = new Map<string, Diagnostic[]>();
   private searchTexts?: string[];
+  private namesInBodies?: Set<string | undefined>;
 
   constructor(readonly graph: ModelGraph) {
     this.main = { body: graph.main };
@@ -48,6 +49,13 @@ export class GraphIndex {
 
   levelOf(body: GraphBody): Level {
     return this.levels.get(body) ?? this.main;
+  }
+
+  /** A loop's condition is computed once before the loop too, and is drawn there, but belongs to its body. */
+  isComputedInABody(tensor: string): boolean {
+    const resultsOf = ({ level, node }: Place) => (level === this.main ? [] : node.outputs);
+    this.namesInBodies ??= new Set(this.places.flatMap(resultsOf).map((index) => this.graph.tensors[index]?.name));
+    return this.namesInBodies.has(tensor);
   }
 
   blockersOf({ op, name }: GraphNode): Diagnostic[] {
