@@ -196,6 +196,13 @@ test('a preset that loses a little says how much, and offers a milder one', asyn
   await expect(card).toHaveClass(/warning/);
   await expect(card.getByRole('row', { name: /^conv\d/ }).first()).toBeVisible();
   await expect(status(page)).toHaveText('Converted, with a small loss');
+  await expect(card).toContainText('may be off by 1%');
+  // On a phone, fp16 alone may cost that much.
+  await page.getByRole('radio', { name: 'Phone CPU' }).check();
+  await button(page, 'Convert to MNN').click();
+  await expect(card).toContainText('may be off by 3%');
+  await page.getByRole('radio', { name: 'Server' }).check();
+  await button(page, 'Convert to MNN').click();
   await button(page, 'Try 8-bit').click();
   await expect(page.getByRole('radio', { name: '8-bit' })).toBeChecked();
   await expect(card).toContainText('The check passed');

@@ -31,6 +31,7 @@ import {
 } from './options.js';
 import { PRESET_NAMES, type Preset, type Size, sizeOf, withSize } from './presets.js';
 import { checkOptions, companionsWith, conversionOptions } from './samples.js';
+import { withTargetThreshold } from './targets.js';
 import { Queue, Task } from './task.js';
 import { runTrial, type Trial } from './trials.js';
 
@@ -65,6 +66,8 @@ export interface CodeFile {
 export const LONGEST_TEXT = 60_000;
 /** The check runs the model twice, so a larger one waits to be asked. */
 const LARGEST_CHECKED_UNASKED = 30e6;
+/** The trials run it hundreds of times. */
+const LARGEST_TRIED_UNASKED = 5e6;
 
 // Apart, so that a long check or estimate holds up no conversion.
 const queues = {
@@ -250,7 +253,7 @@ export class Model {
     if (this.inspection.isIdle) void this.#inspect();
     if (!isShown || !this.inspection.value) return;
     if (!this.isBlocked) this.#estimate();
-    const isSmall = this.inspection.value.sourceBytes <= LARGEST_CHECKED_UNASKED;
+    const isSmall = this.inspection.value.sourceBytes <= LARGEST_TRIED_UNASKED;
     if (!this.isBlocked && isSmall && this.trials.get('original')?.isIdle) this.runTrials();
     const { tab } = this.view;
     if (tab === 'graph' && this.graph.isIdle) {
@@ -330,7 +333,12 @@ export class Model {
   }
 
   #checkCall(size: Size = 'custom') {
-    const options = checkOptions(withSize(this.options, size), this.samples, this.source);
+    const sized = withSize(this.options, size);
+    const options = checkOptions(
+      this.source.isLanguageModel ? sized : withTargetThreshold(sized),
+      this.samples,
+      this.source,
+    );
     return { ...options, companions: companionsWith(this.source, this.samples) };
   }
 

@@ -27,5 +27,10 @@ export const englishWording: Wording = {
     [/Converting with precision low and samples repairs it\./, 'Choosing “Phone CPU” repairs it.'],
     [/their sizes with inputShape, or their values with checkInputs/, 'their sizes in --inputShape, or add samples'],
     [/with checkInputs\./, 'with --samples.'],
+    [/with inputShape\b/, 'in --inputShape'],
+    [
+      /^the picture '.*' needs (one input .* the model has none)$/,
+      'Pictures need $1. Remove them, and give .npy files.',
+    ],
   ],
 };

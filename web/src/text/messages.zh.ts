@@ -89,6 +89,11 @@ export const chineseWording: Wording = {
       '压缩只用了 $1 个样本，误差也是在这些样本上测得的，其他输入的效果可能更差。',
     ],
     [/^Give (\d+) or more\.$/, '请提供至少 $1 个。'],
+    [
+      /^the picture '.*' needs one input .* the model has none$/,
+      '图片样本需要一个四维、1 或 3 通道的输入，而此模型没有。请移除图片，改用 .npy 文件。',
+    ],
+    [/If its channels are an open size, fix them with inputShape\./, '如果通道数可变，请在“形状”中固定它。'],
     [/^(\w+) needs samples$/, '$1 需要样本'],
     [
       /^The tensor ('.*') reaches (\S+) on these inputs, and fp16 ends at 65504\.$/,

@@ -32,12 +32,12 @@ function inputsView({ inputs }: CheckReport) {
   });
 }
 
-/** The layers that caused a failure are shown at once. */
-function lossView(report: CheckReport, cause: 'compression' | 'approximation') {
+/** The layers that caused a failure are shown at once, unless they would push the chart out of sight. */
+function lossView(model: Model, report: CheckReport, cause: 'compression' | 'approximation') {
   const loss = report[cause];
   if (!loss) return nothing;
   const layers = errorTable(t.result.layer, loss.layers);
-  if (cause === report.cause) return html`<p>${t.check.layers[cause]}</p>${layers}`;
+  if (cause === report.cause && !model.hasTrials) return html`<p>${t.check.layers[cause]}</p>${layers}`;
   const isAlone = cause === 'compression' && report.verdict === 'passed' && hasMadeUpInputs(report);
   return html`${isAlone ? html`<p>${t.check.compression(formatShare(loss.error))}</p>` : nothing}
     ${fold(t.check.layers[cause], layers)}`;
@@ -85,8 +85,8 @@ function findingsView(model: Model, report: CheckReport, damage: Damage) {
     outputs.length > 0 ? comparison : nothing,
     isOnSamples ? html`<p class="muted">${t.check.onSamples}</p>` : inputsView(report),
     firstDifference,
-    lossView(report, 'compression'),
-    lossView(report, 'approximation'),
+    lossView(model, report, 'compression'),
+    lossView(model, report, 'approximation'),
     // A loss is told above, in the page's own words.
     diagnosticsView(diagnostics.filter(({ severity }) => !cause || severity !== 'error')),
   ];

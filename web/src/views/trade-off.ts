@@ -73,9 +73,11 @@ export function tradeOffView(model: Model) {
     if (isMeasuring) for (const trial of trials) trial.cancel();
     else model.runTrials();
   };
-  const action = html`<button class=${isMeasuring ? 'quiet' : ''} ?disabled=${model.isBlocked} @click=${toggle}>
+  const action = html`<button class=${isMeasuring ? 'quiet' : ''} @click=${toggle}>
     ${isMeasuring ? t.tradeOff.stop : t.tradeOff.measure}
   </button>`;
+  // The others mostly fail for the same reason.
+  const failure = trials.find(({ state }) => state.is === 'failed')?.diagnostics ?? [];
   const rows = model.presets.map((preset) => rowOf(model, preset));
   return section(
     t.tradeOff.title,
@@ -85,7 +87,7 @@ export function tradeOffView(model: Model) {
         ${table('figures', [t.tradeOff.choice, t.result.size, t.check.error], rows)}
       </div>
       ${budgetView(model, isMeasuring)}
-      ${diagnosticsView(trials.flatMap(({ diagnostics }) => diagnostics.map((it) => ({ ...it, severity: 'warning' as const }))))}`,
-    trials.every(({ value }) => value) ? nothing : action,
+      ${model.isBlocked ? nothing : diagnosticsView(failure.map((it) => ({ ...it, severity: 'warning' })))}`,
+    model.isBlocked || trials.every(({ value }) => value) ? nothing : action,
   );
 }
