@@ -45,6 +45,11 @@ test('a classifier goes to int8 from pictures', async ({ page }) => {
   await expect(verdict(page)).toContainText(/The check passed.*For a phone’s CPU.*worst of your samples/s);
   await expect(page.locator('.command code')).toContainText('--int8 --samples samples --mean 0.485,0.456,0.406');
   expect(await inPython('int8', await download(page, 'classifier.mnn'))).toBe('right');
+  const answers = page.getByRole('region', { name: 'Answers side by side' });
+  await expect(answers).toContainText('The top class stays for 16 of 16 samples');
+  const [name, source, result] = await answers.getByRole('row').nth(1).getByRole('cell').allTextContents();
+  const topOf = (scores) => /Class (\d+)/.exec(scores)[1];
+  expect([name, topOf(result)]).toEqual([expect.stringMatching(/picture\d+\.png/), topOf(source)]);
   expect(await seriousFindings(page)).toEqual([]);
 
   await openTab(page, 'Graph');

@@ -116,6 +116,15 @@ export const en = {
     preparation: 'Pixels',
     preparations: { unit: '0 to 1', imageNet: 'ImageNet mean and std', signed: '−1 to 1', bytes: '0 to 255' },
   },
+  answers: {
+    title: 'Answers side by side',
+    kept: (kept: number, all: number) =>
+      `The top class stays for ${kept} of ${count(all, 'sample')}. These changed most:`,
+    sample: 'Sample',
+    source: 'Source',
+    result: 'Result',
+    class: (index: number) => `Class ${index}`,
+  },
   tradeOff: {
     title: 'Size against error',
     help: 'Each size is converted, and checked on your samples. The error is that of the worst sample, as a share of the largest output value.',

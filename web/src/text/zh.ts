@@ -113,6 +113,14 @@ export const zh: typeof en = {
     preparation: '像素',
     preparations: { unit: '0 到 1', imageNet: 'ImageNet 均值和标准差', signed: '−1 到 1', bytes: '0 到 255' },
   },
+  answers: {
+    title: '结果对比',
+    kept: (kept, all) => `${all} 个样本中有 ${kept} 个的最高分类别不变。变化最大的是：`,
+    sample: '样本',
+    source: '源模型',
+    result: '转换结果',
+    class: (index) => `类别 ${index}`,
+  },
   tradeOff: {
     title: '体积与误差',
     help: '每种体积都会转换一次，并在你的样本上校验。误差取最差的样本，以输出最大值的比例表示。',

@@ -35,7 +35,7 @@ export function fold(title: unknown, content: unknown) {
 }
 
 /** In a `figures` table, all columns but the first hold numbers. */
-export function table(kind: 'figures' | 'tensors', headings: string[], rows: unknown[][]) {
+export function table(kind: 'figures' | 'tensors' | 'answers', headings: string[], rows: unknown[][]) {
   return html`<table class=${kind}>
     <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
     <tbody>${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>

@@ -4,6 +4,7 @@ import type { Report } from 'tomnn';
 import { formatBytes, resultBytes, runsOnStockRuntime, totalOps } from '../../../wasm/src/wording.js';
 import { LONGEST_TEXT, type Model } from '../state/model.js';
 import { t } from '../text/index.js';
+import { answersView } from './answers.js';
 import { bytesChart } from './bytes-chart.js';
 import { checkView } from './check.js';
 import { diagnosticsView } from './diagnostics.js';
@@ -106,7 +107,8 @@ export function resultView(model: Model) {
   const { report } = converted;
   return html`
     ${tilesView(report)} ${report.language ? phoneStepsView(model, report.language) : nothing}
-    ${checkView(model, report)} ${tradeOffView(model)} ${calibrationView(report)} ${repairView(report)}
+    ${checkView(model, report)} ${tradeOffView(model)} ${answersView(model)}
+    ${calibrationView(report)} ${repairView(report)}
     ${section(t.result.bytes, bytesChart(report))} ${notesView(model, report)}
     <div class="pair">
       ${section(t.result.opsBefore, opCounts(report.sourceOps))} ${section(t.result.opsAfter, opCounts(report.ops))}
