@@ -7,7 +7,7 @@
 namespace tomnn::torch {
 namespace {
 
-void addArgument(SourceNode& source, std::string_view name, const Object& argument) {
+void showArgument(SourceNode& source, std::string_view name, const Object& argument) {
   constexpr size_t kLongestList = 16;
   if (argument.is(Kind::Float)) source.addAttribute(name, static_cast<float>(argument.real));
   if (argument.is(Kind::Int) || argument.is(Kind::Bool)) source.addAttribute(name, argument.integer);
@@ -24,9 +24,9 @@ void addArgument(SourceNode& source, std::string_view name, const Object& argume
 // The file names only the arguments that must be named.
 SourceNode sourceOfCall(SourceNode source, const Arguments& arguments) {
   for (size_t i = 0; i < arguments.positional.size(); ++i)
-    addArgument(source, cat("argument ", i), arguments.positional[i]);
+    showArgument(source, cat("argument ", i), arguments.positional[i]);
   for (size_t i = 0; i + 1 < arguments.keywords.size(); i += 2)
-    addArgument(source, arguments.keywords[i].text, arguments.keywords[i + 1]);
+    showArgument(source, arguments.keywords[i].text, arguments.keywords[i + 1]);
   return source;
 }
 
