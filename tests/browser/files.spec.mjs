@@ -8,7 +8,7 @@ import { findModels } from '../../web/src/files/pairing.ts';
 import { listZip } from '../../web/src/files/zip.ts';
 import { parseShape } from '../../web/src/state/typed-values.ts';
 import { externalData, externalModel } from '../package/models.mjs';
-import { button, choose, convertAndDownload, digests, drop, pick, status } from './app.mjs';
+import { button, choose, convertAndDownload, digests, drop, hold, pick, status } from './app.mjs';
 import { asFile, digestsInNode, test, writeFiles } from './support.mjs';
 
 const samples = await sampleFiles();
@@ -73,6 +73,18 @@ test('a definition goes to the weights of its name, and is not guessed for one o
   await pick(page, asFile('mended.prototxt', otherDefinition));
   await expect(listed(page)).toHaveText([/a.*Ready/s, /b/]);
   expect(digests(await convertAndDownload(page, 'a.mnn'))).toEqual(await caffeDigests(otherDefinition));
+});
+
+test("a definition that comes before its weights are read finds them, under their solver's name too", async ({
+  page,
+}) => {
+  const release = await hold(page, '**/*.wasm');
+  await page.goto('/app/');
+  await pick(page, asFile('solver_iter_100.caffemodel', weights));
+  await expect(status(page)).toHaveText('Reading…');
+  await pick(page, asFile('deploy.prototxt', definition));
+  release();
+  await expect(listed(page)).toHaveText([/solver_iter_100.*Ready/s]);
 });
 
 test('a folder with several definitions offers the choice', async ({ page }) => {

@@ -4,14 +4,18 @@ import type { GivenFile } from './given.js';
 import type { Source } from './pairing.js';
 
 export const isWeights = (path: string) => /\.caffemodel$/i.test(path);
-export const isDefinition = (path: string) => /\.prototxt$/i.test(path) && !/solver/i.test(baseName(path));
+export const isPrototxt = (path: string) => /\.prototxt$/i.test(path);
+/** Weights are often named after their solver, so a name that they ask for is a definition whatever it says. */
+export const isDefinition = (path: string) => isPrototxt(path) && !/solver/i.test(baseName(path));
 
 /** The definition that the converter finds by itself. */
 export const namesakeOf = (weights: string) => `${withoutExtension(weights)}.prototxt`;
 
 /** Those that a Caffe model's weights came with. */
 export const definitionsOf = ({ model, companions, prototxt }: Source) =>
-  isWeights(model.name) ? Object.keys(companions).filter((name) => isDefinition(name) || name === prototxt) : [];
+  isWeights(model.name)
+    ? Object.keys(companions).filter((name) => isDefinition(name) || name === (prototxt ?? namesakeOf(model.name)))
+    : [];
 
 /** The one in use. */
 export function definitionOf(source: Source): string | undefined {

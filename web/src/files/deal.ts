@@ -1,6 +1,14 @@
 // Shares new files out among the models that wait for them. The rest are new models, or are of no use.
 import { baseName, folderOf } from '../../../wasm/src/paths.js';
-import { definitionsOf, isDefinition, isWeights, namesakeOf, withDefinitions, withWeights } from './caffe.js';
+import {
+  definitionsOf,
+  isDefinition,
+  isPrototxt,
+  isWeights,
+  namesakeOf,
+  withDefinitions,
+  withWeights,
+} from './caffe.js';
 import { type GivenFile, isHidden } from './given.js';
 import { findModels, looksLikeModel, type Source } from './pairing.js';
 
@@ -20,7 +28,12 @@ export interface Deal<Model> {
 
 export const filesOf = ({ model, companions }: Source) => [model, ...Object.values(companions)];
 
+const isPart = (path: string) => !looksLikeModel(path) || /\.(safetensors|gguf)$/i.test(path);
 const endsWith = (path: string, ending: string) => `/${path}`.endsWith(`/${ending}`);
+
+/** Whether there is nothing among them but what may be a part of another model. */
+export const mayAllBeParts = (given: GivenFile[]) =>
+  given.every(({ path }) => isPart(path) || isPrototxt(path) || isWeights(path));
 
 /** Files that come with a model of their own are that model's. */
 function looseFiles(given: GivenFile[]): GivenFile[] {
@@ -66,7 +79,7 @@ class Dealer<Model extends Holder> {
   #give(model: Model, name: string, given: GivenFile): void {
     const source = this.#sourceOf(model);
     if (isWeights(name)) this.#change(model, withWeights(source, given.file), [given]);
-    else if (isDefinition(name)) this.#change(model, withDefinitions(source, [given]), [given]);
+    else if (isPrototxt(name)) this.#change(model, withDefinitions(source, [given]), [given]);
     else this.#change(model, { ...source, companions: { ...source.companions, [name]: given.file } }, [given]);
     this.#moves.set(model, [folderOf(given.path), folderOf(name)]);
   }
@@ -117,7 +130,7 @@ class Dealer<Model extends Holder> {
     if (weights && defined && !otherWeights && !otherDefined) this.#give(defined, weights.file.name, weights);
 
     const definitions = open(isDefinition);
-    const takers = waitingFor(isDefinition);
+    const takers = waitingFor(isPrototxt);
     const { selected } = this;
     const isMendable = selected?.isBlocked && isWeights(selected.source.model.name) && !this.changed.has(selected);
     const [taker, rival] = takers.length === 0 && isMendable ? [selected] : takers;
@@ -128,7 +141,6 @@ class Dealer<Model extends Holder> {
 
   /** The others lie as they do around the one that was asked for, and may be asked for next. */
   neighbours(): void {
-    const isPart = (path: string) => !looksLikeModel(path) || /\.(safetensors|gguf)$/i.test(path);
     const others = this.#matching(isPart).filter((given) => !this.undecided.has(given));
     for (const [model, [from, to]] of this.#moves) {
       const moved = others.filter(({ path }) => path.startsWith(from));

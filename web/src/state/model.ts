@@ -94,6 +94,8 @@ export class Model {
   isBeingEdited = false;
   /** The latest inspection that succeeded. It outlives a wrong option, so that the option can be put right. */
   description: Inspection | undefined;
+  /** Settles with the inspection that is under way. */
+  inspected = Promise.resolve();
 
   readonly #changed = () => this.onChange();
   readonly inspection = new Task<Inspection>(this.#changed, queues.inspect);
@@ -250,7 +252,7 @@ export class Model {
 
   /** Starts whatever the page is about to show and does not have yet. */
   prepare(isShown: boolean): void {
-    if (this.inspection.isIdle) void this.#inspect();
+    if (this.inspection.isIdle) this.inspected = this.#inspect();
     if (!isShown || !this.inspection.value) return;
     if (!this.isBlocked) this.#estimate();
     const isSmall = this.inspection.value.sourceBytes <= LARGEST_TRIED_UNASKED;

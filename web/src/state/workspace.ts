@@ -1,6 +1,6 @@
 // The models on the page, and how files become models.
 import { baseName } from '../../../wasm/src/paths.js';
-import { deal, filesOf } from '../files/deal.js';
+import { deal, filesOf, mayAllBeParts } from '../files/deal.js';
 import { type GivenFile, isHidden, MOST_FILES } from '../files/given.js';
 import { type Naming, namingOf } from '../files/naming.js';
 import { findModels, looksLikeModel, type Source } from '../files/pairing.js';
@@ -42,6 +42,8 @@ export class Workspace {
     }
     if (given.length > MOST_FILES) return this.#tell((text) => text.notices.tooManyFiles);
     if (given.length === 0) return;
+    // A model asks for its files only once it has been read.
+    if (mayAllBeParts(given)) await Promise.all(this.models.map(({ inspected }) => inspected));
     const { selected } = this;
     const { changed, undecided, rest } = deal(given, taker ? [taker] : this.models, selected, taker !== undefined);
     for (const [model, source] of changed) this.replaceFiles(model, source);
