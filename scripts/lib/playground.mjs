@@ -24,11 +24,15 @@ function examplesOf(pass, declared) {
       const [title = '', ...lines] = (one.split(/^--/m)[0] ?? '').trimEnd().split(/\r?\n/);
       /** @param {string} key */
       const wordsAfter = (key) => lines.flatMap((line) => (line.startsWith(key) ? line.split(/\s+/).slice(1) : []));
-      const turned = declared.filter(({ name }) => wordsAfter('with:').includes(name));
+      const settings = wordsAfter('with:').map((word) => {
+        const [name, value] = word.split('=');
+        const usual = declared.find((option) => option.name === name)?.default;
+        return [name, value === undefined ? !usual : typeof usual === 'number' ? Number(value) : value];
+      });
       return {
         title,
         after: wordsAfter('after:'),
-        options: Object.fromEntries(turned.map((option) => [option.name, !option.default])),
+        options: Object.fromEntries(settings),
         text: lines.filter((line) => !/^(after|with):/.test(line)).join('\n'),
       };
     });
