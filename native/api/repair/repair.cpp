@@ -269,7 +269,7 @@ namespace tomnn {
 std::optional<RepairReport> repairForHalves(Rewriter& rewriter, const LayerSettings& layers, const Graph& source,
                                             const check::Samples& samples, const Observer& observer) {
   try {
-    const RepairReport report = repair::Repairer(rewriter, layers, source, samples, observer).run();
+    RepairReport report = repair::Repairer(rewriter, layers, source, samples, observer).run();
     repair::remarkOn(report, rewriter.options(), rewriter.graph());
     return report;
   } catch (const check::SourceFailure& failure) {

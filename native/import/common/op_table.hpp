@@ -55,7 +55,8 @@ class OpTable {
  public:
   struct Row {
     using Importer = OpImporter<Source, Results>;
-    Row(std::string_view names, Importer import, std::string_view note = {}) : Row(names, import, Traits{}, note) {}
+    Row(std::string_view names, Importer import, std::string_view note = {})
+        : Row(names, std::move(import), Traits{}, note) {}
     Row(std::string_view names, Importer import, Traits traits, std::string_view note = {})
         : names(names), import(std::move(import)), traits(traits), note(note) {}
 
