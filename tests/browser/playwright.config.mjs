@@ -4,7 +4,7 @@ import { launchOptions } from '../../scripts/lib/browser.mjs';
 export default defineConfig({
   outputDir: '../../build/results/browser',
   forbidOnly: true,
-  workers: 1,
+  workers: 2,
   timeout: 120_000,
   expect: { timeout: 60_000 },
   // Each test is a first visit, on which the service worker would store the whole page.

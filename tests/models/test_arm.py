@@ -127,7 +127,7 @@ def test_is_right_in_float32_and_in_halves(name):
 @pytest.mark.parametrize("name", ["grid", "sum of squares", "indexes as floats", "stacked results"])
 def test_an_older_runtime_gets_no_float32_tensors_and_is_then_wrong_in_halves(name):
     source, feeds, expected = answers(name)
-    converted = convert(source, "--targetVersion 3.2")
+    converted = convert(source, "--targetVersion 3.2 --backend cpu")
     assert not any(graph.extraTensorDescribe for graph in [converted.net, *(converted.net.subgraphs or [])])
     assert error_on_arm(converted, feeds, expected, low_precision=True) > 0.1
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import convert, refusal, run_module
+from harness import convert, refusal
+from harness.runtime import SharedRuntime
 from onnx import TensorProto, numpy_helper
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
@@ -16,6 +17,7 @@ NOT_COMPARABLE = re.compile("bernoulli|training_dropout(?!_zero_ratio)")
 REFUSALS = {
     "test_(adagrad|adam|(nesterov_)?momentum|gradient)": "unsupported-op",
     "image_decoder|tfidf": "unsupported-op",
+    "training_dropout.*-live": "needs-constant",
 }
 BOUNDARY_TYPES = {
     getattr(TensorProto, name)
@@ -67,21 +69,38 @@ def _fits_the_runtime(array):
     return finite.max(initial=0) <= (np.finfo(np.float32).max if array.dtype.kind == "f" else 2**31)
 
 
-@pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name.removeprefix("test_"))
-def test_backend_case(folder):
+@pytest.fixture(scope="module")
+def runtime():
+    shared = SharedRuntime()
+    yield shared
+    shared.stop()
+
+
+def _modes():
+    """Operands after the first are weights, and then live inputs, which take other lowerings."""
+    for folder in CASES:
+        name = folder.name.removeprefix("test_")
+        yield pytest.param(folder, False, id=name)
+        if (folder / "test_data_set_0/input_1.pb").exists():
+            yield pytest.param(folder, True, id=f"{name}-live")
+
+
+@pytest.mark.parametrize(("folder", "live"), list(_modes()))
+def test_backend_case(folder, live, runtime):
     source = onnx.load(folder / "model.onnx")
     inputs = _inputs(source.graph)
     feeds, expected = _arrays(folder, "input", inputs), _arrays(folder, "output", source.graph.output)
     if not all(map(_fits_the_runtime, [*feeds.values(), *expected.values()])):
         pytest.skip("its values need more than 32 bits")
     # An input with an initializer is a weight.
-    source.graph.initializer.extend(numpy_helper.from_array(feeds.pop(value.name), value.name) for value in inputs[1:])
+    weights = [] if live else inputs[1:]
+    source.graph.initializer.extend(numpy_helper.from_array(feeds.pop(value.name), value.name) for value in weights)
 
     for pattern, code in REFUSALS.items():
-        if re.search(pattern, folder.name):
+        if re.search(pattern, folder.name + ("-live" if live else "")):
             refusal(source, code)
             return
-    (actual,) = run_module(convert(source), [feeds])
+    (actual,) = runtime.run_module(convert(source), [feeds])
     tolerance = 5e-3 if any(want.dtype == np.float16 for want in expected.values()) else 1e-3
     for name, want in expected.items():
         assert actual[name].shape == want.shape, name

@@ -108,11 +108,14 @@ def test_quantised_weights_stay_bytes():
     assert convert(model_file("dynamic_range")).size < 1.3 * STORED["dynamic_range/model"].size
 
 
-def test_a_full_integer_model_runs_on_codes():
-    converted = convert(model_file("int8_kernels"))
+# A GPU would ignore the grid that stands for one layer's clip at 1.
+@pytest.mark.parametrize(("flags", "on_codes"), [("--backend cpu", 10), ("", 9)])
+def test_a_full_integer_model_runs_on_codes(flags, on_codes):
+    converted = convert(model_file("int8_kernels"), flags)
     described = {tensor.index for tensor in converted.net.extraTensorDescribe}
     layers = [op for op in converted.ops if op.type.startswith("Convolution")]
-    assert len(layers) == 10 and all({*op.inputIndexes, *op.outputIndexes} <= described for op in layers)
+    assert len(layers) == 10
+    assert sum({*op.inputIndexes, *op.outputIndexes} <= described for op in layers) == on_codes
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 // Projects outside the checkout that have installed the package, as a user's would.
+import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { root } from '../../scripts/lib/process.mjs';
 import { sampleModel } from './models.mjs';
@@ -26,6 +27,9 @@ export function installedFromGit(t) {
   git('--work-tree', root, 'add', '--all');
   git('-c', 'user.name=test', '-c', 'user.email=', 'commit', '--quiet', '--message', 'Working tree');
   const project = emptyProject(t);
-  assertExit(project.run('npm', 'install', '--prefer-offline', ...QUIET, `git+${pathToFileURL(repository.dir)}`), 0);
+  // The install builds the package around the core that is under test. Linking that again would take minutes.
+  const core = `TOMNN_CORE=${path.resolve(root, process.env.TOMNN_CORE ?? 'build/wasm')}`;
+  const address = `git+${pathToFileURL(repository.dir)}`;
+  assertExit(project.run('env', core, 'npm', 'install', '--prefer-offline', ...QUIET, address), 0);
   return project;
 }

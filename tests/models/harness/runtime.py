@@ -8,6 +8,7 @@ import numpy as np
 from MNN import expr, nn
 
 TIME_LIMIT_SECONDS = 120
+SHARED_TIME_LIMIT_SECONDS = 10
 ELEMENT_TYPES = {
     "DT_FLOAT": (np.float32, expr.float),
     "DT_INT32": (np.int32, expr.int),
@@ -56,11 +57,18 @@ def _array(variable):
     return np.zeros(variable.shape, next(pair[0] for pair in ELEMENT_TYPES.values() if pair[1] == variable.dtype))
 
 
-def run_module(converted, feed_sets, *, may_be_packed=False, rearrange=False, low_precision=False, low_memory=False):
-    """One dict of outputs for each dict of feeds. The file's own lists of inputs and outputs decide their order."""
+def _module_outputs(converted, feed_sets, may_be_packed=False, rearrange=False, low_precision=False, low_memory=False):
     inputs, outputs = converted.inputs, converted.net.outputName
+    module = nn.load_module_from_file(
+        str(converted.path),
+        [],
+        [],
+        rearrange=rearrange,
+        precision_mode=expr.PrecisionMode.Low if low_precision else expr.PrecisionMode.Normal,
+        memory_mode=expr.MemoryMode.Low if low_memory else expr.MemoryMode.Normal,
+    )
 
-    def forward(module, feeds):
+    def forward(feeds):
         variables = []
         for name, declared in inputs.items():
             variable = _plain_variable(declared, feeds[name])
@@ -72,18 +80,33 @@ def run_module(converted, feed_sets, *, may_be_packed=False, rearrange=False, lo
             assert may_be_packed or not is_packed, f"the output {name} is left packed"
             yield name, _array(expr.convert(result, expr.NCHW) if is_packed else result)
 
-    def work():
-        module = nn.load_module_from_file(
-            str(converted.path),
-            [],
-            [],
-            rearrange=rearrange,
-            precision_mode=expr.PrecisionMode.Low if low_precision else expr.PrecisionMode.Normal,
-            memory_mode=expr.MemoryMode.Low if low_memory else expr.MemoryMode.Normal,
-        )
-        return [dict(forward(module, feeds)) for feeds in feed_sets]
+    return [dict(forward(feeds)) for feeds in feed_sets]
 
-    return _isolated(work)
+
+def run_module(converted, feed_sets, **settings):
+    """One dict of outputs for each dict of feeds. The file's own lists of inputs and outputs decide their order."""
+    return _isolated(lambda: _module_outputs(converted, feed_sets, **settings))
+
+
+class SharedRuntime:
+    """One child for many tiny models, since forking takes longer than they do. It is replaced after a failure."""
+
+    def __init__(self):
+        self._pool = None
+
+    def stop(self):
+        if self._pool:
+            self._pool.terminate()
+        self._pool = None
+
+    def run_module(self, converted, feed_sets):
+        self._pool = self._pool or multiprocessing.get_context("fork").Pool(1)
+        try:
+            return self._pool.apply_async(_module_outputs, (converted, feed_sets)).get(SHARED_TIME_LIMIT_SECONDS)
+        except Exception:
+            self.stop()
+            # Alone, it tells a crash from a hang, and its own fault from an earlier model's.
+            return run_module(converted, feed_sets)
 
 
 def _read_tensor(tensor, element_type):

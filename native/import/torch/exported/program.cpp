@@ -35,7 +35,7 @@ StoredTensor layoutOf(const JsonTree& meta) {
 
 std::optional<std::string> programFolder(const ZipArchive& zip) {
   for (const std::string& name : zip.names()) {
-    const std::string folder = name.substr(0, name.find('/') + 1);
+    std::string folder = name.substr(0, name.find('/') + 1);
     if (name == folder + "archive_format") return folder;
   }
   return std::nullopt;
