@@ -7,10 +7,6 @@ import { announce, npmBin, root, run } from './process.mjs';
 import { reportsTypes } from './reports.mjs';
 import { installNodeModules } from './toolchain.mjs';
 
-// Commander is CommonJS, and so needs a `require`.
-const COMMAND_BANNER = `import { createRequire } from 'node:module';
-const require = createRequire(import.meta.url);`;
-
 const COMMONJS_BANNER = `'use strict';
 const ownUrl = require('node:url').pathToFileURL(__filename).href;`;
 
@@ -33,33 +29,27 @@ async function bundle(module, folder) {
     outdir: folder,
     logLevel: 'warning',
   };
+  /** @type {import('esbuild').BuildOptions} */
+  const commonJs = {
+    ...common,
+    platform: 'node',
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    define: { 'import.meta.url': 'ownUrl' },
+    banner: { js: COMMONJS_BANNER },
+  };
   await Promise.all([
     build({ ...common, entryPoints: { browser: 'wasm/src/browser/index.ts' } }),
     build({ ...common, entryPoints: { 'browser-worker': 'wasm/src/browser/worker.ts' } }),
     build({ ...common, platform: 'node', entryPoints: { node: 'wasm/src/node/index.ts' } }),
-    build({
-      ...common,
-      platform: 'node',
-      format: 'cjs',
-      entryPoints: { node: 'wasm/src/node/index.ts' },
-      outExtension: { '.js': '.cjs' },
-      define: { 'import.meta.url': 'ownUrl' },
-      banner: { js: COMMONJS_BANNER },
-    }),
+    build({ ...commonJs, entryPoints: { node: 'wasm/src/node/index.ts' } }),
     build({ ...common, platform: 'node', entryPoints: { 'node-worker': 'wasm/src/node/worker.ts' } }),
-    build({
-      ...common,
-      platform: 'node',
-      entryPoints: { command: 'wasm/src/cli/command.ts' },
-      banner: { js: COMMAND_BANNER },
-      // Parsing is a noticeable part of the command's start.
-      minify: true,
-    }),
+    // Parsing is a noticeable part of the command's start, and so is Node's loader of ES modules.
+    build({ ...commonJs, entryPoints: { command: 'wasm/src/cli/command.ts' }, minify: true }),
     build({
       ...common,
       platform: 'node',
       entryPoints: { cli: 'wasm/src/cli/main.ts' },
-      external: ['./command.js'],
       banner: { js: '#!/usr/bin/env node' },
     }),
   ]);

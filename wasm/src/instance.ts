@@ -2,9 +2,11 @@
 import createModule, { type MainModule } from 'tomnn-core';
 import { ConversionError, diagnosticsOf, failure } from './errors.js';
 import type { HostFiles, HostSink } from './host.js';
-import { inflateInto } from './inflate.js';
-import { decodePicture } from './picture.js';
 import type { Diagnostic } from './reports.generated.js';
+
+// The bundler defers what is required. These libraries build tables as they load, and few models need them.
+const inflater = (): typeof import('./inflate.js') => require('./inflate.js');
+const pictures = (): typeof import('./picture.js') => require('./picture.js');
 
 /** Each call gets a fresh instance, so a trap cannot harm the next one. */
 export async function withInstance<T>(
@@ -13,8 +15,8 @@ export async function withInstance<T>(
 ): Promise<T> {
   let lastWords: string | undefined;
   const core = await createModule({
-    inflateInto,
-    decodePicture,
+    inflateInto: (deflated: Uint8Array, out: Uint8Array) => inflater().inflateInto(deflated, out),
+    decodePicture: (file: Uint8Array) => pictures().decodePicture(file),
     locateFile: (name: string) => name,
     printErr(line: string) {
       lastWords ??= line;

@@ -1,7 +1,7 @@
 // Runs the command for each line of JSON on the socket that is its standard input, and replies with the exit code.
 import net from 'node:net';
 import readline from 'node:readline';
-import { runCommand } from '../../../dist/command.js';
+import { runCommand } from '../../../dist/command.cjs';
 
 const COLLECT_ABOVE_BYTES = 400e6;
 
