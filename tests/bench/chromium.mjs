@@ -55,7 +55,7 @@ async function measure(runs, files) {
     while (times.length < runs) times.push(await convertOnFreshPage(page, server.origin, files));
     const digests = [await downloadDigest(page, 'model')];
     if (await page.evaluate(() => 'weights' in result)) digests.push(await downloadDigest(page, 'weights'));
-    return { seconds: Math.min(...times), peakBytes, digests };
+    return { times, peakBytes, digests };
   } finally {
     server.close();
     await context.close();

@@ -125,16 +125,16 @@ class Bench:
 
         return min(copy() for _ in range(self.runs))
 
-    def in_chromium(self, case: Case) -> tuple[Cost, list[str]]:
-        """The cost, and the SHA-256 of each downloaded file."""
+    def in_chromium(self, case: Case, options: str = "{}") -> tuple[list[float], int, list[str]]:
+        """Each run's time, the renderer's peak memory, and the SHA-256 of each downloaded file."""
         command = ["node", str(HERE / "chromium.mjs"), str(self.runs), *map(str, case.files)]
-        result = subprocess.run(command, capture_output=True, text=True)
+        result = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"OPTIONS": options})
         if result.returncode != 0:
             raise Failed(f"Chromium failed: {result.stderr.strip()[:300]}")
         figures = json.loads(result.stdout)
         if "skipped" in figures:
             raise Skipped(figures["skipped"])
-        return Cost(figures["seconds"], figures["peakBytes"]), figures["digests"]
+        return figures["times"], figures["peakBytes"], figures["digests"]
 
     def on_runtime(
         self, figure: Literal["error", "seconds", "load"], converter: Converter, case: Case, sample: Path | None = None

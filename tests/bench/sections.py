@@ -1,12 +1,14 @@
 """The benchmark's tables. Each yields its rows for one model."""
 
+import statistics
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cases import Case
 from language import against_exporter, large_model
 from measure import HERE, PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped, sha256
+from start_up import start_up
 
 Rows = Iterator[list[str]]
 
@@ -15,6 +17,8 @@ COMPRESSIONS = {
     "8 bits": ["--weightQuantBits", "8"],
     "4 bits, blocks of 64": ["--weightQuantBits", "4", "--weightQuantBlock", "64"],
 }
+BROWSER_HEADINGS = ["Chromium", "Node", "Ratio", "Slowest over median", "Renderer's peak", "Same bytes"]
+NODE_RUNS = 5
 BROTLI_SIZE = "zlib.brotliCompressSync(fs.readFileSync(process.argv[1])).length"
 
 
@@ -60,12 +64,13 @@ def conversion_rows(bench: Bench, case: Case) -> Rows:
     yield [*start, seconds(peer.seconds), ratio(peer.seconds, ours.seconds), *memory]
 
 
-def browser_rows(bench: Bench, case: Case) -> Rows:
-    node = bench.best(TOMNN, case)
-    browser, digests = bench.in_chromium(case)
+def browser_rows(bench: Bench, case: Case, flags: Sequence[str] = (), options: str = "{}") -> Rows:
+    node = statistics.median(bench.convert(TOMNN, case, flags).seconds for _ in range(min(bench.runs, NODE_RUNS)))
+    times, peak_bytes, digests = bench.in_chromium(case, options)
     is_same = digests == [sha256(file) for file in bench.output_files()]
-    times = [seconds(browser.seconds), seconds(node.seconds), ratio(browser.seconds, node.seconds)]
-    yield [*times, megabytes(browser.peak_bytes), "yes" if is_same else "no"]
+    usual = statistics.median(times)
+    speeds = [seconds(usual), seconds(node), ratio(usual, node), ratio(max(times), usual)]
+    yield [*speeds, megabytes(peak_bytes), "yes" if is_same else "no"]
     if not is_same:
         raise TOMNN.trouble("Chromium and Node wrote different bytes")
 
@@ -154,9 +159,15 @@ SECTIONS = {
     ),
     "browser": Section(
         "Chromium against Node",
-        ["Chromium", "Node", "Ratio", "Renderer's peak", "Same bytes"],
+        BROWSER_HEADINGS,
         lambda case: not has_many_ops(case),
         browser_rows,
+    ),
+    "browser-8": Section(
+        "Chromium against Node, at 8 bits",
+        BROWSER_HEADINGS,
+        is_network,
+        lambda bench, case: browser_rows(bench, case, COMPRESSIONS["8 bits"], '{"weightQuantBits": 8}'),
     ),
     "compression": Section(
         "Compressed size, output error and time against MNNConvert",
@@ -187,6 +198,7 @@ SECTIONS = {
 
 # These bring their own models. Each has a title, and gives its text.
 FIXED_SECTIONS: dict[str, tuple[str, Callable[[], str]]] = {
+    "start": ("Start-up", start_up),
     "module": ("Download size", module_size),
     "language": ("A language model at 4 bits, against MNN's exporter", against_exporter),
     "large-language": ("Three billion random parameters at 4 bits", large_model),
