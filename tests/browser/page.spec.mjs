@@ -262,6 +262,23 @@ test('the sizes are still worked out after Cancel', async ({ page }, testInfo) =
   await expect(status(page)).toHaveText('Cancelled');
 });
 
+test('a conversion that makes no progress says so, until it goes on', async ({ page }, testInfo) => {
+  await pick(page, writeSlowModel(testInfo.outputPath()));
+  await expect(page.locator('.estimate')).toHaveText(SIZES);
+  const release = await hold(page, '**/*worker*.js');
+  await page.clock.install();
+  await button(page, 'Convert to MNN').click();
+  await expect(status(page)).toHaveText('Starting…');
+  const notice = page.getByText('No progress for 20 seconds');
+  await expect(notice).toBeHidden();
+  await page.clock.fastForward(21_000);
+  await expect(notice).toBeVisible();
+  release();
+  await expect(page.getByRole('group', { name: 'Progress' })).toContainText(/B of 1\.1 GB/);
+  await expect(notice).toBeHidden();
+  await button(page, 'Cancel').click();
+});
+
 test('models queue, and Cancel ends the worker, stores nothing and starts the next', async ({ page }, testInfo) => {
   fs.writeFileSync(testInfo.outputPath('z.onnx'), sample);
   await pick(page, [...writeSlowModel(testInfo.outputPath()), testInfo.outputPath('z.onnx')]);

@@ -4,7 +4,7 @@ import { diagnosticsOf } from './failures.js';
 
 export type TaskState<T> =
   | { is: 'idle' | 'waiting' | 'cancelled' }
-  | { is: 'running'; progress?: Progress }
+  | { is: 'running'; progress?: Progress; isStalled?: true }
   | { is: 'failed'; diagnostics: Diagnostic[] }
   | { is: 'done'; value: T };
 
@@ -12,6 +12,8 @@ export interface Controls {
   signal: AbortSignal;
   onProgress: (progress: Progress) => void;
 }
+
+export const STALLED_AFTER_SECONDS = 20;
 
 /** Runs its work one piece at a time, so that many models need no more memory than one. */
 export class Queue {
@@ -27,6 +29,7 @@ export class Queue {
 export class Task<T> {
   state: TaskState<T> = { is: 'idle' };
   #running: AbortController | undefined;
+  #stall: ReturnType<typeof setTimeout> | undefined;
 
   /** `free` is given each value that the task no longer holds. */
   constructor(
@@ -85,6 +88,10 @@ export class Task<T> {
 
   #enter(state: TaskState<T>): void {
     this.state = state;
+    clearTimeout(this.#stall);
+    if (state.is === 'running' && !state.isStalled) {
+      this.#stall = setTimeout(() => this.#enter({ ...state, isStalled: true }), 1000 * STALLED_AFTER_SECONDS);
+    }
     this.onChange();
   }
 }

@@ -90,6 +90,8 @@ export const en = {
     import: (done: string, total: string) => `${done} of ${total} nodes`,
     optimize: (done: string, total: string) => `${done} of ${total} passes`,
     write: (done: string, total: string) => `${done} of ${total}`,
+    stalled: (seconds: number) =>
+      `No progress for ${seconds} seconds. The connection, the disk or the processor may be busy. You can wait, or cancel and try again.`,
   },
   summary: { ops: (number: number) => count(number, 'op') },
   missing: {

@@ -87,6 +87,7 @@ export const zh: typeof en = {
     import: (done, total) => `${done} / ${total} 个节点`,
     optimize: (done, total) => `${done} / ${total} 个 pass`,
     write: (done, total) => `${done} / ${total}`,
+    stalled: (seconds) => `已有 ${seconds} 秒没有进展。网络、磁盘或处理器可能正忙。可以继续等待，也可以取消后重试。`,
   },
   summary: { ops: (number) => `${number} 个算子` },
   missing: {

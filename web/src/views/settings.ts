@@ -9,6 +9,7 @@ import type { Model } from '../state/model.js';
 import { PRESETS, type Size, sizeOf, withSize } from '../state/presets.js';
 import { learnsFromSamples } from '../state/samples.js';
 import { TARGETS, type Target, targetOf } from '../state/targets.js';
+import { STALLED_AFTER_SECONDS } from '../state/task.js';
 import type { Workspace } from '../state/workspace.js';
 import { t } from '../text/index.js';
 import { advancedView } from './advanced.js';
@@ -88,7 +89,11 @@ function actionView(model: Model) {
     return html`${downloads.map((download) => downloadLink(download, 'primary large'))}
       ${state.value.converted.weights ? html`<small>${t.settings.keepTogether}</small>` : nothing}`;
   }
-  if (model.conversion.isBusy) return progressView(state.is === 'running' ? state.progress : undefined);
+  if (state.is === 'waiting') return progressView(undefined);
+  if (state.is === 'running') {
+    return html`${progressView(state.progress)}
+      ${state.isStalled ? html`<small role="alert">${t.progress.stalled(STALLED_AFTER_SECONDS)}</small>` : nothing}`;
+  }
   return convertButton(model);
 }
 
