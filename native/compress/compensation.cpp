@@ -51,6 +51,7 @@ Compensation::Compensation(InputMoments inputs, bool correctsBias) : order_(stat
   double trace = 0;
   for (size_t i = 0; i < size; ++i) trace += diagonal(i);
   std::iota(order_.begin(), order_.end(), 0);
+  pivots_.assign(size, 1);
   if (!(trace > 0) || !std::isfinite(trace)) return;
   std::ranges::stable_sort(order_, {}, diagonal);
   const auto unit = static_cast<float>(static_cast<double>(size) / trace);
@@ -63,12 +64,23 @@ Compensation::Compensation(InputMoments inputs, bool correctsBias) : order_(stat
     }
     if (!factorise(factor_, size)) continue;
     for (size_t i = 0; i < size; ++i) {
+      pivots_[order_[i]] = factor_[i * size + i] * factor_[i * size + i];
       const float inverse = 1 / factor_[i * size + i];
       for (size_t j = i; j < size; ++j) factor_[i * size + j] *= inverse;
     }
     return;
   }
   factor_ = {};
+}
+
+Floats Compensation::importance(size_t groupLength) const {
+  Floats shares = pivots_;
+  for (size_t first = 0; first < shares.size(); first += groupLength) {
+    const std::span group = std::span(shares).subspan(first, groupLength);
+    const double mean = std::accumulate(group.begin(), group.end(), 0.0) / static_cast<double>(groupLength);
+    for (float& share : group) share = static_cast<float>(share / mean);
+  }
+  return shares;
 }
 
 void Compensation::round(std::span<float> weights, size_t rows, std::span<const kernels::Grid> grids) const {
@@ -120,13 +132,17 @@ CodedPtr compensated(const ConstantPtr& weights, const Quantization& how, std::s
     grids.resize(rows * groups);
     weights->read(static_cast<int64_t>(first * length), std::ssize(band), band.data());
     const auto gridOf = [&](size_t group) -> kernels::Grid& { return grids[group % groups * rows + group / groups]; };
+    const Compensation& compensation = compensations[first / rowsOfEach];
+    const Floats importance = compensation.importance(groupLength);
     for (size_t group = 0; group < grids.size(); ++group) {
-      const kernels::Grid grid = searchGrid(std::span(band).subspan(group * groupLength, groupLength), how, loss);
+      const kernels::Grid grid =
+          searchGrid(std::span(band).subspan(group * groupLength, groupLength),
+                     std::span(importance).subspan(group % groups * groupLength, groupLength), how, loss);
       gridOf(group) = grid;
       allGrids.insert(allGrids.end(), {grid.origin, grid.step});
     }
     kernels::transpose(band.data(), length, columns.data(), rows, rows, length, sizeof(float));
-    compensations[first / rowsOfEach].round(columns, rows, grids);
+    compensation.round(columns, rows, grids);
     for (size_t at = 0; at < band.size(); ++at) {
       const float code = columns[at % length * rows + at / length];
       const kernels::Grid& grid = gridOf(at / groupLength);

@@ -16,6 +16,8 @@ class Compensation {
 
   // The weights, in [length, rows], become their codes. The grids are in [groups of a row, rows].
   void round(std::span<float> weights, size_t rows, std::span<const kernels::Grid> grids) const;
+  // What an error in each column costs once the others have made up for it, with a mean of 1 in each group.
+  Floats importance(size_t groupLength) const;
   int64_t length() const { return std::ssize(order_); }
 
  private:
@@ -23,6 +25,8 @@ class Compensation {
   std::vector<uint32_t> order_;
   // The upper Cholesky factor of the moments in that order, each row divided by its diagonal element.
   Floats factor_;
+  // The squares of those diagonal elements, by column.
+  Floats pivots_;
 };
 
 // The weights are rows of the compensations' length. Several compensations serve equal runs of rows, as in a grouped

@@ -84,16 +84,21 @@ Coding codingOf(std::span<const float> group, uint8_t* codes, Grid grid) {
   return {grid, kernels::quantize(group.data(), codes, group.size(), grid), static_cast<double>(group.size())};
 }
 
-}  // namespace
-
-Grid searchGrid(std::span<const float> group, const Quantization& how, LayerLoss& loss) {
-  // The best half-width of a grid for normal weights, in standard deviations, by bits.
-  constexpr std::array<float, kMostSearchedBits + 1> kWidths{0, 0, 1.49F, 2.05F, 2.51F, 2.92F, 3.28F};
+kernels::Range finiteRangeOf(std::span<const float> group, const LayerLoss& loss) {
   const auto [min, max] = kernels::rangeOf(group.data(), group.size());
   if (std::isnan(min)) {
     fail(Code::ValueOutOfRange, cat("the weights of '", loss.name, "' hold NaN or infinity, which has no code"),
          "Convert without weightQuantBits.");
   }
+  return {min, max};
+}
+
+}  // namespace
+
+Grid searchGrid(std::span<const float> group, const Quantization& how, LayerLoss& loss) {
+  // The best half-width of a grid for normal weights, in standard deviations, by bits.
+  constexpr std::array<float, kMostSearchedBits + 1> kWidths{0, 0, 1.49F, 2.05F, 2.51F, 2.92F, 3.28F};
+  const auto [min, max] = finiteRangeOf(group, loss);
   Grid best = spanning(min, max, how);
   if (how.bits <= kMostSearchedBits) {
     const Coding whole = codingOf(group, nullptr, best);
@@ -106,6 +111,31 @@ Grid searchGrid(std::span<const float> group, const Quantization& how, LayerLoss
     best = narrow.errorOn(second) < whole.errorOn(first) ? second : first;
   }
   if (how.refined) best.origin = kernels::refineOrigin(group.data(), group.size(), best);
+  return stored(best, how, loss);
+}
+
+Grid searchGrid(std::span<const float> group, std::span<const float> importance, const Quantization& how,
+                LayerLoss& loss) {
+  // By how many steps each end is drawn in.
+  constexpr std::array kInsets{0.0F, 0.3F, 0.6F, 1.0F, 1.5F};
+  if (how.bits > kMostSearchedBits) return searchGrid(group, how, loss);
+  const auto [min, max] = finiteRangeOf(group, loss);
+  Grid best = spanning(min, max, how);
+  const float step = std::min(best.step, (max - min) / 8);
+  double leastError = INFINITY;
+  for (const float below : kInsets) {
+    for (const float above : kInsets) {
+      if (!how.asymmetric && above != below) continue;
+      const Grid tried = spanning(min + below * step, max - above * step, how);
+      const Coding coding{tried, kernels::weighResiduals(group.data(), importance.data(), group.size(), tried),
+                          static_cast<double>(group.size())};
+      const Grid fit = coding.fitted(how);
+      if (const double error = coding.errorOn(fit); error < leastError) {
+        best = fit;
+        leastError = error;
+      }
+    }
+  }
   return stored(best, how, loss);
 }
 

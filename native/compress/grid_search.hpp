@@ -26,8 +26,11 @@ struct Quantization {
   }
 };
 
-// Both give the grid as the runtime will read it, and fail with Code::ValueOutOfRange at a weight that is not finite.
+// All give the grid as the runtime will read it, and fail with Code::ValueOutOfRange at a weight that is not finite.
 kernels::Grid searchGrid(std::span<const float> group, const Quantization& how, LayerLoss& loss);
+// Tries more grids, for the least error when each weight counts as much as its importance, which averages 1.
+kernels::Grid searchGrid(std::span<const float> group, std::span<const float> importance, const Quantization& how,
+                         LayerLoss& loss);
 // Gives each weight its nearest code, and then fits the grid to those codes.
 kernels::Grid codeGroup(std::span<const float> group, uint8_t* codes, const Quantization& how, LayerLoss& loss);
 

@@ -147,6 +147,28 @@ Residuals quantize(const float* weights, uint8_t* codes, size_t count, Grid grid
   return sums;
 }
 
+Residuals weighResiduals(const float* weights, const float* importance, size_t count, Grid grid) {
+  const Rounder rounder(grid);
+  const int centre = (grid.lastCode + 1) / 2;
+  const FloatLanes shiftedCentre(Rounder::kShift + static_cast<float>(centre)), zero(0.0f);
+  FloatLanes codes = zero, codeSquares = zero, errors = zero, errorSquares = zero, products = zero;
+  const auto take = [&](FloatLanes x, FloatLanes share) {
+    const FloatLanes shifted = rounder.shiftedCode(x);
+    const FloatLanes code = shifted - shiftedCentre, error = x - rounder.valueOf(shifted);
+    const FloatLanes sharedCode = share * code, sharedError = share * error;
+    codes += sharedCode;
+    codeSquares += sharedCode * code;
+    errors += sharedError;
+    errorSquares += sharedError * error;
+    products += sharedCode * error;
+  };
+  size_t at = 0;
+  for (; at + kLanes <= count; at += kLanes) take(load(weights + at), load(importance + at));
+  for (; at < count; ++at) take(FloatLanes(weights[at]), FloatLanes(importance[at] / kLanes));
+  return {static_cast<double>(centre), sumOf(codes),   sumOf(codeSquares), sumOf(errors),
+          sumOf(errorSquares),         sumOf(products)};
+}
+
 float refineOrigin(const float* weights, size_t count, Grid grid) {
   constexpr int kRounds = 20;
   for (int round = 0; round < kRounds; ++round) {

@@ -49,6 +49,9 @@ struct Residuals {
 // Gives each weight its nearest code, unless `codes` is null.
 Residuals quantize(const float* weights, uint8_t* codes, size_t count, Grid grid);
 
+// The same sums but `weightSquares`, in which each weight counts as much as its importance.
+Residuals weighResiduals(const float* weights, const float* importance, size_t count, Grid grid);
+
 // Half-quadratic quantisation (Badri and Shaji, 2023): the origin with which the grid fits most of the weights more
 // closely, at the cost of the outliers.
 float refineOrigin(const float* weights, size_t count, Grid grid);
