@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from harness import check, convert, floats, integers, model, reference
+from harness import check, convert, floats, integers, model, reference, run_module
 from harness.checks import compare
 from harness.gpu import GPUS, VULKAN_IN_HALVES, ops_left_to_cpu, run_on_gpu
 from harness.mnn_build import needs_mnn_build
 from harness.models import complete_feeds
+from test_compression_tables import IDS, lookup
 from test_flags_target_version import report_of
 
 
@@ -189,6 +190,16 @@ CASES = {
         w=floats(3, 2, 3, 2),
         d=floats(3, 1, 2, 2),
     ),
+    "a depthwise transposed convolution of a batch": case(
+        "(float[N, 6, 3, 4] x) => (y) { y = ConvTranspose<strides = [2, 2], group = 6>(x, w, b) }",
+        {"x": (3, 6, 3, 4)},
+        w=floats(6, 1, 3, 3),
+        b=floats(6),
+    ),
+    "a running sum of two": case("(float[2, 3] x) => (y) { y = CumSum(x, a) }", a=0),
+    "a running sum of any length": case(
+        "(float[3, N] x) => (y) { y = CumSum(x, a) }", *({"x": (3, size)} for size in (1, 2, 5)), a=1
+    ),
     "a cubic resize": case('(float[1, 3, 5, 4] x) => (y) { y = Resize<mode = "cubic">(x, , s) }', s=[1.0, 1, 2, 2]),
     "sampling a volume": case("(float[1, 3, 4, 5, 6] x, float[1, 2, 3, 4, 3] g) => (y) { y = GridSample(x, g) }"),
     "pooled regions": case(
@@ -274,6 +285,32 @@ def test_activations_by_grid_hold_on_a_gpu(gpu, grid):
     source = quantised_block(*grid)
     feeds = complete_feeds(source, {})
     compare(gpu.name, run_on_gpu(gpu, convert(source), [feeds]), [reference(source, feeds)], 0.05)
+
+
+@needs_mnn_build
+@pytest.mark.parametrize("bits", [3, 4, 8])
+@pytest.mark.parametrize("gpu", GPUS, ids=lambda gpu: gpu.name)
+def test_a_quantised_table_is_as_right_on_a_gpu(gpu, bits):
+    converted = convert(lookup(), f"--weightQuantBits {bits}")
+    compare(gpu.name, run_on_gpu(gpu, converted, [IDS]), run_module(converted, [IDS]), 1e-4)
+
+
+def linear_layer(rows):
+    return model(f"(float[{rows}, 3] x) => (y) {{ y = MatMul(x, w) }}", w=floats(3, 4))
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "is_said"), [("N", "", True), ("N", "--backend opencl", False), (2, "", False)]
+)
+def test_the_report_says_that_vulkan_cannot_grow_a_linear_layer(rows, flags, is_said):
+    assert ("larger than its first" in convert(linear_layer(rows), flags).output) == is_said
+
+
+@needs_mnn_build
+def test_vulkan_is_right_when_the_largest_input_comes_first():
+    source = linear_layer("N")
+    feed_sets = [{"x": floats(rows, 3)} for rows in (50, 3, 40)]
+    compare("vulkan", run_on_gpu(GPUS[-1], convert(source), feed_sets), [reference(source, x) for x in feed_sets], 1e-4)
 
 
 @pytest.mark.parametrize("name", ["top k of an open batch", "top k of long rows", "an LSTM of an open batch"])

@@ -21,7 +21,8 @@ Value* again(const Node& node, Value* x, Builder& build) { return build.apply(*n
 Value* poolOfAnyValues(const Node& node, Builder& build) {
   Value* plain = again(node, node.operand(0), build);
   Value* deep = build.mul(again(node, build.mul(node.operand(0), 0x1p-104F), build), 0x1p104F);
-  return build.select(build.greater(plain, -0x1p24F), plain, deep);
+  // Vulkan's pool stops here, and the CPU's further down.
+  return build.select(build.greater(plain, -1e5F), plain, deep);
 }
 
 // The runtime's exponential stops at e^-87 and e^87.

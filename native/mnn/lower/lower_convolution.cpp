@@ -103,6 +103,17 @@ Attributes commonAttributes(const Node& node, const Window& window, const Ints& 
   return attributes;
 }
 
+void remarkOnOpenSizes(const Node& conv, const Ints& dims, const Window& window, Rewriter& rewriter) {
+  const bool isPointwise =
+      conv.is(op::Conv) && !isDepthwise(conv) && dims[2] * dims[3] == 1 && window.strides == Ints{1, 1};
+  if (!isPointwise || conv.result()->type.count() ||
+      !targetOf(rewriter.options()).suffers(fault::kFirstConvolutionSize))
+    return;
+  rewriter.remark(Severity::Note, Code::RuntimeLimit,
+                  "On Vulkan, a loaded model is wrong for inputs that are larger than its first.",
+                  "Run the largest input first there, or load the model again for a larger one.");
+}
+
 }  // namespace
 
 bool lowerConvolution(Node& node, Rewriter& rewriter) {
@@ -114,6 +125,7 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
     return rewriter.replace(node, withoutDilation(node, window, dims, rewriter));
   if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
     return rewriter.replace(node, cropped);
+  remarkOnOpenSizes(node, dims, window, rewriter);
   Values operands{settlePadding(node.operand(0), window, {dims[2], dims[3]}, rewriter)};
   Attributes attributes = commonAttributes(node, window, dims);
 
@@ -121,7 +133,9 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   const ConstantPtr constantBias = bias != nullptr ? bias->constant() : nullptr;
   const ConstantPtr storedBias =
       constantBias ? constantBias : recipe::filled({attributes.integer("common.outputCount")}, 0);
-  if (const ConstantPtr weights = node.operand(1)->constant()) {
+  const bool needsCpu = node.is(op::ConvTranspose) && isDepthwise(node) && node.result()->type.dim(0) != 1 &&
+                        targetOf(rewriter.options()).suffers(fault::kDepthwiseDeconvolutionBatch);
+  if (const ConstantPtr weights = node.operand(1)->constant(); weights && !needsCpu) {
     attributes.set({"weight", storable(weights)});
     attributes.set({"bias", storedBias});
   } else {

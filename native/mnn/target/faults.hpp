@@ -53,6 +53,12 @@ inline constexpr Fault kPoolPadding{kVulkan | kMetal};
 inline constexpr Fault kPoolSame{kMetal};
 // Transposed convolutions ignore their dilation.
 inline constexpr Fault kDilatedDeconvolution{kOpenCl};
+// A depthwise transposed convolution computes only the first of a batch. It leaves computed weights to the CPU.
+inline constexpr Fault kDepthwiseDeconvolutionBatch{kVulkan};
+// A CumSum of two floats loses the first.
+inline constexpr Fault kCumSumOfTwo{kVulkan};
+// A 1x1 convolution covers no more pixels than at its first run. Only a form that is slow on a CPU avoids that.
+inline constexpr Fault kFirstConvolutionSize{kVulkan};
 // A cubic Interp takes the nearest pixel.
 inline constexpr Fault kCubicResize{kVulkan};
 // GridSample takes a volume for an image.
@@ -67,6 +73,8 @@ inline constexpr Fault kLayerNormAxes{kOpenCl};
 inline constexpr Fault kRecurrentBatch{kOpenCl};
 // A Module copies each constant to the GPU as it loads, and crashes on an empty one.
 inline constexpr Fault kEmptyConstants{kOpenCl | kVulkan};
+// That copy garbles bytes.
+inline constexpr Fault kByteConstants{kVulkan};
 // A loop stacks its iterations' results on the CPU, and misreads those that lie on a GPU.
 inline constexpr Fault kStacking{kGpus};
 // There are no int8 kernels, so layers with a `quantInfo` neither round nor saturate.

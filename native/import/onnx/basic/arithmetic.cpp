@@ -95,9 +95,10 @@ Value* importBitwiseNot(OnnxNode& node, Builder& build) { return build.binary(op
 
 Value* importIsInf(OnnxNode& node, Builder& build) {
   Value* x = node.state().input(0).rounded(build);
-  Value* above = build.greater(x, node.flag("detect_positive", true) ? kLargestFloat : kFloatInfinity);
-  return build.binary(op::Or, above,
-                      build.less(x, node.flag("detect_negative", true) ? -kLargestFloat : -kFloatInfinity));
+  Value* found = node.flag("detect_positive", true) ? build.greater(x, kLargestFloat) : nullptr;
+  if (!node.flag("detect_negative", true)) return found != nullptr ? found : build.less(x, x);
+  Value* below = build.less(x, -kLargestFloat);
+  return found != nullptr ? build.binary(op::Or, found, below) : below;
 }
 
 Value* importClip(OnnxNode& node, Builder& build) {
