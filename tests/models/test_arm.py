@@ -58,6 +58,10 @@ CASES = {
         model("(float[4, 8] x) => (y) { a = Abs(x)  e = Add(a, tiny)  y = Log(e) }", tiny=1e-12),
         {"x": floats(4, 8) * (floats(4, 8, seed=1) > 0)},
     ),
+    "sum of squares in five axes": (
+        model("(float[2, 1, 2, 64, 3] x) => (y) { y = ReduceL2<axes = [3], keepdims = 0>(x) }", opset=17),
+        {"x": floats(2, 1, 2, 64, 3, low=-300, high=300)},
+    ),
     "indexes as floats": (
         model("(int64[6] i) => (y) { f = Cast<to = 1>(i)  r = Div(f, w)  l = Floor(r)  y = Cast<to = 7>(l) }", w=3.0),
         {"i": np.array([2, 2051, 4097, 70001, 123456, 999998])},

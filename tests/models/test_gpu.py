@@ -196,6 +196,16 @@ CASES = {
         w=floats(6, 1, 3, 3),
         b=floats(6),
     ),
+    "a 1x1 convolution with uneven padding": case(
+        "(float[2, 3, 6, 5] x) => (y) { y = Conv<strides = [1, 2], pads = [0, 1, 1, 1]>(x, w) }", w=floats(4, 3, 1, 1)
+    ),
+    "sums that drop an inner axis": case(
+        """(float[2, 3, 5, 6] x, float[2, 3, 2, 4, 5] v) => (y, z) {
+            y = ReduceSum<keepdims = 0>(x, one)  z = ReduceSum<keepdims = 0>(v, three)
+        }""",
+        one=[1],
+        three=[3],
+    ),
     "a running sum of two": case("(float[2, 3] x) => (y) { y = CumSum(x, a) }", a=0),
     "a running sum of any length": case(
         "(float[3, N] x) => (y) { y = CumSum(x, a) }", *({"x": (3, size)} for size in (1, 2, 5)), a=1

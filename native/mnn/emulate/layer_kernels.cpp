@@ -45,6 +45,7 @@ Value* extremeOf(const OpDef& function, Value* x, const Ints& axes, Builder& bui
 Values reduction(OpCall& call) {
   const Record& table = call.parameter("ReductionParam");
   Ints axes = table.numbers("dim") || call.arity() < 2 ? table.ints("dim") : call.ints(1);
+  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
   if (axes.empty()) {
     axes.resize(call.dims().size());
     std::iota(axes.begin(), axes.end(), 0);

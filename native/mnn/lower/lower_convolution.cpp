@@ -127,6 +127,12 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
     return rewriter.replace(node, cropped);
   remarkOnOpenSizes(node, dims, window, rewriter);
   Values operands{settlePadding(node.operand(0), window, {dims[2], dims[3]}, rewriter)};
+  const Ints pads = window.pads;
+  if (node.is(op::Conv) && dims[2] * dims[3] == 1 && (pads[0] != pads[2] || pads[1] != pads[3]) &&
+      targetOf(rewriter.options()).suffers(fault::kPointwisePadding)) {
+    operands[0] = rewriter.pad(operands[0], {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
+    window.pads = Ints(4, 0);
+  }
   Attributes attributes = commonAttributes(node, window, dims);
 
   Value* bias = node.operands().size() > 2 ? node.operand(2) : nullptr;

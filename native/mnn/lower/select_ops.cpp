@@ -219,6 +219,28 @@ class Selector {
                 node.result()->type);
   }
 
+  Value* selectReduction(const Node& node, const char* name) {
+    Value* x = node.operand(0);
+    const Type& type = node.result()->type;
+    const auto reduced = [&](const Ints& axes, bool keepDims, const Type& result) {
+      const Attributes attributes{
+          {"operation", name}, {"dim", axes}, {"keepDims", keepDims}, {"dType", dataTypeOf(type.element)}};
+      return emit(mnn_op::Reduction, {x}, attributes, result);
+    };
+    const Ints axes = node.get(attr::axes);
+    const bool keepDims = node.get(attr::keepDims);
+    if (axes.size() != 1 || !targetOf(build_.options()).suffers(fault::kReductionAxes))
+      return reduced(axes, keepDims, type);
+    // For a list of several axes the runtime first makes the operand one of three.
+    if (!x->type.hasRank() || x->type.rank() > 4) return reduced({axes[0], axes[0]}, keepDims, type);
+    const int64_t axis = checkedAxis(axes[0], x->type.rank());
+    if (keepDims || x->type.rank() <= 2 || axis == x->type.rank() - 1) return reduced(axes, keepDims, type);
+    Type kept = type;
+    kept.shape = x->type.dims();
+    (*kept.shape)[axis] = 1;
+    return emit(mnn_op::Squeeze, {reduced(axes, true, kept)}, {{"squeezeDims", axes}}, type);
+  }
+
   // The runtime broadcasts the third operand only when it also has to broadcast the second.
   Value* selectSelect(const Node& node) {
     const Type& type = node.result()->type;
@@ -304,12 +326,7 @@ class Selector {
       operands.push_back(integer(node.get(attr::axis)));
       return emit(op, operands, {}, type);
     };
-    if (const char* name = nameIn(reductionNames(), node.op)) {
-      return as(mnn_op::Reduction, {{"operation", name},
-                                    {"dim", node.get(attr::axes)},
-                                    {"keepDims", node.get(attr::keepDims)},
-                                    {"dType", dataTypeOf(type.element)}});
-    }
+    if (const char* name = nameIn(reductionNames(), node.op)) return selectReduction(node, name);
     if (node.is(op::Reshape)) return selectReshape(node);
     if (node.is(op::Gather)) return selectGather(node);
     if (node.is(op::MatMul)) return selectMatMul(node);

@@ -130,7 +130,8 @@ Shape joined(const Node& node) {
 }
 
 Shape reduced(const Node& node) {
-  const Ints axes = listOf(node, "dim").value_or(Ints());
+  Ints axes = listOf(node, "dim").value_or(Ints());
+  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
   const bool keepsDims = parametersOf(node).integer("keepDims") != 0;
   if (axes.empty()) return {};
   return asNeutral(op::ReduceSum, node, {dataOf(node)}, {{attr::axes, axes}, {attr::keepDims, keepsDims}});

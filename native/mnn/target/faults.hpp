@@ -59,6 +59,8 @@ inline constexpr Fault kDepthwiseDeconvolutionBatch{kVulkan};
 inline constexpr Fault kCumSumOfTwo{kVulkan};
 // A 1x1 convolution covers no more pixels than at its first run. Only a form that is slow on a CPU avoids that.
 inline constexpr Fault kFirstConvolutionSize{kVulkan};
+// A 1x1 convolution reads padX and padY, and never `pads`.
+inline constexpr Fault kPointwisePadding{kVulkan};
 // A cubic Interp takes the nearest pixel.
 inline constexpr Fault kCubicResize{kVulkan};
 // GridSample takes a volume for an image.
@@ -69,6 +71,8 @@ inline constexpr Fault kRoiPooling{kVulkan};
 inline constexpr Fault kSoftmaxRace{kVulkan};
 // In images, LayerNorm is right only over the axes after the second, of at most four.
 inline constexpr Fault kLayerNormAxes{kOpenCl};
+// In images, a reduction over one axis is right only for at most four, and if the others stay in their places.
+inline constexpr Fault kReductionAxes{kOpenCl};
 // The product inside LSTM and RNN ignores its strides, and so mixes the sequences of a batch.
 inline constexpr Fault kRecurrentBatch{kOpenCl};
 // A Module copies each constant to the GPU as it loads, and crashes on an empty one.
