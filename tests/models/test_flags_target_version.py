@@ -85,7 +85,7 @@ def test_target_version__refuses_external_weights_that_old_runtimes_miss():
 def test_target_version__warns_of_what_was_not_tested():
     assert "Test it on that runtime" in convert(linear(), "--targetVersion 2.4").output
     assert "setExternalFile" in convert(linear(), "--targetVersion 2.8 --saveExternalData").output
-    assert not convert(linear(), "--targetVersion 2.8").remarks_on("runtime-limit")
+    assert not convert(linear(), "--targetVersion 2.8 --backend cpu").remarks_on("runtime-limit")
 
 
 def test_the_report_gives_the_oldest_runtime():
