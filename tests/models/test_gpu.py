@@ -206,6 +206,9 @@ CASES = {
         one=[1],
         three=[3],
     ),
+    "a single element of a higher rank": case(
+        "(float[1, 1, 1] x, float[2, 7] v) => (y, z) { y = Mul(x, w)  z = Sub(v, x) }", w=floats(7)
+    ),
     "a running sum of two": case("(float[2, 3] x) => (y) { y = CumSum(x, a) }", a=0),
     "a running sum of any length": case(
         "(float[3, N] x) => (y) { y = CumSum(x, a) }", *({"x": (3, size)} for size in (1, 2, 5)), a=1

@@ -1,6 +1,7 @@
 // Replaces each remaining neutral op by the runtime's. From here on every value is f32 or i32, as at run time: bytes
 // are widened where they enter and narrowed where they leave, and narrow integers are wrapped after arithmetic.
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 #include "mnn/ops/ops.hpp"
@@ -135,7 +136,24 @@ class Selector {
   }
   Value* integer(int64_t value) { return build_.scalar(Element::I32, value); }
   Value* arithmetic(const char* name, Value* a, Value* b, const Type& type) {
-    return emit(mnn_op::BinaryOp, {a, b}, {{"opType", name}, {"T", dataTypeOf(a->type.element)}}, type);
+    const Values operands{besideSingle(a, b->type), besideSingle(b, a->type)};
+    return emit(mnn_op::BinaryOp, operands, {{"opType", name}, {"T", dataTypeOf(a->type.element)}}, type);
+  }
+
+  // With the other operand's rank, if that is higher and the other may have one element.
+  Value* besideSingle(Value* x, const Type& other) {
+    const auto mayBeOne = [](const Dim& dim) { return dim == 1 || !dim.isStatic(); };
+    if (!x->type.hasRank() || !other.hasRank() || x->type.rank() >= other.rank() || x->type.count() == 1 ||
+        !std::ranges::all_of(other.dims(), mayBeOne) || !targetOf(build_.options()).suffers(fault::kRankOfSingle)) {
+      return x;
+    }
+    Ints added(static_cast<size_t>(other.rank() - x->type.rank()));
+    std::iota(added.begin(), added.end(), 0);
+    Type raised = x->type;
+    raised.shape->insert(raised.shape->begin(), added.size(), 1);
+    if (const ConstantPtr constant = x->constant())
+      return build_.constant(recipe::reshaped(constant, raised.staticDims()));
+    return emit(mnn_op::Unsqueeze, {x}, {{"squeezeDims", added}}, raised);
   }
 
   // An input or a constant that is stored as bytes gets a Cast in front of its readers.
