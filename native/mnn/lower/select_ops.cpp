@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"

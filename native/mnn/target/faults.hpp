@@ -27,7 +27,7 @@ inline constexpr Fault kFlooredMod{kOpenCl};
 // ATAN2 is 0 on the negative real axis.
 inline constexpr Fault kAngleOfNegatives{kOpenCl};
 // Beside an operand of one element, a BinaryOp reads the other as if it had the result's rank.
-inline constexpr Fault kRankOfSingle{kVulkan};
+inline constexpr Fault kRankOfSingle{kOpenCl | kVulkan};
 
 // Select copies its operands as the backend's floats, which are halves by default.
 inline constexpr Fault kIntegerSelect{kOpenCl};
