@@ -38,8 +38,16 @@ def test_every_kind_of_weight_loads_in_every_way(name, flags, tolerance, loading
 @pytest.mark.parametrize("bits", range(2, 9))
 def test_each_width_has_its_size_and_its_error(bits, asymmetric, low_memory):
     flags = f"--weightQuantBits {bits} --weightQuantAsymmetric={asymmetric}"
-    tolerance = 1.5 / (2**bits - 2 + asymmetric) + 0.01 * low_memory
-    converted = check(linear(), {}, flags, tolerance=tolerance, low_memory=low_memory)
+    weights, x = floats(128, 96), floats(3, 128, seed=1)
+    converted = convert(linear(weights), flags)
+    [read_back] = run_module(converted, [{"x": np.eye(128, dtype=np.float32)}])
+    # Rounding evenly spread weights errs by 0.29 of a step.
+    step = 2 / (2**bits - 2 + asymmetric)
+    assert 0.15 * step < np.sqrt(np.mean((read_back["y"] - weights) ** 2)) < 0.3 * step
+    tolerance = 0.01 if low_memory else 1e-5
+    check(
+        linear(weights), {"x": x}, flags, tolerance=tolerance, expected={"y": x @ read_back["y"]}, low_memory=low_memory
+    )
     assert 0 < len(stored_weights(converted).buffer) - 128 * 96 * bits // 8 <= 6 + 2**bits
 
 
