@@ -23,4 +23,4 @@ def start_up() -> str:
         many_ops(4).save(model)
         turns = [(seconds_of([*TOMNN.command, str(model)]), seconds_of(["node", "-e", "0"])) for _ in range(RUNS)]
     job, bare = map(min, zip(*turns, strict=True))
-    return f"A model of four nodes takes {job * 1e3:.0f} ms, {job / bare:.1f} times the {bare * 1e3:.0f} ms of `node -e 0`."
+    return f"A model of four nodes takes {job * 1e3:.0f} ms, {job / bare:.1f} times as long as `node -e 0`."

@@ -148,7 +148,8 @@ bool fitsKernel(const Node& conv, const CodeRange& from, const CodeRange& to) {
   // Such a window is lowered to a Pad of its own.
   const Window window = Window::of(conv.attributes, 2);
   const bool skipsElements = window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1];
-  if (window.same && skipsElements && dims[2] * dims[3] > 1) return false;
+  const bool padsUnevenly = window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
+  if (dims[2] * dims[3] > 1 ? window.same && skipsElements : padsUnevenly) return false;
   return isDepthwise(conv) ? fitsDepthwiseKernel(conv, *encoding, from, to) : conv.get(attr::group) == 1;
 }
 

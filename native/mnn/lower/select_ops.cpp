@@ -246,7 +246,7 @@ class Selector {
           {"operation", name}, {"dim", axes}, {"keepDims", keepDims}, {"dType", dataTypeOf(type.element)}};
       return emit(mnn_op::Reduction, {x}, attributes, result);
     };
-    const Ints axes = node.get(attr::axes);
+    const Ints& axes = node.get(attr::axes);
     const bool keepDims = node.get(attr::keepDims);
     if (axes.size() != 1 || !targetOf(build_.options()).suffers(fault::kReductionAxes))
       return reduced(axes, keepDims, type);
