@@ -54,6 +54,7 @@ const std::vector<PassGroup>& passGroups() {
       {"Clean", "CancelQuantization", kOptional, REWRITE(cancelQuantization), "Removes a dequantisation that is quantised again alike."},
       {"Transform", "RecognizeNorms", kOptional, REWRITE(recognizeNorms), "Finds LayerNorm and RMSNorm among simpler ops."},
       {"Transform", "RecognizeActivations", kOptional, REWRITE(recognizeActivations), "Finds GELU, SiLU and HardSwish among simpler ops."},
+      {"Transform", "HoistPicks", kOptional, REWRITE(hoistPicks), "Runs the last layers on the one token that is read of them."},
       {"Transform", "FuseAttention", kRequired, SWEEP(fuseAttention), "With --transformerFuse, makes masked self-attention one op."},
     }},
     {.phase = Phase::Merge, .passes = {
@@ -77,6 +78,9 @@ const std::vector<PassGroup>& passGroups() {
       {"Merge", "MergeScaleToConvolution", kOptional, REWRITE(mergeScaleToConvolution), "Folds a per-channel scale or shift into the convolution before it."},
       again("AbsorbPads"),
     }},
+    {.phase = Phase::Merge, .passes = {
+      {"Merge", "HoistScales", kOptional, REWRITE(hoistScales), "Folds attention's scale into the weights that make the queries."},
+    }},
     {.phase = Phase::Lower, .passes = {
       {"Lower", "LowerLanguageOps", kRequired, SWEEP(lowerLanguageOps), "Gives a language model the runtime's attention, experts and packed norms."},
       {"Lower", "SelectInt8Kernels", kOptional, REWRITE(selectInt8Kernels), "Runs the convolutions and sums of a fully quantised model on 8-bit codes."},
@@ -86,6 +90,7 @@ const std::vector<PassGroup>& passGroups() {
       again("MoveUnaryOpBeforeReshape"),
       again("CancelReshapes"),
       again("RemoveUnusefulOp"),
+      {"Lower", "ComposeGelu", kOptional, REWRITE(composeGelu), "Spells the GELU after a wide layer with SIMD ops, for a CPU in float32."},
       {"Layout", "TransformGroupConvolution", kRequired, REWRITE(transformGroupConvolution), "Splits a grouped convolution that is not depthwise."},
       {"Lower", "LowerConvolution", kRequired, REWRITE(lowerConvolution), "Chooses the runtime's convolution and padding."},
       {"Lower", "LowerIndexing", kRequired, REWRITE(lowerIndexing), "Wraps negative indexes, and lowers the scatters."},
@@ -94,6 +99,7 @@ const std::vector<PassGroup>& passGroups() {
       {"Lower", "LengthenCumSums", kRequired, SWEEP(lengthenCumSums), "Keeps a cumulative sum from having two elements, which Vulkan gets wrong."},
       {"Lower", "GuardEmptyAxes", kRequired, SWEEP(guardEmptyAxes), "Makes reductions right over an open axis whose size is 0."},
       {"Lower", "LowerReductions", kRequired, REWRITE(lowerReductions), "Lowers global averages, LayerNorm and integer reductions."},
+      {"Lower", "GuardSoftmax", kRequired, REWRITE(guardSoftmax), "Gives a Softmax five axes, since Vulkan gets fewer wrong."},
       {"Precision", "SplitWidePools", kRequired, REWRITE(splitWidePools), "Averages a wide window by rows and then by columns, so that no sum is too long for fp16."},
       {"Lower", "LowerPad", kRequired, REWRITE(lowerPad), "Lowers Pad."},
       {"Lower", "LowerEncodedConstants", kRequired, SWEEP(lowerEncodedConstants), "Keeps a quantised table as bytes, which the runtime decodes."},

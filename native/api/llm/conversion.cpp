@@ -58,6 +58,8 @@ Source checkedSource(FileSystem& files, const std::string& path, const Options& 
 Options optionsForPasses(Options options) {
   options.fp16 = false;
   options.weightQuantBits = 0;
+  // Each matrix is planned from the source's, and the engine mostly runs in fp16.
+  options.skipPasses.insert(options.skipPasses.end(), {"HoistScales", "ComposeGelu"});
   return options;
 }
 

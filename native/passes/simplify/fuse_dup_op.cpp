@@ -15,7 +15,8 @@ namespace {
 // Twins with other elements but the same samples are rare; this bounds what a model can make us compare.
 constexpr size_t kMostComparisons = 8;
 
-// A stored constant is told apart by samples, so that it is read in full only when it likely has a twin.
+// A stored constant is told apart by its first elements, which a host has likely read with its header. So it is read in
+// full only when it likely has a twin.
 uint64_t keyOf(const Constant& constant) {
   Hash hash = Hash(nameOf(constant.element())).add(constant.dims());
   const Constant& stored = constant.encoding() != nullptr ? *constant.encoding()->codes : constant;
@@ -23,7 +24,7 @@ uint64_t keyOf(const Constant& constant) {
   if (constant.encoding() != nullptr && constant.encoding()->scales) hash.add(constant.encoding()->scales->identity());
   std::array<std::byte, 512> sample{};
   const int64_t count = std::min<int64_t>(stored.count(), 64);
-  stored.read((stored.count() - count) / 2, count, sample.data());
+  stored.read(0, count, sample.data());
   return hash.add(sample).value();
 }
 

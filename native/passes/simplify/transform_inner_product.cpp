@@ -12,11 +12,18 @@ namespace {
 // As `optimizePrefer`. Each convolution packs a copy of its weights when it is loaded, and holds them transposed.
 constexpr int kSmallest = 1;
 
+// The runtime packs a batch of images in three copies, and rows in one. This reshape has baked the sizes in already.
+bool isBatchOfWindows(const Value* x) {
+  const Node* reshape = x->producedBy(op::Reshape);
+  return reshape != nullptr && reshape->operand(1)->constant() && x->type.rank() > 2 && x->type.isStatic() &&
+         x->type.dim(0) != 1;
+}
+
 Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Builder& build) {
   const auto convolve = [&](Value* image) { return build.conv(image, weights, bias, Window::plain(2)); };
   const int64_t rank = x->type.rank();
   if (rank == 1) return build.squeeze(convolve(build.unsqueeze(x, {0, 2, 3})), {0, 2, 3});
-  if (rank > 4) {
+  if (rank > 4 || isBatchOfWindows(x)) {
     Value* rows = convolve(build.reshape(x, {-1, build.dim(weights, 1), 1, 1}));
     return build.reshape(rows, {build.shapeOf(x, 0, rank - 1), build.dim(weights, 0)});
   }
