@@ -7,8 +7,10 @@ add_library(scalar_kernels OBJECT EXCLUDE_FROM_ALL ${kernel_sources})
 target_compile_options(scalar_kernels PRIVATE
                        ${kernel_flags} -DTOMNN_SCALAR_KERNELS -mno-simd128 -fno-vectorize -fno-slp-vectorize)
 
+# An engine compiles each function at its first call, which is much of a small model's time. So helpers are not inlined
+# into their only caller, here or by Binaryen, and those that do not run are not compiled.
 add_library(graph_code OBJECT ${graph_sources})
-target_compile_options(graph_code PRIVATE ${with_std_headers} -Oz)
+target_compile_options(graph_code PRIVATE ${with_std_headers} -Oz -finline-hint-functions)
 add_dependencies(graph_code generated)
 compile_by_folder(graph_code)
 
@@ -24,7 +26,8 @@ add_link_options(
   -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web -sINCOMING_MODULE_JS_API=instantiateWasm,locateFile,printErr
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
   -Wl,--wrap=emscripten_resize_heap
-  -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=2)
+  -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0 -sTEXTDECODER=2
+  -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=30)
 
 function(add_module target kernels)
   add_executable(${target} ${ARGN} $<TARGET_OBJECTS:bindings> $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:${kernels}>

@@ -9,8 +9,9 @@ export function findChromium() {
   return process.env.TOMNN_CHROMIUM ?? NAMES.map(findOnPath).find((file) => file !== undefined);
 }
 
-export function launchOptions() {
+/** @param {string[]} [flags] */
+export function launchOptions(flags = []) {
   const executablePath = findChromium();
   if (!executablePath) throw new Error(NO_CHROMIUM);
-  return { executablePath, args: ['--disable-gpu', '--disable-quic'] };
+  return { executablePath, args: ['--disable-gpu', '--disable-quic', ...flags] };
 }

@@ -11,6 +11,20 @@ const COMMONJS_BANNER = `'use strict';
 const ownUrl = require('node:url').pathToFileURL(__filename).href;`;
 
 /**
+ * Commander loads this, and with it Node's sockets, for subcommands in other files. We have none.
+ * @type {import('esbuild').Plugin}
+ */
+const withoutChildProcess = {
+  name: 'without-child-process',
+  setup(build) {
+    build.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      /[\\/]commander[\\/]/.test(importer) ? { path, namespace: 'empty' } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: '' }));
+  },
+};
+
+/**
  * @param {string} module The name of a module in build/wasm.
  * @param {string} folder
  */
@@ -45,7 +59,12 @@ async function bundle(module, folder) {
     build({ ...commonJs, entryPoints: { node: 'wasm/src/node/index.ts' } }),
     build({ ...common, platform: 'node', entryPoints: { 'node-worker': 'wasm/src/node/worker.ts' } }),
     // Parsing is a noticeable part of the command's start, and so is Node's loader of ES modules.
-    build({ ...commonJs, entryPoints: { command: 'wasm/src/cli/command.ts' }, minify: true }),
+    build({
+      ...commonJs,
+      entryPoints: { command: 'wasm/src/cli/command.ts' },
+      minify: true,
+      plugins: [withoutChildProcess],
+    }),
     build({
       ...common,
       platform: 'node',

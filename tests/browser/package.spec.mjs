@@ -66,6 +66,28 @@ test('weights are streamed, and not read synchronously', async ({ page }) => {
   expect(await convertIn(page)).toEqual(await digestsInNode(model));
 });
 
+test('a garbage collection during a read does not stall the conversion', async ({ page }) => {
+  const model = layeredModel(2);
+  await patchWorker(
+    page,
+    `const read = ReadableStreamBYOBReader.prototype.read;
+    let collections = 0;
+    ReadableStreamBYOBReader.prototype.read = function (view) {
+      if (collections++ < 20) queueMicrotask(gc);
+      return read.call(this, view);
+    }`,
+  );
+  await openWith(page, model);
+  expect(await convertIn(page)).toEqual(await digestsInNode(model));
+});
+
+test('works where a blob has no BYOB reader, as in Safari', async ({ page }) => {
+  const model = layeredModel(2);
+  await patchWorker(page, 'Blob.prototype.stream = () => new ReadableStream()');
+  await openWith(page, model);
+  expect(await convertIn(page)).toEqual(await digestsInNode(model));
+});
+
 test('takes bytes as well as a File, and inspects', async ({ page }) => {
   await openWith(page, sample);
   const fromBytes = await page.evaluate(async () => digests(await tomnn.convert(await file.arrayBuffer())));

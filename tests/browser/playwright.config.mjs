@@ -8,5 +8,5 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 60_000 },
   // Each test is a first visit, on which the service worker would store the whole page.
-  use: { launchOptions: launchOptions(), serviceWorkers: 'block' },
+  use: { launchOptions: launchOptions(['--js-flags=--expose-gc']), serviceWorkers: 'block' },
 });

@@ -39,7 +39,8 @@ size_t operandsAlong(const Node* node, int64_t axis) {
   const Type& result = node->result()->type;
   const auto fits = [&](const Value* x) {
     const int64_t rank = x->type.rank();
-    return rank < -axis || x->type.dim(rank + axis) == 1 || x->type.dim(rank + axis) == result.dim(result.rank() + axis);
+    return rank < -axis || x->type.dim(rank + axis) == 1 ||
+           x->type.dim(rank + axis) == result.dim(result.rank() + axis);
   };
   return result.rank() >= -axis && std::ranges::all_of(node->operands(), fits) ? node->operands().size() : 0;
 }
@@ -72,7 +73,9 @@ bool hoistPicks(Node& node, Rewriter& rewriter) {
   if (axis == 0) return false;
   Value* x = node.operand(0);
   Node* layer = x->producer();
-  const auto isTwin = [&](const Use& use) { return use.node->parent() == layer->parent() && picksTheSame(node, *use.node); };
+  const auto isTwin = [&](const Use& use) {
+    return use.node->parent() == layer->parent() && picksTheSame(node, *use.node);
+  };
   if (x->type.dim(x->type.rank() + axis) == 1 || !followsProduct(x, axis) || !std::ranges::all_of(x->uses(), isTwin))
     return false;
   rewriter.at(*layer);

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
 #include "passes/simplify/channel_affine.hpp"
-#include "ops/constants/recipes.hpp"
 
 namespace tomnn {
 namespace {
@@ -45,7 +45,8 @@ bool hoistScales(Node& node, Rewriter& rewriter) {
   const Node* conv = soleConvolution(x, reader);
   if (conv == nullptr) return false;
   rewriter.at(reader);
-  Value* scaled = withChannelAffine(*conv, recipe::filled({conv->operand(1)->constant()->dims()[0]}, factor), nullptr, rewriter);
+  Value* scaled =
+      withChannelAffine(*conv, recipe::filled({conv->operand(1)->constant()->dims()[0]}, factor), nullptr, rewriter);
   if (scaled == nullptr) return false;
   rewriter.setOperand(reader, 0, scaled);
   // They are no longer the source's tensors of these names.

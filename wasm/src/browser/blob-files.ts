@@ -1,16 +1,19 @@
 // Reads blobs for the core. A synchronous read costs about a millisecond and its garbage is freed late, so weights are
-// streamed into one reused buffer before the core asks for them.
+// streamed into reused buffers before the core asks for them.
 import { failure, messageOf } from '../errors.js';
 import { fileFinder, type GivenFiles, memoryFile, namesIn } from '../given-files.js';
 import type { FileRange, HostFile, HostFiles } from '../host.js';
-import { BlobStream } from './blob-stream.js';
+import { BlobBlocks } from './blob-blocks.js';
 
-const READ_AHEAD_BYTES = 256 << 10;
+const SHORTEST_READ_BYTES = 64 << 10;
+const LONGEST_READ_AHEAD_BYTES = 1 << 20;
+const KEPT_READS = 256;
+const SHORTEST_STREAM_BYTES = 256 << 10;
 const MAX_GAP_BYTES = 64 << 10;
 const MAX_PREFETCH_BYTES = 128 << 20;
 
 interface Held extends FileRange {
-  bytes: () => Uint8Array;
+  bytes: Uint8Array;
 }
 
 function covers(outer: FileRange, inner: FileRange): boolean {
@@ -40,10 +43,10 @@ export class BlobFiles implements HostFiles {
   readonly modelPath: string;
   readonly list: (folder: string) => string[] | undefined;
   readonly #find: (path: string) => Blob | Uint8Array | undefined;
-  readonly #stream = new BlobStream();
-  #arena = new ArrayBuffer(0);
-  #prefetched: Held[] = [];
-  #readAhead: Held | undefined;
+  readonly #blocks = new BlobBlocks();
+  /** What a parser read between the large tensors: small ones, and the beginnings of the large. */
+  readonly #shortReads: Held[] = [];
+  #lastRead: Held | undefined;
 
   constructor(given: GivenFiles) {
     this.modelPath = given.modelPath;
@@ -58,47 +61,41 @@ export class BlobFiles implements HostFiles {
   }
 
   async prefetch(ranges: FileRange[]): Promise<void> {
-    let total = 0;
-    const wanted = mergeNeighbours(ranges).filter(({ path, size }) => {
-      if (!(this.#find(path) instanceof Blob) || total + size > MAX_PREFETCH_BYTES) return false;
-      total += size;
-      return true;
-    });
-    if (wanted.every((range) => this.#prefetched.some((held) => covers(held, range)))) return;
-
-    this.#prefetched = [];
-    if (this.#arena.byteLength < total) this.#arena = new ArrayBuffer(Math.min(2 * total, MAX_PREFETCH_BYTES));
-    let used = 0;
-    for (const range of wanted) {
-      const blob = this.#find(range.path) as Blob;
+    this.#blocks.release();
+    for (const { path, offset, size } of mergeNeighbours(ranges)) {
+      const blob = this.#find(path);
+      if (!(blob instanceof Blob) || this.#blocks.heldBytes + size > MAX_PREFETCH_BYTES) continue;
       // A short range elsewhere, such as a bias, is not worth leaving the stream's place for.
-      if (range.size < READ_AHEAD_BYTES && !this.#stream.isNear(blob, range.offset)) continue;
-      const start = used;
-      const bytes = () => new Uint8Array(this.#arena, start, range.size);
-      this.#arena = await this.#stream.read(blob, range.offset, bytes()).catch((error) => {
-        throw cannotRead(range.path, error);
+      if (size < SHORTEST_STREAM_BYTES && !this.#blocks.isNear(blob, offset)) continue;
+      await this.#blocks.hold(blob, path, offset, size).catch((error) => {
+        throw cannotRead(path, error);
       });
-      this.#prefetched.push({ ...range, bytes });
-      used += range.size;
     }
   }
 
   #read(blob: Blob, range: FileRange, out: Uint8Array): void {
-    const held = this.#prefetched.find((candidate) => covers(candidate, range)) ?? this.#readNow(blob, range);
-    const start = range.offset - held.offset;
-    out.set(held.bytes().subarray(start, start + range.size));
+    if (this.#blocks.copy(range.path, range.offset, out)) return;
+    const isInLast = this.#lastRead && covers(this.#lastRead, range);
+    const held = isInLast ? this.#lastRead : this.#shortReads.find((read) => covers(read, range));
+    const { bytes, offset } = held ?? this.#readNow(blob, range);
+    out.set(bytes.subarray(range.offset - offset, range.offset - offset + range.size));
   }
 
+  /** Reads further ahead for as long as reads follow each other. */
   #readNow(blob: Blob, range: FileRange): Held {
-    if (this.#readAhead && covers(this.#readAhead, range)) return this.#readAhead;
+    const last = this.#lastRead;
+    const follows = last && covers({ ...last, size: last.size + MAX_GAP_BYTES }, { ...range, size: 0 });
+    const ahead = follows ? Math.min(2 * last.size, LONGEST_READ_AHEAD_BYTES) : 0;
     try {
-      const slice = blob.slice(range.offset, range.offset + Math.max(range.size, READ_AHEAD_BYTES));
+      const slice = blob.slice(range.offset, range.offset + Math.max(range.size, ahead, SHORTEST_READ_BYTES));
       const bytes = new Uint8Array(new FileReaderSync().readAsArrayBuffer(slice));
       if (bytes.length < range.size) throw new Error('it ended early');
-      this.#readAhead = { ...range, size: bytes.length, bytes: () => bytes };
-      return this.#readAhead;
+      this.#lastRead = { ...range, size: bytes.length, bytes };
     } catch (error) {
       throw cannotRead(range.path, error);
     }
+    if (this.#lastRead.size <= SHORTEST_READ_BYTES && this.#shortReads.push(this.#lastRead) > KEPT_READS)
+      this.#shortReads.shift();
+    return this.#lastRead;
   }
 }

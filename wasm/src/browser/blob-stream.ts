@@ -1,7 +1,12 @@
-// Reads ranges of a blob through one stream that stays open while they follow each other. The browser then reads ahead
-// as the core computes, which is several times as fast as a stream for each range.
+// Reads a blob's blocks in order. The browser reads ahead as the core computes, so one stream that stays open is
+// several times as fast as a stream for each range.
 
-const MAX_SKIP_BYTES = 1 << 20;
+export const BLOCK_BYTES = 1 << 20;
+
+type Block = Uint8Array<ArrayBuffer>;
+
+// Chromium collects a BYOB reader that only its own pending read refers to, and that read then never ends.
+const openStreams = new Set<BlobStream>();
 
 function byobReader(blob: Blob): ReadableStreamBYOBReader | undefined {
   try {
@@ -12,42 +17,39 @@ function byobReader(blob: Blob): ReadableStreamBYOBReader | undefined {
 }
 
 export class BlobStream {
-  #blob: Blob | undefined;
-  #reader: ReadableStreamBYOBReader | undefined;
-  #position = 0;
-  #skipped = new ArrayBuffer(MAX_SKIP_BYTES);
+  readonly #reader: ReadableStreamBYOBReader | undefined;
 
-  /** Whether the open stream is at `offset` of `blob`, or shortly before it. */
-  isNear(blob: Blob, offset: number): boolean {
-    return blob === this.#blob && offset >= this.#position && offset - this.#position <= MAX_SKIP_BYTES;
+  constructor(
+    readonly blob: Blob,
+    /** The index of the block that comes next. */
+    public next: number,
+  ) {
+    this.#reader = byobReader(blob.slice(next * BLOCK_BYTES));
+    openStreams.add(this);
   }
 
-  /** Fills `out`. That moves the memory of its buffer to a new ArrayBuffer, which is returned. */
-  async read(blob: Blob, offset: number, out: Uint8Array<ArrayBuffer>): Promise<ArrayBuffer> {
-    if (!this.isNear(blob, offset)) {
-      await this.#reader?.cancel();
-      this.#blob = blob;
-      this.#position = offset;
-      this.#reader = byobReader(blob.slice(offset));
-    }
+  /** Takes over the memory of `spare`, which has a block's size. */
+  async read(spare: ArrayBuffer): Promise<Block> {
+    const offset = this.next++ * BLOCK_BYTES;
+    const size = Math.min(BLOCK_BYTES, this.blob.size - offset);
+    let block = new Uint8Array(spare, 0, size);
+    let filled = 0;
     if (!this.#reader) {
-      out.set(new Uint8Array(await blob.slice(offset, offset + out.length).arrayBuffer()));
-      return out.buffer;
+      const bytes = new Uint8Array(await this.blob.slice(offset, offset + size).arrayBuffer());
+      block.set(bytes);
+      filled = bytes.length;
     }
-    this.#skipped = await this.#fill(this.#reader, new Uint8Array(this.#skipped, 0, offset - this.#position));
-    return this.#fill(this.#reader, out);
+    while (filled < size) {
+      const piece = await this.#reader?.read(block.subarray(filled));
+      if (!piece || piece.done) throw new Error('it ended early');
+      block = new Uint8Array(piece.value.buffer, 0, size);
+      filled += piece.value.length;
+    }
+    return block;
   }
 
-  async #fill(reader: ReadableStreamBYOBReader, out: Uint8Array<ArrayBuffer>): Promise<ArrayBuffer> {
-    const end = out.byteOffset + out.length;
-    let buffer = out.buffer;
-    for (let at = out.byteOffset; at < end; ) {
-      const { value, done } = await reader.read(new Uint8Array(buffer, at, end - at));
-      if (done) throw new Error('it ended early');
-      buffer = value.buffer;
-      at += value.length;
-      this.#position += value.length;
-    }
-    return buffer;
+  close(): void {
+    openStreams.delete(this);
+    this.#reader?.cancel().catch(() => {});
   }
 }

@@ -13,7 +13,7 @@
 
 namespace tomnn {
 
-inline constexpr int64_t kTileElements = int64_t{1} << 20;
+inline constexpr int64_t kTileElements = int64_t{1} << 19;
 
 // Memory that one tile after another uses.
 class TileBuffer {
