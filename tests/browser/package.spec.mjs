@@ -67,14 +67,13 @@ test('weights are streamed, and not read synchronously', async ({ page }) => {
 });
 
 test('a garbage collection during a read does not stall the conversion', async ({ page }) => {
-  const model = layeredModel(2);
+  const model = layeredModel(6);
   await patchWorker(
     page,
-    `const read = ReadableStreamBYOBReader.prototype.read;
-    let collections = 0;
-    ReadableStreamBYOBReader.prototype.read = function (view) {
-      if (collections++ < 20) queueMicrotask(gc);
-      return read.call(this, view);
+    `const { stream } = Blob.prototype;
+    Blob.prototype.stream = function () {
+      for (let turn = 0; turn < 60; turn++) setTimeout(gc, 8 * turn);
+      return stream.call(this);
     }`,
   );
   await openWith(page, model);
