@@ -99,7 +99,6 @@ const std::vector<PassGroup>& passGroups() {
       {"Lower", "LengthenCumSums", kRequired, SWEEP(lengthenCumSums), "Keeps a cumulative sum from having two elements, which Vulkan gets wrong."},
       {"Lower", "GuardEmptyAxes", kRequired, SWEEP(guardEmptyAxes), "Makes reductions right over an open axis whose size is 0."},
       {"Lower", "LowerReductions", kRequired, REWRITE(lowerReductions), "Lowers global averages, LayerNorm and integer reductions."},
-      {"Lower", "GuardSoftmax", kRequired, REWRITE(guardSoftmax), "Gives a Softmax five axes, since Vulkan gets fewer wrong."},
       {"Precision", "SplitWidePools", kRequired, REWRITE(splitWidePools), "Averages a wide window by rows and then by columns, so that no sum is too long for fp16."},
       {"Lower", "LowerPad", kRequired, REWRITE(lowerPad), "Lowers Pad."},
       {"Lower", "LowerEncodedConstants", kRequired, SWEEP(lowerEncodedConstants), "Keeps a quantised table as bytes, which the runtime decodes."},
@@ -200,7 +199,9 @@ int64_t runPass(const Pass& pass, Rewriter& rewriter) {
     }
     throw;
   }
-  if (rewriter.options().verifyEachPass) verify(graph, pass.name, checkShapeRule);
+  // A rewrite that does not match changes nothing.
+  const bool mayHaveChanged = rewrites > 0 || pass.function.sweep != nullptr;
+  if (mayHaveChanged && rewriter.options().verifyEachPass) verify(graph, pass.name, checkShapeRule);
   return rewrites;
 }
 

@@ -46,6 +46,9 @@ const char* reductionOf(const OpCall& call) {
 Values scatterBlocks(OpCall& call) {
   Builder& build = call.build;
   Value* x = call.arity() > 3 ? call.input(3) : build.fill({call.input(2)}, call.tensor(1)->element(), 0);
+  // It starts from the first elements of that operand, whatever its shape.
+  Value* count = build.reduce(op::ReduceProd, build.cast(call.input(2), Element::I64), {0}, false);
+  x = build.reshape(build.slice(build.reshapeKeeping(x, {-1}), 0, 0, count), {call.input(2)});
   call.resultLayout = call.layout(1);
   return build.create(op::ScatterND, {x, indexesIn(call, 0), call.input(1)}, {{attr::reduction, reductionOf(call)}});
 }

@@ -80,7 +80,10 @@ Value* lostNans(const Node& node, Builder& build) {
     return build.greater(build.apply(op::ReduceSum, {flags()}, node.attributes), 0);
   if (!node.is(op::Softmax)) return nullptr;
   Value* shifted = build.sub(x, peakOf(node, build));
-  return isNan(build.reduce(op::ReduceSum, shifted, {node.get(attr::axis)}, true), build);
+  const auto reduced = [&](const OpDef& op) { return build.reduce(op, shifted, {node.get(attr::axis)}, true); };
+  Value* hasNan = isNan(reduced(op::ReduceSum), build);
+  // A GPU's peak of nothing but minus infinity is finite, and so above all of them.
+  return build.binary(op::Or, hasNan, build.less(reduced(op::ReduceMax), 0));
 }
 
 // Along an axis shorter than its vectors, which have 4 to 16 lanes, the runtime computes many lines side by side. There

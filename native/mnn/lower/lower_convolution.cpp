@@ -37,14 +37,15 @@ Value* paddedAsSame(Value* x, const Window& window, const Ints& kernel, Builder&
 }
 
 // Leaves `same` set only where the runtime's SAME is right and explicit pads would depend on the size.
-Value* settlePadding(Value* x, Window& window, const Ints& kernel, Builder& build) {
-  if (!window.same) return x;
-  if (window.strides == Ints{1, 1} || kernel == Ints{1, 1}) {
-    window = window.explicitFor({1, 1}, kernel);
-  } else if (window.span(0, kernel[0]) < window.strides[0] || window.span(1, kernel[1]) < window.strides[1]) {
-    x = paddedAsSame(x, window, kernel, build);
-    window.same = false;
+Value* settlePadding(const Node& node, Window& window, const Ints& kernel, Rewriter& build) {
+  Value* x = node.operand(0);
+  if (node.is(op::Conv) && needsOwnPad(node, targetOf(build.options()))) {
+    const Ints pads = std::exchange(window.pads, Ints(4, 0));
+    if (std::exchange(window.same, false)) return paddedAsSame(x, window, kernel, build);
+    return build.pad(x, {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
   }
+  if (window.same && (window.strides == Ints{1, 1} || kernel == Ints{1, 1}))
+    window = window.explicitFor({1, 1}, kernel);
   return x;
 }
 
@@ -116,6 +117,15 @@ void remarkOnOpenSizes(const Node& conv, const Ints& dims, const Window& window,
 
 }  // namespace
 
+bool needsOwnPad(const Node& conv, const Target& target) {
+  const Ints dims = conv.operand(1)->type.staticDims();
+  const Window window = Window::of(conv.attributes, 2);
+  if (dims[2] * dims[3] > 1)
+    return window.same && (window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1]);
+  const bool isUneven = window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
+  return !window.same && isUneven && target.suffers(fault::kPointwisePadding);
+}
+
 bool lowerConvolution(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose})) return false;
   const Ints dims = node.operand(1)->type.staticDims();
@@ -126,13 +136,7 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
     return rewriter.replace(node, cropped);
   remarkOnOpenSizes(node, dims, window, rewriter);
-  Values operands{settlePadding(node.operand(0), window, {dims[2], dims[3]}, rewriter)};
-  const Ints pads = window.pads;
-  if (node.is(op::Conv) && dims[2] * dims[3] == 1 && (pads[0] != pads[2] || pads[1] != pads[3]) &&
-      targetOf(rewriter.options()).suffers(fault::kPointwisePadding)) {
-    operands[0] = rewriter.pad(operands[0], {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
-    window.pads = Ints(4, 0);
-  }
+  Values operands{settlePadding(node, window, {dims[2], dims[3]}, rewriter)};
   Attributes attributes = commonAttributes(node, window, dims);
 
   Value* bias = node.operands().size() > 2 ? node.operand(2) : nullptr;

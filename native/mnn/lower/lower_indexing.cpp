@@ -3,6 +3,7 @@
 // leading axes as coordinates, and finds single elements exactly only among 2^24. A Gather has no such limit.
 // For the GPUs, single elements are addressed in the flat tensor.
 
+#include "mnn/lower/exact_integers.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/target/target.hpp"
 #include "ops/builders/shapes.hpp"
@@ -74,6 +75,15 @@ Value* scatterAsFloats(const Node& node, Builder& build) {
   return build.cast(build.apply(*node.op, operands, node.attributes), node.result()->type.element);
 }
 
+// A column of x's elements and then zeros. The scatter copies only as many as it needs, and in images it is left to the
+// CPU.
+Value* longerThanAnImage(Value* x, Builder& build) {
+  constexpr int64_t kTallestImage = 1 << 16;
+  Value* flat = build.reshapeKeeping(x, {-1, 1});
+  Value* missing = build.max(build.sub(kTallestImage + 1, build.dim(flat, 0)), 0);
+  return isFilledWith(missing, 0) ? flat : build.concat({flat, build.fill({missing, 1}, x->type.element, 0)}, 0);
+}
+
 Value* scatterBlocks(const Node& node, Rewriter& build) {
   Value* x = node.operand(0);
   const int64_t depth = Type{Element::I64, Dims{node.operand(1)->type.dim(-1)}}.staticDims()[0];
@@ -85,7 +95,9 @@ Value* scatterBlocks(const Node& node, Rewriter& build) {
   Value* counts = build.shapeOf(indexes, 0, depth);
   Value* updates = build.reshape(node.operand(2), {counts, build.slice(build.shapeOf(x), 0, depth, kEnd)});
   const std::string reduction = node.get(attr::reduction);
+  Value* initial = x;
   if (reduction != "none" && targetOf(build.options()).suffers(fault::kShortScatterBuffer)) {
+    initial = longerThanAnImage(x, build);
     // Updates that change nothing make its buffer large enough.
     Value* blocks = build.reduce(op::ReduceProd, build.slice(build.shapeOf(x), 0, 0, depth), {0}, false);
     Value* missing = build.max(build.sub(build.div(build.add(blocks, 1), 2), build.dim(indexes, 0)), 0);
@@ -98,7 +110,8 @@ Value* scatterBlocks(const Node& node, Rewriter& build) {
     updates = lengthened(updates, reduction == "mul" ? 1 : 0);
   }
   return build
-      .createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), x}, reductionOf(node), {node.result()->type})
+      .createTyped(mnn_op::ScatterNd, {indexes, updates, build.shapeOf(x), initial}, reductionOf(node),
+                   {node.result()->type})
       .result();
 }
 
@@ -112,7 +125,9 @@ Value* gatherBlocks(const Node& node, Builder& build) {
 }
 
 // Where the elements or blocks lie in x, once its first `depth` axes are merged.
-Value* flatIndexes(const Node& node, int64_t depth, Builder& build) {
+Value* flatIndexes(const Node& node, int64_t depth, Rewriter& build) {
+  const bool passesFloats = node.operand(0)->type.count() > kExactInFloats &&
+                            targetOf(build.options()).suffers(fault::kIntegersThroughFloats);
   Value* indexes = build.cast(node.operand(1), Element::I64);
   const auto coordinates = [&](int64_t axis) {
     if (node.is(op::GatherND)) return depth == 1 ? build.squeeze(indexes, {-1}) : build.gather(indexes, axis, -1);
@@ -124,13 +139,14 @@ Value* flatIndexes(const Node& node, int64_t depth, Builder& build) {
   for (int64_t axis = depth - 1; axis > 0; --axis) {
     Value* size = build.dim(node.operand(0), axis);
     stride = stride == nullptr ? size : build.mul(stride, size);
-    flat = build.add(flat, build.mul(coordinates(axis - 1), stride));
+    Value* skipped = build.mul(coordinates(axis - 1), stride);
+    flat = passesFloats ? reducedPair(op::ReduceSum, flat, skipped, build) : build.add(flat, skipped);
   }
   return flat;
 }
 
 // Null when the number of axes that the indexes address is not known.
-Value* gatherFlat(const Node& node, Builder& build) {
+Value* gatherFlat(const Node& node, Rewriter& build) {
   Value* x = node.operand(0);
   const Type& indexes = node.operand(1)->type;
   if (!x->type.hasRank() || !indexes.hasRank() || (node.is(op::GatherND) && !indexes.dim(-1).isStatic()))
@@ -145,7 +161,7 @@ Value* gatherFlat(const Node& node, Builder& build) {
   return build.gather(x, flat, 0);
 }
 
-Value* scatterFlat(const Node& node, Builder& build) {
+Value* scatterFlat(const Node& node, Rewriter& build) {
   Value* x = node.operand(0);
   Value* indexes = build.reshapeKeeping(flatIndexes(node, x->type.rank(), build), {-1});
   Value* stored = build.scatterND(build.reshapeKeeping(x, {-1}), build.unsqueeze(indexes, {1}),

@@ -142,12 +142,27 @@ Value* layerNorm(const Node& node, const Target& target, Builder& build) {
   return !isFused && count > 2 ? build.add(result, node.operand(2)) : result;
 }
 
+Value* softmaxOfFiveAxes(const Node& node, Builder& build) {
+  // No GPU runs fewer threads in step, and threads in step do not race.
+  constexpr int64_t kThreadsInStep = 4;
+  constexpr int64_t kRank = 5;
+  const Type& x = node.operand(0)->type;
+  if (!x.hasRank() || x.rank() >= kRank) return nullptr;
+  const int64_t axis = checkedAxis(node.get(attr::axis), x.rank());
+  if (x.dim(axis).isStatic() && x.dim(axis).value() <= kThreadsInStep) return nullptr;
+  // Leading axes could go through attention's products without a copy, but OpenCL takes no softmax along a fifth.
+  const Ints added = compose::axisRange(x.rank(), kRank);
+  return build.squeeze(build.softmax(build.unsqueeze(node.operand(0), added), axis), added);
+}
+
 Value* loweredReduction(const Node& node, Rewriter& build) {
   const bool ofFloats = !node.operands().empty() && isFloat(node.operand(0)->type.element);
   if (node.is(op::ReduceMean)) return globalAverage(node, build);
   if (isOneOf(node, {&op::ArgMax, &op::ArgMin})) return argExtreme(node, targetOf(build.options()), build);
   if (isOneOf(node, {&op::ReduceMax, &op::ReduceMin}) && !ofFloats)
     return targetOf(build.options()).suffers(fault::kIntegerExtremes) ? integerExtreme(node, build) : nullptr;
+  if (node.is(op::Softmax) && targetOf(build.options()).suffers(fault::kSoftmaxRace))
+    return softmaxOfFiveAxes(node, build);
   // The runtime's MatMul corrupts memory when both operands are vectors.
   const auto isVector = [](const Value* x) { return x->type.hasRank() && x->type.rank() == 1; };
   if (node.is(op::MatMul) && (!ofFloats || std::ranges::all_of(node.operands(), isVector)))

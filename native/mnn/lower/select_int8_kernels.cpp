@@ -145,11 +145,6 @@ bool fitsKernel(const Node& conv, const CodeRange& from, const CodeRange& to) {
       weights->count() / dims[0] < kShortestRow || (conv.operands().size() > 2 && !conv.operand(2)->constant())) {
     return false;
   }
-  // Such a window is lowered to a Pad of its own.
-  const Window window = Window::of(conv.attributes, 2);
-  const bool skipsElements = window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1];
-  const bool padsUnevenly = window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
-  if (dims[2] * dims[3] > 1 ? window.same && skipsElements : padsUnevenly) return false;
   return isDepthwise(conv) ? fitsDepthwiseKernel(conv, *encoding, from, to) : conv.get(attr::group) == 1;
 }
 
@@ -169,7 +164,7 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
     // Its kernel wants the very description of its operand, which only spreading gives.
     return fenced(rewriter.createTyped(mnn_op::ReLU, {sum}, {}, {sum->type}).result(), rewriter);
   }
-  if (!fitsKernel(node, first->grid, to)) return nullptr;
+  if (needsOwnPad(node, targetOf(rewriter.options())) || !fitsKernel(node, first->grid, to)) return nullptr;
   Values operands = node.operands();
   operands[0] = first->asCodes(rewriter);
   Node& conv = rewriter.createTyped(op::Conv, operands, node.attributes, {node.result()->type});

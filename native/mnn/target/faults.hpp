@@ -45,7 +45,8 @@ inline constexpr Fault kNarrowTopK{kOpenCl | kVulkan};
 inline constexpr Fault kElementIndexing{kOpenCl | kVulkan};
 // A scatter stores in parallel, so that any update of an element may be its last.
 inline constexpr Fault kUnorderedScatter{kOpenCl | kMetal};
-// A scatter that accumulates stages each update at its target's offset, in a buffer for twice the updates.
+// A scatter that accumulates stages each update at its target's offset, in a buffer for twice the updates. In images
+// it is for four.
 inline constexpr Fault kShortScatterBuffer{kOpenCl};
 
 // Pools read padX and padY and never `pads`, do not count padding, and cut a window down to the image before they

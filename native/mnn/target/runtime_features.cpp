@@ -77,12 +77,13 @@ constexpr Feature kFeatures[] = {  // NOLINT(*-avoid-c-arrays): its length follo
   {notOn(kVulkan), {&mnn_op::BinaryOp}, "BinaryOp.opType=GREATER BinaryOp.opType=GREATER_EQUAL BinaryOp.opType=LESS BinaryOp.opType=LESS_EQUAL "
    "BinaryOp.opType=EQUAL BinaryOp.opType=NOTEQUAL", "as a comparison"},
   {notOn(kVulkan), {&mnn_op::BinaryOp, &mnn_op::UnaryOp, &mnn_op::Reduction}, "operand=integers", "of integers"},
+  {notOn(kVulkan), {&mnn_op::Range}, "operand=integers", "of integers"},
   {notOn(kOpenCl | kVulkan), {}, "operand=bytes", "of bytes"},
   {notOn(kVulkan), {&mnn_op::MatMul}, "operand=batch", "of a batch"},
   {notOn(kVulkan), {&mnn_op::Softmax}, "operand=volume", "of more than four axes"},
   {notOn(kGpus), {&mnn_op::TopKV2}, "operand=packed", "of one row"},
   {notOn(kMetal), {&mnn_op::TopKV2}, "k=many", "of more than 16"},
-  {notOn(kMetal), {&mnn_op::ScatterNd, &mnn_op::ScatterElements}, "updates=accumulated", "that accumulates"},
+  {notOn(kOpenCl | kMetal), {&mnn_op::ScatterNd, &mnn_op::ScatterElements}, "updates=accumulated", "that accumulates"},
 };
 // clang-format on
 

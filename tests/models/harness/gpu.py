@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from .mnn_build import build_flags
-from .runtime import ELEMENT_TYPES
+from .runtime_process import ELEMENT_TYPES
 
 _FOLDER = tempfile.TemporaryDirectory()
 
@@ -69,4 +69,5 @@ def ops_left_to_cpu(gpu, converted, feeds):
     """The types of the file's ops of which the CPU ran all or a part."""
     _, names = _run(gpu, converted, [feeds], watches=True)
     types = {op.name: op.type for op in converted.ops}
-    return {types[name.split("_raster_")[0]] for name in names}
+    # What the Module adds around a loop has no name.
+    return {types[op] for name in names if (op := name.split("_raster_")[0])}

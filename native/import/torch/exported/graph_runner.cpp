@@ -63,7 +63,7 @@ std::vector<std::string_view> resultNames(const JsonTree& node) {
   return names;
 }
 
-Objects leavesOf(const Object& result) {
+Objects flattenedResults(const Object& result) {
   Objects leaves;
   for (const Object& item : result.isSequence() ? itemsOf(result) : Objects{result}) {
     const Objects inner = item.isSequence() ? itemsOf(item) : Objects{item};
@@ -154,7 +154,7 @@ void GraphRunner::runNode(const JsonTree& node, Scope& scope) {
     require(!isCheck(op), "the program was not exported for these sizes: ", call.peek(1).text);
     const Object result = applyNode(op, call, node, scope, names.size());
     Objects leaves = result.is(Kind::Tensor) && names.size() > 1 ? unpackCustomResults(result, names.size(), tensors_)
-                                                                 : leavesOf(result);
+                                                                 : flattenedResults(result);
     if (op == "aten::chunk" && leaves.size() > names.size()) leaves.resize(names.size());  // The others are empty.
     require(names.empty() || leaves.size() == names.size(), "the op gives ", leaves.size(), " results, not ",
             names.size());

@@ -9,7 +9,7 @@ namespace tomnn {
 namespace {
 
 // The sizes that follow from a quantisation.
-struct Format : Quantization {
+struct CodeFormat : Quantization {
   int64_t groups = 0;
 
   int lowestCode() const { return -levels() / 2; }
@@ -70,7 +70,7 @@ class Grids final : public Constant {
 // Its elements are the groups, of which several may repeat one of the encoding's entries.
 class KeptScales final : public Payload {
  public:
-  KeptScales(const Format& format, const Constant& weights)
+  KeptScales(const CodeFormat& format, const Constant& weights)
       : Payload({static_cast<uint64_t>(format.groups) * (format.asymmetric ? 8 : 4) / (format.halfScales ? 2 : 1),
                  Hash("scales").add(weights.identity()).add(format.groupLength).add(format.halfScales).value(),
                  format.groups}),
@@ -181,15 +181,15 @@ ConstantPtr gridsOf(const CodedPtr& weights) {
 }
 
 Record quantized(const CodedPtr& weights) {
-  const Format format{weights->how, weights->groups()};
+  const CodeFormat format{weights->how, weights->groups()};
   const auto scales = std::make_shared<Grids>(weights, format.asymmetric, format.halfScales);
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(weights, true)), bytesOf(scales));
 }
 
 Record keptQuantized(const ConstantPtr& weights, int64_t groupLength, bool halfScales) {
   const Encoding& encoding = *weights->encoding();
-  const Format format{{encoding.bits, groupLength, encoding.zeros != nullptr, halfScales},
-                      weights->count() / groupLength};
+  const CodeFormat format{{encoding.bits, groupLength, encoding.zeros != nullptr, halfScales},
+                          weights->count() / groupLength};
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(encoding, groupLength)),
                           std::make_shared<KeptScales>(format, *weights));
 }
