@@ -27,7 +27,7 @@ precompiled_header(with_std_headers "${standard_headers}")
 add_library(core OBJECT ${core_sources})
 target_compile_options(core PRIVATE ${with_std_headers})
 add_dependencies(core generated)
-compile_by_folder(core)
+compile_by_part(core)
 # Otherwise the FlexBuffers reader needs a part of FlatBuffers that is not in its headers.
 set_source_files_properties(native/import/tflite/flex_map.cpp PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)
 

@@ -57,15 +57,16 @@ function(precompiled_header result headers)
   set(${result} "SHELL:-Xclang -include-pch -Xclang \"${header}.pch\"" PARENT_SCOPE)
 endfunction()
 
-# Compiles each folder of the target as one unit, which takes a fraction of the time. So the private names of a folder's
-# files must differ.
-function(compile_by_folder target)
+# Compiles each part of the target as one unit, which takes a fraction of the time. So the private names of a part's files
+# must differ. A part is a folder of `native`, `native/import` or `native/mnn` with all below it, or the tests.
+function(compile_by_part target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} group)
+    string(REGEX MATCH "^(native/(import/|mnn/)?[^/]+|tests)" part ${folder})
+    string(MAKE_C_IDENTIFIER ${part} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -12,7 +12,7 @@ target_compile_options(scalar_kernels PRIVATE
 add_library(graph_code OBJECT ${graph_sources})
 target_compile_options(graph_code PRIVATE ${with_std_headers} -Oz -finline-hint-functions)
 add_dependencies(graph_code generated)
-compile_by_folder(graph_code)
+compile_by_part(graph_code)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS wasm/bindings/*.cpp)
 add_library(bindings OBJECT ${binding_sources})

@@ -1,7 +1,8 @@
 // Which Chromium the browser tests and the benchmark drive, and how.
 import { findOnPath } from './process.mjs';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+// The shell has no interface of its own to draw for each test.
+const NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
 
 export const NO_CHROMIUM = 'no Chromium was found; put one on PATH or name it in TOMNN_CHROMIUM';
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from harness import floats, integers, model
 from harness.models import complete_feeds, reference
-from harness.runtime import _isolated
+from harness.runtime import isolated
 from onnx import helper
 
 
@@ -207,7 +207,7 @@ def in_own_process(program, *arguments):
         sys.argv = [str(program), *arguments]
         runpy.run_path(str(program), run_name="__main__")
 
-    _isolated(work)
+    isolated(work)
 
 
 def picky():

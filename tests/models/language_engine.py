@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from harness.converter import REFUSED, tomnn
-from harness.runtime import _isolated
+from harness.runtime import isolated
 from language_files import CALLS, FIXTURES, KEPT
 from MNN import llm
 
@@ -38,7 +38,7 @@ class Folder:
             engine.load()
             return use(engine)
 
-        return _isolated(work)
+        return isolated(work)
 
     def logits(self, calls=CALLS, memory="normal"):
         def forward(engine):

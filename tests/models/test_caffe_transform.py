@@ -10,7 +10,7 @@ from caffe_files import blob, data_layer_net, seeded
 from code_cases import assert_files_are_required, execute, in_own_process
 from flag_support import report_of
 from harness import convert
-from harness.runtime import _isolated
+from harness.runtime import isolated
 
 IMAGES = seeded((2, 3, 7, 8)) * 100
 MEAN = seeded((1, 3, 7, 8))
@@ -66,7 +66,7 @@ def test_the_report_gives_the_steps_and_the_programs_take_them(name):
         for arguments in (["raw.npy"], ["ready.npy", "--preprocessed"]):
             in_own_process(program, *arguments, "--save", "out")
             np.testing.assert_allclose(np.load("out0.npy"), 2 * expected, atol=1e-4)
-        (imported,) = _isolated(lambda program=program: runpy.run_path(str(program))["Model"]().run([IMAGES]))
+        (imported,) = isolated(lambda program=program: runpy.run_path(str(program))["Model"]().run([IMAGES]))
         np.testing.assert_allclose(imported, 2 * expected, atol=1e-4)
 
 

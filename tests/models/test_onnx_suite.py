@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import convert, refusal
-from harness.runtime import SharedRuntime
+from harness import convert, refusal, run_module
 from onnx import TensorProto, numpy_helper
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
@@ -69,13 +68,6 @@ def _fits_the_runtime(array):
     return finite.max(initial=0) <= (np.finfo(np.float32).max if array.dtype.kind == "f" else 2**31)
 
 
-@pytest.fixture(scope="module")
-def runtime():
-    shared = SharedRuntime()
-    yield shared
-    shared.stop()
-
-
 def _modes():
     """Operands after the first are weights, and then live inputs, which take other lowerings."""
     for folder in CASES:
@@ -86,7 +78,7 @@ def _modes():
 
 
 @pytest.mark.parametrize(("folder", "live"), list(_modes()))
-def test_backend_case(folder, live, runtime):
+def test_backend_case(folder, live):
     source = onnx.load(folder / "model.onnx")
     inputs = _inputs(source.graph)
     feeds, expected = _arrays(folder, "input", inputs), _arrays(folder, "output", source.graph.output)
@@ -100,7 +92,7 @@ def test_backend_case(folder, live, runtime):
         if re.search(pattern, folder.name + ("-live" if live else "")):
             refusal(source, code)
             return
-    (actual,) = runtime.run_module(convert(source), [feeds])
+    (actual,) = run_module(convert(source), [feeds])
     tolerance = 5e-3 if any(want.dtype == np.float16 for want in expected.values()) else 1e-3
     for name, want in expected.items():
         assert actual[name].shape == want.shape, name

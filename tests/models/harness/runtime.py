@@ -1,37 +1,24 @@
 """Runs a .mnn file on the real runtime, in a child process, so that a crash fails one test and not the run."""
 
+import functools
 import multiprocessing
-import traceback
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
 
-import MNN
-import numpy as np
-from MNN import expr, nn
-
-TIME_LIMIT_SECONDS = 120
-SHARED_TIME_LIMIT_SECONDS = 10
-ELEMENT_TYPES = {
-    "DT_FLOAT": (np.float32, expr.float),
-    "DT_INT32": (np.int32, expr.int),
-    "DT_INT8": (np.int8, expr.int8),
-    "DT_UINT8": (np.uint8, expr.uint8),
-}
+from . import runtime_process
 
 
-def _isolated(work):
+def isolated(work):
+    """Runs any function in a fork of this process."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-
-    def answer():
-        try:
-            sender.send((work(), None))
-        except Exception:
-            sender.send((None, traceback.format_exc()))
-
-    child = context.Process(target=answer)
+    child = context.Process(target=runtime_process.answer, args=(sender, work))
     child.start()
     sender.close()
     try:
-        assert receiver.poll(TIME_LIMIT_SECONDS), "the runtime hangs"
+        assert receiver.poll(runtime_process.TIME_LIMIT_SECONDS), "the runtime hangs"
         result, error = receiver.recv()
     except EOFError:
         child.join()
@@ -43,129 +30,45 @@ def _isolated(work):
     return result
 
 
-def _plain_variable(declared, values):
-    numpy_type, mnn_type = ELEMENT_TYPES[declared.dtype]
-    if values.dtype == np.int64:
-        values = values.clip(np.iinfo(np.int32).min, np.iinfo(np.int32).max)
-    layout = expr.NHWC if declared.dformat == "NHWC" else expr.NCHW
-    return expr.const(values.astype(numpy_type).tobytes(), list(values.shape), layout, mnn_type)
+class Runtime:
+    """The runtime of one Python. Its process starts at the first call, and ends when this one does."""
+
+    def __init__(self, python):
+        self._python = python
+
+    @functools.cached_property
+    def _channel(self):
+        ours, theirs = multiprocessing.Pipe()
+        with theirs:
+            command = [*self._python, "-P", runtime_process.__file__, str(theirs.fileno())]
+            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()])
+        return ours
+
+    def _call(self, name, *arguments, **settings):
+        self._channel.send((os.getcwd(), name, arguments, settings))
+        result, error = self._channel.recv()
+        assert error is None, error
+        return result
+
+    def run_module(self, converted, feed_sets, **settings):
+        """One dict of outputs for each dict of feeds. The file's own lists of inputs and outputs decide their order."""
+        return self._call("module_outputs", *_interface(converted), list(feed_sets), **settings)
+
+    def run_session(self, converted, feed_sets, **settings):
+        """As `run_module`, through Interpreter and Session."""
+        return self._call("session_outputs", *_interface(converted), list(feed_sets), **settings)
+
+    def load(self, path, with_session):
+        """Loads a file as an app would, without running it."""
+        self._call("load", str(path), with_session)
 
 
-def _array(variable):
-    if variable.size:
-        return np.array(variable.read()).reshape(variable.shape)
-    return np.zeros(variable.shape, next(pair[0] for pair in ELEMENT_TYPES.values() if pair[1] == variable.dtype))
+def _interface(converted):
+    inputs = {
+        name: SimpleNamespace(dtype=table.dtype, dformat=table.dformat) for name, table in converted.inputs.items()
+    }
+    return str(converted.path), inputs, converted.net.outputName
 
 
-def _module_outputs(converted, feed_sets, may_be_packed=False, rearrange=False, low_precision=False, low_memory=False):
-    inputs, outputs = converted.inputs, converted.net.outputName
-    module = nn.load_module_from_file(
-        str(converted.path),
-        [],
-        [],
-        rearrange=rearrange,
-        precision_mode=expr.PrecisionMode.Low if low_precision else expr.PrecisionMode.Normal,
-        memory_mode=expr.MemoryMode.Low if low_memory else expr.MemoryMode.Normal,
-    )
-
-    def forward(feeds):
-        variables = []
-        for name, declared in inputs.items():
-            variable = _plain_variable(declared, feeds[name])
-            variables.append(expr.convert(variable, expr.NC4HW4) if declared.dformat == "NC4HW4" else variable)
-        results = module.forward(variables)
-        assert len(results) == len(outputs), f"the Module gave {len(results)} outputs for {outputs}"
-        for name, result in zip(outputs, results, strict=True):
-            is_packed = result.data_format == expr.NC4HW4
-            assert may_be_packed or not is_packed, f"the output {name} is left packed"
-            yield name, _array(expr.convert(result, expr.NCHW) if is_packed else result)
-
-    return [dict(forward(feeds)) for feeds in feed_sets]
-
-
-def run_module(converted, feed_sets, **settings):
-    """One dict of outputs for each dict of feeds. The file's own lists of inputs and outputs decide their order."""
-    return _isolated(lambda: _module_outputs(converted, feed_sets, **settings))
-
-
-class SharedRuntime:
-    """One child for many tiny models, since forking takes longer than they do. It is replaced after a failure."""
-
-    def __init__(self):
-        self._pool = None
-
-    def stop(self):
-        if self._pool:
-            self._pool.terminate()
-        self._pool = None
-
-    def run_module(self, converted, feed_sets):
-        self._pool = self._pool or multiprocessing.get_context("fork").Pool(1)
-        try:
-            return self._pool.apply_async(_module_outputs, (converted, feed_sets)).get(SHARED_TIME_LIMIT_SECONDS)
-        except Exception:
-            self.stop()
-            # Alone, it tells a crash from a hang, and its own fault from an earlier model's.
-            return run_module(converted, feed_sets)
-
-
-def _read_tensor(tensor, element_type):
-    is_channels_last = tensor.getDimensionType() == MNN.Tensor_DimensionType_Tensorflow
-    numpy_type, mnn_type = next(pair for pair in ELEMENT_TYPES.values() if pair[0] == element_type)
-    shape = list(tensor.getShape())
-    if 0 in shape:
-        return np.zeros(shape, numpy_type)
-    host = MNN.Tensor(
-        tensor, MNN.Tensor_DimensionType_Tensorflow if is_channels_last else MNN.Tensor_DimensionType_Caffe
-    )
-    assert tensor.copyToHostTensor(host), "the Session has no data for an output"
-    return _array(expr.const(host.getHost(), shape, expr.NCHW, mnn_type))
-
-
-def _element_type(tensor):
-    kinds = [
-        (MNN.Halide_Type_Float, np.float32),
-        (MNN.Halide_Type_Int, np.int32),
-        (MNN.Halide_Type_Uint8, np.uint8),
-    ]
-    # The bindings have no name for int8.
-    return next((numpy_type for kind, numpy_type in kinds if tensor.getDataType() is kind), np.int8)
-
-
-def run_session(converted, feed_sets, *, low_precision=False):
-    """As `run_module`, through Interpreter and Session."""
-    inputs, outputs = converted.inputs, converted.net.outputName
-
-    def forward(interpreter, session, feeds):
-        tensors = interpreter.getSessionInputAll(session)
-        assert sorted(tensors) == sorted(inputs), f"the Session lists the inputs {list(tensors)}"
-        for name, tensor in tensors.items():
-            interpreter.resizeTensor(tensor, feeds[name].shape)
-        interpreter.resizeSession(session)
-        for name, tensor in tensors.items():
-            if feeds[name].size:
-                variable = _plain_variable(inputs[name], feeds[name])
-                assert tensor.copyFrom(MNN.Tensor(variable)), f"the Session did not take the input {name}"
-        status = interpreter.runSession(session)
-        assert status == 0, f"the Session failed with error {status}"
-        results = interpreter.getSessionOutputAll(session)
-        assert sorted(results) == sorted(outputs), f"the Session lists the outputs {list(results)}"
-        return {name: _read_tensor(results[name], _element_type(results[name])) for name in outputs}
-
-    def work():
-        interpreter = MNN.Interpreter(str(converted.path))
-        session = interpreter.createSession({"numThread": 1, "precision": "low" if low_precision else "normal"})
-        return [forward(interpreter, session, feeds) for feeds in feed_sets]
-
-    return _isolated(work)
-
-
-def load(path, with_session):
-    """Loads a file as an app would, without running it."""
-
-    def work():
-        nn.load_module_from_file(str(path), [], [])
-        if with_session:
-            MNN.Interpreter(str(path)).createSession({"numThread": 1})
-
-    _isolated(work)
+_HERE = Runtime([sys.executable])
+run_module, run_session, load = _HERE.run_module, _HERE.run_session, _HERE.load
