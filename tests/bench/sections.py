@@ -101,10 +101,14 @@ def inference_rows(bench: Bench, case: Case) -> Rows:
         bench.convert(converter, case, flags)
         return bench.on_runtime("seconds", converter, case), bench.on_runtime("load", converter, case)
 
-    # That GELU is MNNConvert's default. The two take turns, since a shared machine's speed drifts.
-    turns = [(*measured(TOMNN, ["--useGeluApproximation"]), *measured(PEER, [])) for _ in range(bench.runs)]
-    ours, load, peer, peer_load = map(min, zip(*turns, strict=True))
-    yield [f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.1f} ms", ratio(peer, ours, 2), ratio(peer_load, load, 2)]
+    # That GELU is MNNConvert's default. The files take turns, since a shared machine's speed drifts.
+    turns = [
+        (*measured(TOMNN, ["--useGeluApproximation"]), *measured(PEER, []), measured(TOMNN, [])[0])
+        for _ in range(bench.runs)
+    ]
+    ours, load, peer, peer_load, exact = map(min, zip(*turns, strict=True))
+    ratios = [ratio(peer, ours, 2), ratio(peer_load, load, 2), ratio(peer, exact, 2)]
+    yield [f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.1f} ms", *ratios]
 
 
 def check_rows(bench: Bench, case: Case) -> Rows:
@@ -183,7 +187,7 @@ SECTIONS = {
     ),
     "inference": Section(
         "The written file on one thread of the runtime, against MNNConvert's",
-        ["tomnn", "MNNConvert", "Runs faster", "Loads faster"],
+        ["tomnn", "MNNConvert", "Runs faster", "Loads faster", "With the exact GELU"],
         is_network,
         inference_rows,
     ),

@@ -212,6 +212,13 @@ CASES = {
     "a 1x1 convolution with uneven padding": case(
         "(float[2, 3, 6, 5] x) => (y) { y = Conv<strides = [1, 2], pads = [0, 1, 1, 1]>(x, w) }", w=floats(4, 3, 1, 1)
     ),
+    "a bias of two before an integer that reads as NaN": case(
+        "(float[1, 3, 4, 4] x, int32[2] n) => (y, z) { c = Conv(x, w, b)  z = Add(n, minus)  y = Conv(c, v) }",
+        w=floats(2, 3, 1, 1),
+        b=floats(2),
+        minus=np.int32([-1, -1]),
+        v=floats(5, 2, 1, 1),
+    ),
     "sums that drop an inner axis": case(
         """(float[2, 3, 5, 6] x, float[2, 3, 2, 4, 5] v) => (y, z) {
             y = ReduceSum<keepdims = 0>(x, one)  z = ReduceSum<keepdims = 0>(v, three)

@@ -8,8 +8,6 @@
 namespace tomnn {
 namespace {
 
-size_t paddingAfter(uint64_t bytes) { return static_cast<size_t>((4 - bytes % 4) % 4); }
-
 // Gathers small pieces, since each append may be a system call.
 class GatheringSink {
  public:
@@ -39,13 +37,14 @@ class GatheringSink {
 
 }  // namespace
 
-uint64_t PayloadStream::addVector(const PayloadPtr& payload, size_t elementSize) {
+uint64_t PayloadStream::addVector(const PayloadPtr& payload, size_t elementSize, size_t unit) {
+  const auto padding = static_cast<size_t>((unit - payload->byteSize() % unit) % unit);
   const uint64_t length = payload->byteSize() / elementSize;
   const auto [place, isNew] =
-      positionByIdentity_.try_emplace(Hash().add(payload->identity()).add(length).value(), size_);
+      positionByIdentity_.try_emplace(Hash().add(payload->identity()).add(length).add(padding).value(), size_);
   if (isNew) {
-    entries_.push_back({payload, static_cast<uint32_t>(length)});
-    size_ += sizeof(uint32_t) + payload->byteSize() + paddingAfter(payload->byteSize());
+    entries_.push_back({payload, static_cast<uint32_t>(length), padding});
+    size_ += sizeof(uint32_t) + payload->byteSize() + padding;
   }
   return place->second;
 }
@@ -82,13 +81,13 @@ std::vector<FileRange> PayloadStream::upcomingReads() const {
 }
 
 void PayloadStream::step(Sink& sink, TileBuffers& buffers) {
-  constexpr std::array<std::byte, 3> kZeros{};
+  constexpr std::array<std::byte, 15> kZeros{};
   GatheringSink out(sink);
   cursor_ = visitStep([&](const Entry& entry, Tile tile) {
     Payload& payload = *entry.payload;
     if (entry.vectorLength && tile.first == 0) out.append(std::as_bytes(std::span(&*entry.vectorLength, 1)));
     out.append(payload.make(tile, buffers));
-    if (entry.vectorLength && payload.endsWith(tile)) out.append({kZeros.data(), paddingAfter(payload.byteSize())});
+    if (payload.endsWith(tile)) out.append(std::span(kZeros).first(entry.padding));
   });
   out.flush();
   written_ += out.total();

@@ -14,8 +14,8 @@ namespace tomnn {
 class PayloadStream {
  public:
   // Both return a position in the stream.
-  // As a FlatBuffers vector: its length, the payload, and padding to four bytes.
-  uint64_t addVector(const PayloadPtr& payload, size_t elementSize);
+  // As a FlatBuffers vector: its length, the payload, and zeros to a multiple of `unit` bytes, at most 16.
+  uint64_t addVector(const PayloadPtr& payload, size_t elementSize, size_t unit);
   // Back to back, with nothing around them.
   uint64_t addRun(const std::vector<PayloadPtr>& payloads);
 
@@ -30,6 +30,7 @@ class PayloadStream {
   struct Entry {
     PayloadPtr payload;
     std::optional<uint32_t> vectorLength = {};
+    size_t padding = 0;
   };
   struct Cursor {
     size_t entry = 0;
