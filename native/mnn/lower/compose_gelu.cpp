@@ -11,8 +11,8 @@
 namespace tomnn {
 namespace {
 
-// The minimax fit of GELU itself, within 3e-6, by a monic quartic in t = (kScale x)^2. The
-// scale keeps every coefficient in fp16's range. p grows without bound, so an overflow still gives 0 or x.
+// The minimax fit of GELU itself, within 3e-6, by a monic quartic in t = (kScale x)^2. The scale keeps every
+// coefficient in fp16's range. p grows without bound, so an overflow still gives 0 or x.
 constexpr double kScale = 0.196669903;
 constexpr std::array kCoefficients{-1.05696634, -0.166916579, 1.88571267};
 constexpr double kConstantTerm = 1.59565627;

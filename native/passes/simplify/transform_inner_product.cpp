@@ -1,6 +1,7 @@
 // matMul(x, w) + b  ->  conv(x as [n, k, h, w], w as [m, k, 1, 1], b), back in x's form
 // The runtime packs a convolution's constant weights once, and a MatMul's on every run; only a convolution's can be
 // compressed. Up to rank 4 the change of form is transposes and added axes, which bake no size in.
+#include <algorithm>
 
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
@@ -15,8 +16,8 @@ constexpr int kSmallest = 1;
 // The runtime packs a batch of images in three copies, and rows in one. This reshape has baked the sizes in already.
 bool isBatchOfWindows(const Value* x) {
   const Node* reshape = x->producedBy(op::Reshape);
-  return reshape != nullptr && reshape->operand(1)->constant() && x->type.rank() > 2 && x->type.isStatic() &&
-         x->type.dim(0) != 1;
+  const std::optional<Ints> target = reshape != nullptr ? intsOf(reshape->operand(1)) : std::nullopt;
+  return target && target->size() > 2 && target->front() > 1 && std::ranges::min(*target) > 0;
 }
 
 Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Builder& build) {
