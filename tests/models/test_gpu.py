@@ -334,6 +334,13 @@ def test_a_scatter_that_would_overrun_its_buffer_in_images_is_left_to_the_cpu():
     assert "ScatterNd" in ops_left_to_cpu(GPUS[1], convert(source), feeds)
 
 
+@pytest.mark.parametrize(("flags", "channels"), [("", 8), ("--backend cpu", 5)])
+def test_a_transposed_convolution_has_all_the_weights_that_opencl_reads(flags, channels):
+    source = model("(float[2, 5, 3, 4] x) => (y) { y = ConvTranspose<strides = [2, 2]>(x, w) }", w=floats(5, 3, 3, 3))
+    (layer,) = check(source, flags=flags).parameters("Deconvolution")
+    assert len(layer.weight) == channels * 3 * 3 * 3
+
+
 def linear_layer(rows):
     return model(f"(float[{rows}, 3] x) => (y) {{ y = MatMul(x, w) }}", w=floats(3, 4))
 

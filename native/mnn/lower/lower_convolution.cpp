@@ -75,6 +75,17 @@ Value* withoutDilation(const Node& node, const Window& window, const Ints& dims,
   return build.apply(op::ConvTranspose, operands, attributes);
 }
 
+// The same transposed convolution, with input channels of zeros up to a multiple of four. Null when it needs none.
+Value* withWholeBlocks(const Node& node, Ints dims, Builder& build) {
+  const ConstantPtr weights = node.operand(1)->constant();
+  dims[0] = (4 - dims[0] % 4) % 4;
+  if (!node.is(op::ConvTranspose) || isDepthwise(node) || !weights || dims[0] == 0) return nullptr;
+  Values operands = node.operands();
+  operands[0] = build.pad(operands[0], {0, 0, 0, 0, 0, dims[0], 0, 0});
+  operands[1] = build.constant(recipe::concatenated({weights, recipe::filled(dims, 0)}, 0));
+  return build.apply(op::ConvTranspose, operands, node.attributes);
+}
+
 Attributes commonAttributes(const Node& node, const Window& window, const Ints& weights) {
   const int64_t group = node.get(attr::group);
   const bool isForward = node.is(op::Conv);
@@ -135,6 +146,9 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
     return rewriter.replace(node, withoutDilation(node, window, dims, rewriter));
   if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
     return rewriter.replace(node, cropped);
+  if (targetOf(rewriter.options()).suffers(fault::kDeconvolutionBlocks)) {
+    if (Value* widened = withWholeBlocks(node, dims, rewriter)) return rewriter.replace(node, widened);
+  }
   remarkOnOpenSizes(node, dims, window, rewriter);
   Values operands{settlePadding(node, window, {dims[2], dims[3]}, rewriter)};
   Attributes attributes = commonAttributes(node, window, dims);

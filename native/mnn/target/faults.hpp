@@ -56,6 +56,8 @@ inline constexpr Fault kPoolPadding{kVulkan | kMetal};
 inline constexpr Fault kPoolSame{kMetal};
 // Transposed convolutions ignore their dilation.
 inline constexpr Fault kDilatedDeconvolution{kOpenCl};
+// In buffers they read the weights of four input channels at a time, also past the last. A NaN there spoils the result.
+inline constexpr Fault kDeconvolutionBlocks{kOpenCl};
 // A depthwise transposed convolution computes only the first of a batch. It leaves computed weights to the CPU.
 inline constexpr Fault kDepthwiseDeconvolutionBatch{kVulkan};
 // A CumSum of two floats loses the first.
