@@ -57,8 +57,8 @@ function(precompiled_header result headers)
   set(${result} "SHELL:-Xclang -include-pch -Xclang \"${header}.pch\"" PARENT_SCOPE)
 endfunction()
 
-# Compiles each part of the target as one unit, which takes a fraction of the time. So the private names of a part's files
-# must differ. A part is a folder of `native`, `native/import` or `native/mnn` with all below it, or the tests.
+# Compiles each part of the target as one unit, which takes a fraction of the time. So the private names of a part's
+# files must differ. A part is a folder of `native`, `native/import` or `native/mnn` with all below it, or the tests.
 function(compile_by_part target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   get_target_property(sources ${target} SOURCES)
