@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from flag_support import report_of
 from harness import check, convert, floats, integers, model, reference, run_module
 from harness.checks import compare
 from harness.gpu import GPUS, VULKAN_IN_HALVES, ops_left_to_cpu, run_on_gpu
 from harness.mnn_build import needs_mnn_build
 from harness.models import complete_feeds
 from test_compression_tables import IDS, lookup
-from test_flags_target_version import report_of
 
 
 def case(text, *feed_sets, **weights):

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from flag_support import report_of
 from harness import check, convert, floats, model, reference, run_module
 from harness.arm import error_on_arm
 from harness.checks import compare
 from harness.gpu import GPUS, run_on_gpu
 from harness.mnn_build import needs_mnn_build
 from harness.models import complete_feeds
-from test_flags_target_version import report_of
 
 PICKS = {"first": "Gather<axis = 1>(out, zero)", "last": "Slice(out, minus, end, one)", "all": "Identity(out)"}
 SIZES = [{"x": (2, 9, 16), "mask": (2, 1, 1, 9)}, {"x": (1, 5, 16), "mask": (1, 1, 1, 5)}]
@@ -42,7 +42,7 @@ def gelu_of_each_input():
 
 
 def rewrites_of(source):
-    return {entry["name"] for entry in report_of(source, "")["passes"]}
+    return {entry["name"] for entry in report_of(source)["passes"]}
 
 
 @pytest.mark.parametrize("pick", PICKS)

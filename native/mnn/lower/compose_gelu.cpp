@@ -19,7 +19,6 @@ constexpr double kConstantTerm = 1.59565627;
 
 bool followsWideLayer(const Value* x) {
   // A layer's packed result then has no filler channels, and one that is all in GELU's tail is not to be expected.
-  constexpr int64_t kWidestBlock = 16;
   constexpr int64_t kFewestChannels = 64;
   if (x->producedBy(op::Conv) == nullptr || !x->type.hasRank()) return false;
   const Dim channels = x->type.dim(1);

@@ -164,7 +164,7 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
     // Its kernel wants the very description of its operand, which only spreading gives.
     return fenced(rewriter.createTyped(mnn_op::ReLU, {sum}, {}, {sum->type}).result(), rewriter);
   }
-  if (needsOwnPad(node, targetOf(rewriter.options())) || !fitsKernel(node, first->grid, to)) return nullptr;
+  if (!fitsKernel(node, first->grid, to) || needsOwnPad(node, targetOf(rewriter.options()))) return nullptr;
   Values operands = node.operands();
   operands[0] = first->asCodes(rewriter);
   Node& conv = rewriter.createTyped(op::Conv, operands, node.attributes, {node.result()->type});

@@ -12,6 +12,9 @@ inline constexpr Version kOldestRuntime{2, 0, 0};
 inline constexpr Version kOldestTestedRuntime{2, 8, 0};
 inline constexpr Version kStockRuntime{3, 6, 1};
 
+// A packed tensor's channels come in blocks of 4, 8 or this many, by the processor.
+inline constexpr int64_t kWidestBlock = 16;
+
 // The forms of ops that lowering can do without. runtime_features.cpp finds these and all others in a file.
 namespace feature {
 inline constexpr Availability kFusedRelu = since(2, 1, 2);

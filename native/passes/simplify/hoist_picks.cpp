@@ -80,7 +80,8 @@ bool hoistPicks(Node& node, Rewriter& rewriter) {
     return false;
   rewriter.at(*layer);
   Values operands = layer->operands();
-  for (size_t i = 0; i < operandsAlong(layer, axis); ++i) operands[i] = pickedLike(node, operands[i], axis, rewriter);
+  const size_t count = operandsAlong(layer, axis);
+  for (size_t i = 0; i < count; ++i) operands[i] = pickedLike(node, operands[i], axis, rewriter);
   Value* result = rewriter.apply(*layer->op, operands, layer->attributes);
   for (const Use& use : std::vector(x->uses().begin(), x->uses().end())) rewriter.replace(*use.node, result);
   return true;

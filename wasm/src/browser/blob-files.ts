@@ -94,8 +94,8 @@ export class BlobFiles implements HostFiles {
     } catch (error) {
       throw cannotRead(range.path, error);
     }
-    if (this.#lastRead.size <= SHORTEST_READ_BYTES && this.#shortReads.push(this.#lastRead) > KEPT_READS)
-      this.#shortReads.shift();
+    if (this.#lastRead.size <= SHORTEST_READ_BYTES) this.#shortReads.push(this.#lastRead);
+    if (this.#shortReads.length > KEPT_READS) this.#shortReads.shift();
     return this.#lastRead;
   }
 }

@@ -33,15 +33,15 @@ export class BlobStream {
     const offset = this.next++ * BLOCK_BYTES;
     const size = Math.min(BLOCK_BYTES, this.blob.size - offset);
     let block = new Uint8Array(spare, 0, size);
-    let filled = 0;
     if (!this.#reader) {
       const bytes = new Uint8Array(await this.blob.slice(offset, offset + size).arrayBuffer());
+      if (bytes.length < size) throw new Error('it ended early');
       block.set(bytes);
-      filled = bytes.length;
+      return block;
     }
-    while (filled < size) {
-      const piece = await this.#reader?.read(block.subarray(filled));
-      if (!piece || piece.done) throw new Error('it ended early');
+    for (let filled = 0; filled < size; ) {
+      const piece = await this.#reader.read(block.subarray(filled));
+      if (piece.done) throw new Error('it ended early');
       block = new Uint8Array(piece.value.buffer, 0, size);
       filled += piece.value.length;
     }

@@ -25,7 +25,6 @@ bool isLooseScalar(const Value* value) { return value->type.count() == 1 && valu
 // Packing fills the last block of channels with zeros, and a convolution may multiply whatever they become by zero
 // weights. So they have to stay finite.
 bool keepsFillersFinite(const Node& node) {
-  constexpr int64_t kWidestBlock = 16;
   if (node.result()->type.dim(1).exactQuotient(kWidestBlock)) return true;
   const std::string& function = node.attributes.text("opType");
   if (function == "REALDIV") return node.operand(1)->constant() && node.operand(1)->type.count() == 1;
