@@ -50,6 +50,7 @@ CASES = {
     ),
     "mean beside int8 layers": beside_int8_layers(),
     "grid": (model("(float[1, 4, 9, 9] x, float[1, 5, 5, 2] grid) => (y) { y = GridSample(x, grid) }"), {}),
+    "wide grid": (model("(float[1, 4, 3, 4000] x, float[1, 5, 5, 2] grid) => (y) { y = GridSample(x, grid) }"), {}),
     "sum of squares": (
         model("(float[4, 64] x) => (y) { n = ReduceL2(x, axes)  y = Div(x, n) }", axes=[1]),
         {"x": floats(4, 64, low=-900, high=900)},
@@ -128,7 +129,8 @@ def test_is_right_in_float32_and_in_halves(name):
         assert error_on_arm(converted, feeds, expected, low_precision=True, session=True) < IN_HALVES
 
 
-@pytest.mark.parametrize("name", ["grid", "sum of squares", "indexes as floats", "stacked results"])
+# The fp16 kernel takes `alignCorners` from a stale register, so a small grid is sometimes right. A wide one never is.
+@pytest.mark.parametrize("name", ["wide grid", "sum of squares", "indexes as floats", "stacked results"])
 def test_an_older_runtime_gets_no_float32_tensors_and_is_then_wrong_in_halves(name):
     source, feeds, expected = answers(name)
     converted = convert(source, "--targetVersion 3.2 --backend cpu")
