@@ -43,7 +43,20 @@ void floatToInt32(const float* in, int32_t* out, size_t count) {
   });
 }
 
+namespace {
+
+// Less one, the magnitude of a zero wraps to the largest, and only a denormal's stays below the smallest normal's.
+[[gnu::noinline]] bool hasDenormal(const float* values, size_t count) {
+  constexpr uint32_t kMagnitude = 0x7fffffff, kLargestDenormal = 0x007fffff;
+  uint32_t least = kMagnitude;
+  for (size_t at = 0; at < count; ++at) least = std::min(least, (std::bit_cast<uint32_t>(values[at]) & kMagnitude) - 1);
+  return least < kLargestDenormal;
+}
+
+}  // namespace
+
 void flushDenormals(float* values, size_t count) {
+  if (!hasDenormal(values, count)) return;
   forEachRun(values, values, count, [](const float* from, float* to) {
     const FloatLanes x = load(from);
     // The sign stays, so that a weight of -0 keeps its bits.

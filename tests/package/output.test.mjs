@@ -5,8 +5,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { convert } from 'tomnn';
-import { chainModel, externalData, externalModel, sampleModel, writeSlowModel } from './models.mjs';
-import { assertExit, assertSameBytes, CLI, folderWith } from './support.mjs';
+import { chainModel, externalData, externalModel, layeredModel, sampleModel, writeSlowModel } from './models.mjs';
+import { assertExit, assertSameBytes, CLI, folderWith, patchedCommand } from './support.mjs';
 
 const sample = sampleModel();
 const EARLIER_PAIR = { 'm.onnx': sample, 'm.mnn': 'earlier', 'm.mnn.weight': 'earlier weights' };
@@ -40,6 +40,27 @@ test('running out of room keeps both earlier files', (t) => {
   );
   assertExit(result, 1, /Cannot write m.mnn.weight: .* \[write-failed\]/);
   assertEarlierPairIsIntact(folder);
+});
+
+test('a write that fails on its own thread fails the conversion, however late', (t) => {
+  const folder = folderWith(t, { 'm.onnx': layeredModel(1), 'm.mnn': 'earlier' });
+  const failsAtTheEnd = `const { write } = fs;
+    fs.write = (file, bytes, offset, length, position, done) => position + length < 4 << 20
+      ? write(file, bytes, offset, length, position, done)
+      : setTimeout(done, 100, Object.assign(new Error(), { code: 'ENOSPC' }));`;
+  const result = folder.run(process.execPath, ...patchedCommand(t, failsAtTheEnd), 'm.onnx');
+  assertExit(result, 1, /Cannot write m.mnn: the disk is full/);
+  assert.deepEqual([folder.list(), String(folder.read('m.mnn'))], [['m.mnn', 'm.onnx'], 'earlier']);
+});
+
+test('a slow disk that takes a part of each write gets the same bytes', async (t) => {
+  const model = layeredModel(3);
+  const folder = folderWith(t, { 'm.onnx': model });
+  const inParts = `const { write } = fs;
+    fs.write = (file, bytes, offset, length, ...rest) =>
+      setTimeout(write, 5, file, bytes, offset, Math.min(length, 700_001), ...rest);`;
+  assertExit(folder.run(process.execPath, ...patchedCommand(t, inParts), 'm.onnx'), 0);
+  assertSameBytes(folder.read('m.mnn'), Buffer.from(await (await convert(model)).model.arrayBuffer()));
 });
 
 test('the earlier weights come back when the model cannot be moved into place', async (t) => {

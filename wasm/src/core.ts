@@ -126,6 +126,7 @@ export function writeModel<Result>(
       coreObserver.progress('write', conversion.bytesWritten(), modelBytes + weightBytes);
       await files.prefetch?.(conversion.upcomingReads());
       more = unwrap(conversion.writeStep(...sinks));
+      await Promise.all([model.endStep?.(), weights?.endStep?.()]);
       await observer.betweenSteps?.();
     }
     for (const sink of sinks) sink.checkWhole();

@@ -28,6 +28,8 @@ export interface HostFiles {
 export interface HostSink<Result> {
   /** `bytes` is a view of the module's heap, valid only during the call. */
   append(bytes: Uint8Array): void;
+  /** Awaited after each step of writing a model, for a sink that writes while the next step runs. */
+  endStep?(): Promise<void>;
   finish(): Result | Promise<Result>;
 }
 

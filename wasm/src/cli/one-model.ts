@@ -33,7 +33,7 @@ async function convertHere(task: Task, call: ConvertCall) {
     return written;
   } finally {
     discard(output);
-    staged.closeUnfinished();
+    await staged.closeUnfinished();
   }
 }
 

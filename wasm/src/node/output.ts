@@ -16,7 +16,7 @@ export function stage(source: string | GivenFiles<Uint8Array>, name: string, sig
 }
 
 /** No part may replace one of `sources`. */
-export function storeOf(output: Output, sources?: DiskFiles): Store<string> & { closeUnfinished(): void } {
+export function storeOf(output: Output, sources?: DiskFiles): Store<string> & { closeUnfinished(): Promise<void> } {
   return isFolder(output) ? new FolderStore(output) : new StagedStore(output, sources);
 }
 

@@ -5,10 +5,10 @@ import { failure } from '../errors.js';
 import type { HostFiles, HostSink, Part, Store } from '../host.js';
 import { LANGUAGE_MODEL } from '../paths.js';
 import { DiskReader } from './disk-reader.js';
+import { FileSinks } from './file-sink.js';
 import { withFolderLock } from './folder-lock.js';
 import { followLinks } from './links.js';
 import { removeIfPossible, scratchName, sweep } from './scratch-files.js';
-import { fileSink } from './staged-store.js';
 import { asWriteFailure, writing } from './system-error.js';
 
 /** Plain data, so that a worker can write what the main thread then commits or discards. */
@@ -99,7 +99,7 @@ export const discardFolder = ({ temporary }: StagedFolder) => removeIfPossible(t
 
 export class FolderStore implements Store<string> {
   readonly #output: StagedFolder;
-  readonly #unfinished = new Set<number>();
+  readonly #sinks = new FileSinks();
 
   constructor(output: StagedFolder) {
     this.#output = output;
@@ -115,7 +115,7 @@ export class FolderStore implements Store<string> {
         fs.mkdirSync(temporary, { mode: (fs.statSync(target, { throwIfNoEntry: false })?.mode ?? 0o777) | 0o700 });
       return fs.openSync(path.join(temporary, file), 'wx');
     });
-    return fileSink(name, descriptor, this.#unfinished);
+    return this.#sinks.add(name, descriptor);
   }
 
   readBack(): HostFiles {
@@ -125,8 +125,7 @@ export class FolderStore implements Store<string> {
   }
 
   /** After a failure. A worker's descriptors close when it ends. */
-  closeUnfinished(): void {
-    for (const descriptor of this.#unfinished) writing(this.#output.name, () => fs.closeSync(descriptor));
-    this.#unfinished.clear();
+  closeUnfinished(): Promise<void> {
+    return this.#sinks.closeAll();
   }
 }

@@ -1,34 +1,18 @@
 // Writes the parts of a staged output into their temporary files.
-import fs from 'node:fs';
 import path from 'node:path';
 import { failure } from '../errors.js';
 import type { HostFiles, HostSink, Part, Store, Written } from '../host.js';
 import type { DiskFiles } from './disk-files.js';
 import { DiskReader } from './disk-reader.js';
+import { FileSinks } from './file-sink.js';
 import { accessFor, createFile } from './permissions.js';
 import { moveOf, type StagedOutput, weightLinkMoves } from './staged-output.js';
 import { writing } from './system-error.js';
 
-/** The descriptor is in `unfinished` until the sink closes it. */
-export function fileSink(name: string, descriptor: number, unfinished: Set<number>): HostSink<string> {
-  unfinished.add(descriptor);
-  return {
-    append: (bytes) =>
-      writing(name, () => {
-        for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done);
-      }),
-    finish: () => {
-      unfinished.delete(descriptor);
-      writing(name, () => fs.closeSync(descriptor));
-      return name;
-    },
-  };
-}
-
 export class StagedStore implements Store<string> {
   readonly #output: StagedOutput;
   readonly #sources: DiskFiles | undefined;
-  readonly #unfinished = new Set<number>();
+  readonly #sinks = new FileSinks();
 
   /** No part may replace one of `sources`. */
   constructor(output: StagedOutput, sources?: DiskFiles) {
@@ -44,7 +28,7 @@ export class StagedStore implements Store<string> {
     }
     const { name, target, temporary } = move;
     const descriptor = writing(name, () => createFile(temporary, accessFor(target, this.#output.target)));
-    return fileSink(name, descriptor, this.#unfinished);
+    return this.#sinks.add(name, descriptor);
   }
 
   readBack({ weights }: Written<string>): HostFiles {
@@ -61,8 +45,7 @@ export class StagedStore implements Store<string> {
   }
 
   /** After a failure. A worker's descriptors close when it ends. */
-  closeUnfinished(): void {
-    for (const descriptor of this.#unfinished) writing(this.#output.name, () => fs.closeSync(descriptor));
-    this.#unfinished.clear();
+  closeUnfinished(): Promise<void> {
+    return this.#sinks.closeAll();
   }
 }
