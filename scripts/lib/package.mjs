@@ -4,6 +4,7 @@ import path from 'node:path';
 import { buildNative } from './native.mjs';
 import { optionsTypes } from './options.mjs';
 import { announce, npmBin, root, run } from './process.mjs';
+import { rehearse } from './rehearsal.mjs';
 import { reportsTypes } from './reports.mjs';
 import { installNodeModules } from './toolchain.mjs';
 
@@ -71,9 +72,11 @@ async function bundle(module, folder) {
       entryPoints: { cli: 'wasm/src/cli/main.ts' },
       banner: { js: '#!/usr/bin/env node' },
     }),
+    build({ ...common, platform: 'node', entryPoints: { rehearsal: 'wasm/src/cli/rehearsal.ts' }, outdir: 'build' }),
   ]);
   fs.writeFileSync(path.join(folder, 'tomnn.wasm'), fs.readFileSync(`${core}.wasm`));
   fs.chmodSync(path.join(folder, 'cli.js'), 0o755);
+  rehearse(path.join(root, 'build/rehearsal.js'), folder);
 }
 
 /** TypeScript takes a declaration's module system from the nearest package.json, so `require` needs a copy. */

@@ -1,7 +1,7 @@
 // Writes the fields of protobuf messages.
 
 /** @param {number} value */
-function varint(value) {
+export function varint(value) {
   const bytes = [];
   let rest = BigInt.asUintN(64, BigInt(value));
   for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);

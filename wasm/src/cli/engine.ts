@@ -1,5 +1,9 @@
 // Tunes V8 for a process that converts and exits. The library leaves its host's engine alone.
+import os from 'node:os';
 import v8 from 'node:v8';
+
+/** Later versions have another format for the hints that the build puts in the module. */
+const LAST_V8_WITH_HINTS = 13;
 
 /**
  * By default V8 optimises hundreds of functions that a conversion is done with before they are ready, which takes more
@@ -8,4 +12,7 @@ import v8 from 'node:v8';
 export function tuneEngine(): void {
   v8.setFlagsFromString('--wasm-tiering-budget=60000000');
   v8.setFlagsFromString('--wasm-lazy-validation');
+  if (os.availableParallelism() > 1 && Number.parseInt(process.versions.v8, 10) <= LAST_V8_WITH_HINTS) {
+    v8.setFlagsFromString('--experimental-wasm-compilation-hints');
+  }
 }

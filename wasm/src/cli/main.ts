@@ -1,7 +1,7 @@
 // The command's entry point.
-import { createRequire } from 'node:module';
+import { loadCommand } from './load-command.js';
 
-const { runCommand }: typeof import('./command.js') = createRequire(import.meta.url)('./command.cjs');
+const { runCommand } = loadCommand(import.meta.url);
 
 void runCommand(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;
