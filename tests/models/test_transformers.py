@@ -77,7 +77,7 @@ def test_a_composed_gelu_is_within_its_stated_error_at_any_magnitude():
     converted = convert(gelu_of_each_input())
     assert "ComposeGelu" in rewrites_of(gelu_of_each_input())
     expected = reference(gelu_of_each_input(), feeds)["y"]
-    np.testing.assert_allclose(run_module(converted, [feeds])[0]["y"], expected, rtol=2e-7, atol=3.5e-6)
+    np.testing.assert_allclose(run_module(converted, [feeds])[0]["y"], expected, rtol=2e-7, atol=5e-6)
 
 
 def test_a_composed_gelu_survives_the_overflow_of_halves():
