@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mnn/lower/depthwise.hpp"
+#include "mnn/lower/gpu_convolutions.hpp"
 #include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/target/target.hpp"
@@ -62,30 +63,6 @@ Value* withPadsCropped(const Node& node, const Window& window, const Ints& kerne
                    {0, 0, -pads[0], -pads[1], 0, 0, -pads[2], -pads[3]});
 }
 
-// The same transposed convolution, with zeros between its weights in place of the dilation.
-Value* withoutDilation(const Node& node, const Window& window, const Ints& dims, Builder& build) {
-  const Ints& steps = window.dilations;
-  Value* spread =
-      build.pad(build.unsqueeze(node.operand(1), {3, 5}), {0, 0, 0, 0, 0, 0, 0, 0, 0, steps[0] - 1, 0, steps[1] - 1});
-  spread = build.reshape(spread, {dims[0], dims[1], dims[2] * steps[0], dims[3] * steps[1]});
-  Values operands = node.operands();
-  operands[1] = build.slice(build.slice(spread, 2, 0, window.span(0, dims[2])), 3, 0, window.span(1, dims[3]));
-  Attributes attributes = node.attributes;
-  attributes.remove(attr::dilations);
-  return build.apply(op::ConvTranspose, operands, attributes);
-}
-
-// The same transposed convolution, with input channels of zeros up to a multiple of four. Null when it needs none.
-Value* withWholeBlocks(const Node& node, Ints dims, Builder& build) {
-  const ConstantPtr weights = node.operand(1)->constant();
-  dims[0] = (4 - dims[0] % 4) % 4;
-  if (!node.is(op::ConvTranspose) || isDepthwise(node) || !weights || dims[0] == 0) return nullptr;
-  Values operands = node.operands();
-  operands[0] = build.pad(operands[0], {0, 0, 0, 0, 0, dims[0], 0, 0});
-  operands[1] = build.constant(recipe::concatenated({weights, recipe::filled(dims, 0)}, 0));
-  return build.apply(op::ConvTranspose, operands, node.attributes);
-}
-
 Attributes commonAttributes(const Node& node, const Window& window, const Ints& weights) {
   const int64_t group = node.get(attr::group);
   const bool isForward = node.is(op::Conv);
@@ -115,17 +92,6 @@ Attributes commonAttributes(const Node& node, const Window& window, const Ints& 
   return attributes;
 }
 
-void remarkOnOpenSizes(const Node& conv, const Ints& dims, const Window& window, Rewriter& rewriter) {
-  const bool isPointwise =
-      conv.is(op::Conv) && !isDepthwise(conv) && dims[2] * dims[3] == 1 && window.strides == Ints{1, 1};
-  if (!isPointwise || conv.result()->type.count() ||
-      !targetOf(rewriter.options()).suffers(fault::kFirstConvolutionSize))
-    return;
-  rewriter.remark(Severity::Note, Code::RuntimeLimit,
-                  "On Vulkan, a loaded model is wrong for inputs that are larger than its first.",
-                  "Run the largest input first there, or load the model again for a larger one.");
-}
-
 }  // namespace
 
 bool needsOwnPad(const Node& conv, const Target& target) {
@@ -134,22 +100,17 @@ bool needsOwnPad(const Node& conv, const Target& target) {
   if (dims[2] * dims[3] > 1)
     return window.same && (window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1]);
   const bool isUneven = window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
-  return !window.same && isUneven && target.suffers(fault::kPointwisePadding);
+  const bool padsInFront = window.pads[0] > 0 || window.pads[1] > 0;
+  return !window.same && isUneven && padsInFront && target.suffers(fault::kPointwisePadding);
 }
 
 bool lowerConvolution(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose})) return false;
+  if (Value* respelt = respeltForGpus(node, rewriter)) return rewriter.replace(node, respelt);
   const Ints dims = node.operand(1)->type.staticDims();
   Window window = Window::of(node.attributes, 2);
-  if (node.is(op::ConvTranspose) && window.dilations != Ints{1, 1} &&
-      targetOf(rewriter.options()).suffers(fault::kDilatedDeconvolution))
-    return rewriter.replace(node, withoutDilation(node, window, dims, rewriter));
   if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
     return rewriter.replace(node, cropped);
-  if (targetOf(rewriter.options()).suffers(fault::kDeconvolutionBlocks)) {
-    if (Value* widened = withWholeBlocks(node, dims, rewriter)) return rewriter.replace(node, widened);
-  }
-  remarkOnOpenSizes(node, dims, window, rewriter);
   Values operands{settlePadding(node, window, {dims[2], dims[3]}, rewriter)};
   Attributes attributes = commonAttributes(node, window, dims);
 

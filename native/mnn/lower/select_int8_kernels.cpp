@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "mnn/lower/depthwise.hpp"
+#include "mnn/lower/gpu_convolutions.hpp"
 #include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/target/target.hpp"
@@ -164,7 +165,8 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
     // Its kernel wants the very description of its operand, which only spreading gives.
     return fenced(rewriter.createTyped(mnn_op::ReLU, {sum}, {}, {sum->type}).result(), rewriter);
   }
-  if (!fitsKernel(node, first->grid, to) || needsOwnPad(node, targetOf(rewriter.options()))) return nullptr;
+  const Target target = targetOf(rewriter.options());
+  if (!fitsKernel(node, first->grid, to) || needsOwnPad(node, target) || isRespeltToGrow(node, target)) return nullptr;
   Values operands = node.operands();
   operands[0] = first->asCodes(rewriter);
   Node& conv = rewriter.createTyped(op::Conv, operands, node.attributes, {node.result()->type});

@@ -26,6 +26,8 @@ inline constexpr Fault kPowOfNegatives{kVulkan | kMetal};
 inline constexpr Fault kFlooredMod{kOpenCl};
 // ATAN2 is 0 on the negative real axis.
 inline constexpr Fault kAngleOfNegatives{kOpenCl};
+// MatMul takes a vector beside a matrix for a matrix too. OpenCL's does so in images.
+inline constexpr Fault kVectorProduct{kGpus};
 // Beside an operand of one element, a BinaryOp reads the other as if it had the result's rank.
 inline constexpr Fault kRankOfSingle{kOpenCl | kVulkan};
 
@@ -62,8 +64,10 @@ inline constexpr Fault kDeconvolutionBlocks{kOpenCl};
 inline constexpr Fault kDepthwiseDeconvolutionBatch{kVulkan};
 // A CumSum of two floats loses the first.
 inline constexpr Fault kCumSumOfTwo{kVulkan};
-// A 1x1 convolution covers no more pixels than at its first run. Only a form that is slow on a CPU avoids that.
+// A 1x1 convolution covers no more pixels than at its first run.
 inline constexpr Fault kFirstConvolutionSize{kVulkan};
+// A 1x1 convolution reads its bias in fours, also past the end. A NaN there spoils the next layer.
+inline constexpr Fault kPointwiseBiasBlocks{kVulkan};
 // A 1x1 convolution reads padX and padY, and never `pads`.
 inline constexpr Fault kPointwisePadding{kVulkan};
 // A cubic Interp takes the nearest pixel.
@@ -86,6 +90,8 @@ inline constexpr Fault kEmptyConstants{kOpenCl | kVulkan};
 inline constexpr Fault kByteConstants{kVulkan};
 // A loop stacks its iterations' results on the CPU, and misreads those that lie on a GPU.
 inline constexpr Fault kStacking{kGpus};
+// A session that was skipped while the one before it changed its sizes and back still reads that one's freed images.
+inline constexpr Fault kStaleImages{kVulkan};
 // There are no int8 kernels, so layers with a `quantInfo` neither round nor saturate.
 inline constexpr Fault kNoInt8{kGpus};
 

@@ -86,7 +86,7 @@ class Serializer {
   }
 
   Slot prepare(const reflection::Field& field, const PayloadPtr& payload) {
-    // Vulkan's 1x1 convolution reads its bias in fours. A NaN after the end would spoil the whole next layer.
+    // For fault::kPointwiseBiasBlocks.
     const size_t unit = field.name()->string_view() == "bias" ? 4 * sizeof(float) : sizeof(uoffset_t);
     return {Slot::Kind::TailPosition, tail_.addVector(payload, sizeOf(net_schema::elementOf(field)), unit)};
   }
