@@ -191,6 +191,19 @@ def test_a_convolution_is_transposed_rightly_whatever_sizes_coincide(batch, perm
     check(source, [{"x": (batch, 3, length)} for length in (4, 5, batch)], "--optimizeLevel 0")
 
 
+@pytest.mark.parametrize("sizes", [(3, 4), (5,)])
+@pytest.mark.parametrize(("channels", "between"), [(12, "Sigmoid(c)"), (15, "Slice(c, start, end, axis)")])
+def test_zeros_after_the_channels_of_a_packed_tensor_are_zeros(channels, between, sizes):
+    ones = [1] * len(sizes)
+    source = model(
+        f"(float{[1, 4, *sizes]} x) => (y) {{ c = Conv(x, w)  s = {between}  p = Pad(s, pads, , axis)  y = Conv(p, u) }}",
+        **{"start": [0], "end": [12], "axis": [1], "pads": [0, 4]},
+        w=floats(channels, 4, *ones),
+        u=floats(4, 16, *ones),
+    )
+    check(source)
+
+
 def test_padding_survives_a_slice():
     source = model(
         "(float[2, 2] x) => (y) { p = Pad(x, pads)  r = Reshape(p, flat)  y = Slice(r, start, end) }",

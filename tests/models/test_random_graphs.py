@@ -233,6 +233,22 @@ class RandomGraph:
             ]:
                 step(*next(reversed(self.shapes.items())))
 
+    def pad_channels(self, x, shape):
+        pads = np.zeros((2, len(shape)), int)
+        pads[:, 1] = self.pick.choice([0, 0, 0, 1, 16]), self.pick.randint(0, 5)
+        self.add("Pad", [x, self.ints(pads.flat)], np.add(shape, pads.sum(0)).tolist())
+
+    def add_packed_chains(self):
+        """Channels are packed in blocks, and what fills the last one must not reach the next layer."""
+        moves = [self.cut, self.pad_channels] * 2 + [self.join, self.pad, self.reshape, self.spread, self.look_up]
+        moves += [self.transpose, self.regroup, self.pool, self.reduce, self.soften, self.combine]
+        for _ in range(25):
+            shape = (self.input_shape[0], self.pick.choice([1, 2, 5, 8, 12, 20]), *self.input_shape[2:])
+            self.add("Conv", ["x", self.weight(shape[1], self.input_shape[1], 1, 1)], shape)
+            first = self.pick.choice([self.activate, self.combine_with_constant, self.cut])
+            for step in [first, *self.pick.choices(moves, k=self.pick.randint(1, 3)), self.convolve]:
+                step(*next(reversed(self.shapes.items())))
+
     def add_any_nodes(self):
         steps = [self.convolve, self.activate, self.combine_with_constant, self.combine] * 3 + [self.transpose] * 2
         steps += [self.normalize, self.multiply, self.reshape, self.cut, self.pad, self.join, self.reduce, self.pool]
@@ -259,7 +275,7 @@ class RandomGraph:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("growth", ["add_any_nodes", "add_movement_chains"])
+@pytest.mark.parametrize("growth", ["add_any_nodes", "add_movement_chains", "add_packed_chains"])
 def test_a_random_graph_keeps_its_outputs(growth, seed):
     graph = RandomGraph(seed)
     getattr(graph, growth)()

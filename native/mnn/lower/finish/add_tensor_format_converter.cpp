@@ -3,6 +3,7 @@
 // either. Choosing for the last so that the fewest elements are converted is a minimum cut.
 #include <algorithm>
 
+#include "mnn/lower/finish/channel_pads.hpp"
 #include "mnn/lower/finish/min_cut.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/target/target.hpp"
@@ -64,6 +65,7 @@ Need needOf(const Node& node, const Target& target) {
   if (sortsOneRow(node) && target.suffers(fault::kNarrowTopK)) return Need::Packed;
   if (const Need need = rowOf(*node.op).layouts; need != Need::Either) return need;
   if (node.results().size() != 1 || !isImage(node.result())) return Need::Plain;
+  if (node.is(mnn_op::Padding) && padsIntoLastBlock(node)) return Need::Plain;
   if (!isOneOf(node, {&mnn_op::UnaryOp, &mnn_op::BinaryOp})) return Need::Either;
   if (!keepsFillersFinite(node)) return Need::Plain;
   const auto fits = [](const Value* operand) {

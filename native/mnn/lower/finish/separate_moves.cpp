@@ -2,10 +2,12 @@
 // The runtime composes data movements into one copy, and errs in three cases. It loses the padding of a Padding that
 // another movement reads. It takes any transposition to or from a packed tensor whose three sizes are its batch,
 // channels and area for the one between NCHW and NHWC. And between two packed tensors it copies whole blocks of
-// channels, even when a reshape has mixed the channels with another axis. A computation keeps the movements apart.
+// channels, even when a reshape has mixed the channels with another axis, or zeros are to follow them. A computation
+// keeps the movements apart.
 #include <algorithm>
 #include <optional>
 
+#include "mnn/lower/finish/channel_pads.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/target/target.hpp"
 #include "passes/rewriter.hpp"
@@ -155,6 +157,27 @@ bool isMovedAgain(const Value* value, int steps) {
   });
 }
 
+// Whether reshapes lead from the value to a packed tensor in which the padding may follow a part of a block.
+bool packsPaddedChannels(const Node& padding, const Value* value, int steps) {
+  return std::ranges::any_of(neighboursOf(value, false), [&](const Node* reader) {
+    if (!onlyReshapes(*reader)) return false;
+    const Type& packed = reader->result()->type;
+    if (reader->result()->layout != Layout::NC4HW4)
+      return steps == 0 || packsPaddedChannels(padding, reader->result(), steps - 1);
+    const Type& padded = padding.result()->type;
+    const bool keepsChannels = padded.hasRank() && padded.rank() >= 2 && padding.operand(0)->type.hasRank() &&
+                               reader->operand(0)->layout == Layout::NCHW && padded.dim(0) == packed.dim(0) &&
+                               padded.dim(1) == packed.dim(1);
+    return !keepsChannels || padsIntoLastBlock(padding);
+  });
+}
+
+bool losesPadding(const Node& padding) {
+  return isMovedAgain(padding.result(), kLongestChain) ||
+         (movesOnToPacked(padding, true, kLongestChain) &&
+          packsPaddedChannels(padding, padding.result(), kLongestChain));
+}
+
 Value* computedCopy(Value* x, Rewriter& build) {
   const bool ofFloats = isFloat(x->type.element);
   const char* exact = targetOf(build.options()).suffers(fault::kIntegersThroughFloats) ? "BITWISE_OR" : "ADD";
@@ -174,7 +197,7 @@ bool separate(Node& node, Rewriter& rewriter) {
   if (packs || unpacks) {
     if (far->layout != Layout::NCHW || !far->type.hasRank()) return false;
     if (!leadsToMistake(far, arrangementOf(far->type.dims()), far->type.dims(), packs, kLongestChain)) return false;
-  } else if (!isMovedAgain(far, kLongestChain)) {
+  } else if (!losesPadding(node)) {
     return false;
   }
   rewriter.at(packs ? node : *node.next());
