@@ -114,6 +114,7 @@ const std::vector<PassGroup>& passGroups() {
     }},
     {.phase = Phase::LayOut, .passes = {
       {"Lower", "SelectOps", kRequired, SWEEP(selectOps), "Replaces the remaining ops by the runtime's, with 32-bit values."},
+      {"Lower", "GuardGpuRanks", kRequired, SWEEP(guardGpuRanks), "Gives arithmetic, reductions and products the ranks that a GPU backend reads rightly."},
       {"Lower", "SplitBlockQuantConvolution", kRequired, REWRITE(splitBlockQuantConvolution), "Splits a convolution into one for each block of scales, with --splitBlockQuant."},
       {"Lower", "ComposeNewerOps", kRequired, REWRITE(composeNewerOps), "Spells the ops that the runtime of --targetVersion lacks with older ones."},
       again("RemoveDeadNodes"),
@@ -121,6 +122,7 @@ const std::vector<PassGroup>& passGroups() {
       {"Merge", "MergeReluToConvolution", kOptional, REWRITE(mergeReluToConvolution), "Fuses ReLU into the convolution before it."},
       {"Merge", "MergeRelu6ToConvolution", kOptional, REWRITE(mergeRelu6ToConvolution), "Fuses ReLU6 into the convolution before it."},
       {"Merge", "MergeReluToBinaryOp", kOptional, REWRITE(mergeReluToBinaryOp), "Fuses ReLU into the sum or product before it."},
+      {"Finish", "LowerBranches", kRequired, REWRITE(lowerBranches), "Writes each branch as a loop that runs once or not at all, since the runtime's If keeps earlier inputs."},
       {"Finish", "StackOnCpu", kRequired, SWEEP(stackOnCpu), "Copies what a loop stacks to the CPU, since the runtime misreads it on a GPU."},
       {"Finish", "CloseRegions", kRequired, SWEEP(closeRegions), "Passes outer values into bodies, and copies constants in."},
       {"Layout", "AddTensorFormatConverter", kRequired, SWEEP(addTensorFormatConverter), "Chooses packed or plain for the whole graph, with the fewest conversions."},

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from code_cases import loop_in_branch
 from harness import convert, floats, model, run_module
 from harness.checker import check_report, edited, write_test_folder
 from harness.models import complete_feeds
@@ -91,6 +92,14 @@ def test_a_file_of_mnnconverts(make, flags):
     converted = theirs(make(), flags)
     assert_evaluated_as_run(make(), converted, complete_feeds(make(), {"n": np.array(3)} if make is looping else {}))
     assert check_report(make(), "--threshold 0.5" if flags else "", converted)["verdict"] == "passed"
+
+
+@pytest.mark.parametrize("take_loop", [True, False])
+def test_the_branches_of_mnnconverts_file(take_loop):
+    source, feeds = loop_in_branch(take_loop=take_loop)
+    converted = theirs(source)
+    assert "If" in converted.op_types
+    assert_evaluated_as_run(source, converted, complete_feeds(source, feeds))
 
 
 def test_a_conversion_is_missed_just_where_the_runtime_needs_it():

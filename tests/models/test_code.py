@@ -53,8 +53,8 @@ def test_both_programs_give_the_answers_of_the_source(name):
 
 def test_loops_and_branches_stay_what_they_are():
     folder = generate(loop_in_branch()[0], "--emit python")
-    (branch,) = (node for node in forward_of(folder).body if isinstance(node, ast.If))
-    assert any(isinstance(node, ast.For) for node in ast.walk(branch))
+    branches = [node for node in forward_of(folder).body if isinstance(node, ast.If)]
+    assert [sum(isinstance(node, ast.For) for node in ast.walk(branch)) for branch in branches] == [1, 0]
     for count, take_loop in [(1, True), (50, True), (3, False)]:
         check_program(GRAPH, folder, *loop_in_branch(count, take_loop))
 

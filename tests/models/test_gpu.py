@@ -229,6 +229,15 @@ CASES = {
     "a single element of a higher rank": case(
         "(float[1, 1, 1] x, float[2, 7] v) => (y, z) { y = Mul(x, w)  z = Sub(v, x) }", w=floats(7)
     ),
+    "products of a matrix and a vector": case(
+        "(float[3, 4] m, float[3] u, float[4] v) => (y, z) { y = MatMul(m, v)  z = MatMul(u, m) }"
+    ),
+    "zeros after the channels": case(
+        "(float[1, 4, 3, 4] x) => (y) { c = Conv(x, w)  s = Sigmoid(c)  p = Pad(s, after)  y = Conv(p, u) }",
+        w=floats(2, 4, 1, 1),
+        u=floats(4, 4, 1, 1),
+        after=[0, 0, 0, 0, 0, 2, 0, 0],
+    ),
     "a running sum of two": case("(float[2, 3] x) => (y) { y = CumSum(x, a) }", a=0),
     "a running sum of any length": case(
         "(float[3, N] x) => (y) { y = CumSum(x, a) }", *({"x": (3, size)} for size in (1, 2, 5)), a=1
@@ -285,6 +294,13 @@ def test_a_named_backend_keeps_what_it_needs(gpu, name):
 @pytest.mark.parametrize("name", EXACT_IN_HALVES)
 def test_indexes_and_integers_survive_fp16(name):
     check_on(VULKAN_IN_HALVES, name)
+
+
+@needs_mnn_build
+def test_a_loop_stacks_exact_indexes_in_fp16():
+    source, feed_sets = prepared("a loop that may not run, and stacks vectors, numbers and indexes")
+    actual = run_on_gpu(VULKAN_IN_HALVES, convert(source), feed_sets)
+    compare("vulkan", actual, [reference(source, feeds) for feeds in feed_sets], 0.01)
 
 
 def quantised_block(low, high):
@@ -346,7 +362,8 @@ def linear_layer(rows):
 
 
 @pytest.mark.parametrize(
-    ("rows", "flags", "is_said"), [("N", "", True), ("N", "--backend opencl", False), (2, "", False)]
+    ("rows", "flags", "is_said"),
+    [("N", "", True), ("N", "--backend opencl", False), ("N", "--backend vulkan", False), (2, "", False)],
 )
 def test_the_report_says_that_vulkan_cannot_grow_a_linear_layer(rows, flags, is_said):
     assert ("larger than its first" in convert(linear_layer(rows), flags).output) == is_said
@@ -357,6 +374,48 @@ def test_vulkan_is_right_when_the_largest_input_comes_first():
     source = linear_layer("N")
     feed_sets = [{"x": floats(rows, 3)} for rows in (50, 3, 40)]
     compare("vulkan", run_on_gpu(GPUS[-1], convert(source), feed_sets), [reference(source, x) for x in feed_sets], 1e-4)
+
+
+def growing_layers():
+    text = """(float[N, 3, H, W] x) => (y, z) {
+        c = Conv(x, w, b)  r = Relu(c)  y = Conv<auto_pad = "SAME_UPPER">(r, u)
+        m = ReduceMean<keepdims = 0>(x, axes)  z = MatMul(m, v)
+    }"""
+    source = model(text, w=floats(5, 3, 1, 1), b=floats(5), u=floats(4, 5, 1, 1), v=floats(3, 4), axes=[2, 3])
+    return source, [{"x": floats(*shape)} for shape in [(1, 3, 2, 2), (9, 3, 7, 5), (2, 3, 1, 30)]]
+
+
+def test_a_file_for_vulkan_is_right_on_the_cpu():
+    check(*growing_layers(), "--backend vulkan --check")
+
+
+@needs_mnn_build
+def test_a_file_for_vulkan_takes_inputs_that_grow():
+    source, feed_sets = growing_layers()
+    actual = run_on_gpu(GPUS[-1], convert(source, "--backend vulkan"), feed_sets)
+    compare("vulkan", actual, [reference(source, feeds) for feeds in feed_sets], 1e-4)
+
+
+def narrow_layers_in_a_body():
+    text = """(float[1, 6, 3, 3] x, bool c) => (y) { y = If(c) <
+        then_branch = t () => (float[] a) { p = Conv(x, first)  q = Conv(p, w, b)  r = Conv(q, u)  a = Conv(r, last) },
+        else_branch = e () => (float[] d) { d = Neg(x) }>
+    }"""
+    weights = {"w": floats(5, 5, 1, 1), "u": floats(5, 5, 1, 1, seed=1), "b": floats(5)}
+    source = model(text, first=floats(5, 6, 1, 1), last=floats(6, 5, 1, 1), **weights)
+    return source, complete_feeds(source, {"c": np.array(True)})
+
+
+@pytest.mark.parametrize(("flags", "channels"), [("", {8}), ("--backend cpu", {5, 6})])
+def test_a_layer_in_a_body_has_all_the_bias_that_vulkan_reads(flags, channels):
+    converted = check(*narrow_layers_in_a_body(), flags)
+    assert {len(layer.bias) for layer in converted.parameters("Convolution")} == channels
+
+
+@needs_mnn_build
+def test_compressed_layers_in_a_body_are_right_on_vulkan():
+    source, feeds = narrow_layers_in_a_body()
+    compare("vulkan", run_on_gpu(GPUS[-1], convert(source, "--fp16"), [feeds]), [reference(source, feeds)], 0.01)
 
 
 @pytest.mark.parametrize("name", ["top k of an open batch", "top k of long rows", "an LSTM of an open batch"])

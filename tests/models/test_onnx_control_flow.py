@@ -31,7 +31,7 @@ def test_a_condition_on_a_fixed_size_selects_its_branch():
                        else_branch = e () => (float[?, ?] b) { b = Abs(x) }> }""",
         four=[4],
     )
-    assert "If" not in check(source).op_types
+    assert "While" not in check(source).op_types
 
 
 def test_a_rank_that_a_branch_loses_comes_back_at_a_convolution():

@@ -88,7 +88,7 @@ def test_ops(case):
 @pytest.mark.parametrize("case", CONTROL_CASES)
 def test_control_flow_with_scrambled_names(case, version):
     converted = check(model_of(f"{case}_v{version}"), runs_of(f"{case}_v{version}"))
-    assert case != "training_switch" or converted.op_types.count("If") == 3
+    assert case != "training_switch" or converted.op_types.count("While") == 2 * 3
 
 
 def test_space_to_batch_becomes_a_dilation():

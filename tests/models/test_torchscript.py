@@ -97,7 +97,7 @@ def test_a_scripted_detector_takes_a_list_of_images():
 
 
 def test_branches_are_taken_at_run_time():
-    assert "If" in check(model("branches"), recorded("branches"), "--inputShape x:?x3").op_types
+    assert "While" in check(model("branches"), recorded("branches"), "--inputShape x:?x3").op_types
 
 
 def test_traced_sizes_serve_when_open_ones_do_not():

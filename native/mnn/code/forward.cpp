@@ -231,12 +231,14 @@ class ForwardWriter {
     requireFit(step.operands.size() >= 2 && arguments.size() == step.operands.size() &&
                yields.size() == step.results.size() + 1 && yields.size() + 1 >= arguments.size());
     const size_t carriedCount = arguments.size() - 2;
+    // That is how a branch is written.
+    const bool runsOnce = integerIn(step.operands[0]) == "1";
     Ints results{yields.front()};
     Texts variables;
     for (size_t i = 0; i < carriedCount; ++i) {
       Operand value = step.operands[i + 2];
       // What the body hands on unchanged is simply a variable from outside.
-      if (yields[i + 1] != arguments[i + 2]) {
+      if (yields[i + 1] != arguments[i + 2] && (!runsOnce || step.isNeeded[i])) {
         value = carried(variableFor(step, i), value);
         variables.push_back(value.code);
         results.push_back(yields[i + 1]);
@@ -254,12 +256,14 @@ class ForwardWriter {
       out_.add({"$0 = []", "VARPS $0"}, {lists.back()});
     }
 
-    const std::string counter = names_.claim("i", "");
+    const std::string counter = runsOnce ? "0" : names_.claim("i", "");
     body.define(arguments[0], {syntax_.say({"F.scalar($0)", "scalar<int>($0)"}, {counter}), {"int32"}, counter});
     body.define(arguments[1], step.operands[1]);
     const bool mayBeSkipped = !isAlwaysTrue(step.operands[1]);
     if (mayBeSkipped) out_.open({"if $0 > 0", "if ($0 > 0)"}, {integerIn(step.operands[1])}, false);
-    out_.open({"for $0 in range($1)", "for (int $0 = 0; $0 < $1; ++$0)"}, {counter, integerIn(step.operands[0])}, true);
+    if (!runsOnce)
+      out_.open({"for $0 in range($1)", "for (int $0 = 0; $0 < $1; ++$0)"}, {counter, integerIn(step.operands[0])},
+                true);
     Operands values = writeBody(body, results);
     Operand condition = values.front();
     // It is tested after the carried variables have changed.
@@ -269,8 +273,10 @@ class ForwardWriter {
     for (size_t i = 0; i < lists.size(); ++i)
       out_.add({"$0.append($1)", "$0.push_back($1)"}, {lists[i], code[firstStacked + i]});
     out_.assign(variables, {code.data() + 1, code.data() + firstStacked});
-    if (!isAlwaysTrue(condition) && condition.code != step.operands[1].code) breakUnless(condition);
-    out_.close();
+    if (!runsOnce) {
+      if (!isAlwaysTrue(condition) && condition.code != step.operands[1].code) breakUnless(condition);
+      out_.close();
+    }
     if (mayBeSkipped) out_.close();
 
     for (size_t i = 0; i < lists.size(); ++i) {

@@ -108,12 +108,20 @@ const NetProgram& NetProgram::programOf(const Node& node) const {
   return found != main_.programs_.end() ? *found->second : main_;
 }
 
+bool NetProgram::endsItsLoop() const {
+  const Values& results = nodes_.main().results();
+  const Node* condition = results.empty() ? nullptr : results.front()->producer();
+  const Record* blob = condition != nullptr ? recordOf(*condition).child("main") : nullptr;
+  return blob != nullptr && blob->type() == "Blob" && blob->ints("int32s") == Ints{0};
+}
+
 std::vector<Program::Body> NetProgram::bodiesOf(const Node& node) const {
   const Record* parameter = recordOf(node).child("main");
   std::vector<Body> bodies;
-  const auto add = [&](const char* field, bool repeats) {
+  const auto add = [&](const char* field, bool isLoop) {
     try {
-      bodies.push_back({&subgraph(parameter->text(field)).nodes_.main(), repeats});
+      const NetProgram& body = subgraph(parameter->text(field));
+      bodies.push_back({&body.nodes_.main(), isLoop && !body.endsItsLoop()});
     } catch (const Failure&) {
       return;  // A run that reaches it says what is wrong.
     }

@@ -33,6 +33,8 @@ class NetProgram final : public Program {
   Constants storedData(const Record& op, uint64_t jitter) const;
   Constants runIf(const Record& parameter, const Constants& operands, RunState& state) const;
   Constants runWhile(const Record& parameter, const Constants& operands, RunState& state) const;
+  // Whether this body's condition is a constant 0, as it is for a branch that was written as a loop.
+  bool endsItsLoop() const;
   Constants runBody(const Constants& arguments, RunState& state) const;
 
   const StoredNet& net_;

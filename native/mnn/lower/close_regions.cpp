@@ -77,7 +77,7 @@ int64_t closeRegions(Rewriter& rewriter) {
     if (node.is(mnn_op::While)) {
       closeLoop(node, passed, rewriter);
     } else {
-      for (Region* branch : node.regions()) close(*branch, passed, rewriter);
+      for (Region* expert : node.regions()) close(*expert, passed, rewriter);
     }
     for (Value* value : passed) node.addOperand(value);
     for (const Region* region : node.regions()) separateResults(*region, rewriter);

@@ -1,11 +1,9 @@
 // Replaces each remaining neutral op by the runtime's. From here on every value is f32 or i32, as at run time: bytes
 // are widened where they enter and narrowed where they leave, and narrow integers are wrapped after arithmetic.
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
 #include "mnn/ops/ops.hpp"
-#include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
@@ -137,24 +135,7 @@ class Selector {
   }
   Value* integer(int64_t value) { return build_.scalar(Element::I32, value); }
   Value* arithmetic(const char* name, Value* a, Value* b, const Type& type) {
-    const Values operands{besideSingle(a, b->type), besideSingle(b, a->type)};
-    return emit(mnn_op::BinaryOp, operands, {{"opType", name}, {"T", dataTypeOf(a->type.element)}}, type);
-  }
-
-  // With the other operand's rank, if that is higher and the other may have one element.
-  Value* besideSingle(Value* x, const Type& other) {
-    const auto mayBeOne = [](const Dim& dim) { return dim == 1 || !dim.isStatic(); };
-    if (!x->type.hasRank() || !other.hasRank() || x->type.rank() >= other.rank() || x->type.count() == 1 ||
-        !std::ranges::all_of(other.dims(), mayBeOne) || !targetOf(build_.options()).suffers(fault::kRankOfSingle)) {
-      return x;
-    }
-    Ints added(static_cast<size_t>(other.rank() - x->type.rank()));
-    std::iota(added.begin(), added.end(), 0);
-    Type raised = x->type;
-    raised.shape->insert(raised.shape->begin(), added.size(), 1);
-    if (const ConstantPtr constant = x->constant())
-      return build_.constant(recipe::reshaped(constant, raised.staticDims()));
-    return emit(mnn_op::Unsqueeze, {x}, {{"squeezeDims", added}}, raised);
+    return emit(mnn_op::BinaryOp, {a, b}, {{"opType", name}, {"T", dataTypeOf(a->type.element)}}, type);
   }
 
   // An input or a constant that is stored as bytes gets a Cast in front of its readers.
@@ -239,25 +220,12 @@ class Selector {
   }
 
   Value* selectReduction(const Node& node, const char* name) {
-    Value* x = node.operand(0);
     const Type& type = node.result()->type;
-    const auto reduced = [&](const Ints& axes, bool keepDims, const Type& result) {
-      const Attributes attributes{
-          {"operation", name}, {"dim", axes}, {"keepDims", keepDims}, {"dType", dataTypeOf(type.element)}};
-      return emit(mnn_op::Reduction, {x}, attributes, result);
-    };
-    const Ints& axes = node.get(attr::axes);
-    const bool keepDims = node.get(attr::keepDims);
-    if (axes.size() != 1 || !targetOf(build_.options()).suffers(fault::kReductionAxes))
-      return reduced(axes, keepDims, type);
-    // For a list of several axes the runtime first makes the operand one of three.
-    if (!x->type.hasRank() || x->type.rank() > 4) return reduced({axes[0], axes[0]}, keepDims, type);
-    const int64_t axis = checkedAxis(axes[0], x->type.rank());
-    if (keepDims || x->type.rank() <= 2 || axis == x->type.rank() - 1) return reduced(axes, keepDims, type);
-    Type kept = type;
-    kept.shape = x->type.dims();
-    (*kept.shape)[axis] = 1;
-    return emit(mnn_op::Squeeze, {reduced(axes, true, kept)}, {{"squeezeDims", axes}}, type);
+    const Attributes attributes{{"operation", name},
+                                {"dim", node.get(attr::axes)},
+                                {"keepDims", node.get(attr::keepDims)},
+                                {"dType", dataTypeOf(type.element)}};
+    return emit(mnn_op::Reduction, {node.operand(0)}, attributes, type);
   }
 
   // The runtime broadcasts the third operand only when it also has to broadcast the second.

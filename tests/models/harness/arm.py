@@ -14,10 +14,14 @@ def _runtime():
     return Runtime(json.loads(os.environ["TOMNN_ARM_PYTHON"]))
 
 
-def run_on_arm(converted, feeds, *, session=False, **options):
-    """The outputs by name. `options` are those of `run_module` or `run_session`."""
+def runs_on_arm(converted, feed_sets, *, session=False, **options):
+    """As `run_module` or `run_session`, whose options it takes."""
     run = _runtime().run_session if session else _runtime().run_module
-    return run(converted, [feeds], **options)[0]
+    return run(converted, feed_sets, **options)
+
+
+def run_on_arm(converted, feeds, **options):
+    return runs_on_arm(converted, [feeds], **options)[0]
 
 
 def error_on_arm(converted, feeds, expected, **options):

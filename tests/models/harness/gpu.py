@@ -60,7 +60,7 @@ def _run(gpu, converted, feed_sets, watches):
 
 
 def run_on_gpu(gpu, converted, feed_sets):
-    """As `run_module`, for outputs of 32 bits and inputs that are channels first."""
+    """As `run_module`, for outputs of 32 bits and inputs that are not packed."""
     runs, _ = _run(gpu, converted, feed_sets, watches=False)
     return [dict(zip(converted.net.outputName, results, strict=True)) for results in runs]
 

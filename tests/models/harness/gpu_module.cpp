@@ -58,7 +58,9 @@ bool load(Loaded* loaded, const char* path, bool watches) {
 }
 
 void addOperand(Loaded* loaded, const void* data, char kind, int bytes, const int* dims, int rank) {
-  loaded->operands.push_back(express::_Const(data, {dims, dims + rank}, express::NCHW, typeOf(kind, bytes)));
+  const bool isChannelsLast = loaded->module->getInfo()->inputs.at(loaded->operands.size()).order == express::NHWC;
+  const auto order = isChannelsLast ? express::NHWC : express::NCHW;
+  loaded->operands.push_back(express::_Const(data, {dims, dims + rank}, order, typeOf(kind, bytes)));
 }
 
 // Uses the operands up, and gives the number of results.

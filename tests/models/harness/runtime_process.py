@@ -36,8 +36,17 @@ def _array(variable):
 
 
 def module_outputs(
-    path, inputs, outputs, feed_sets, may_be_packed=False, rearrange=False, low_precision=False, low_memory=False
+    path,
+    inputs,
+    outputs,
+    feed_sets,
+    may_be_packed=False,
+    rearrange=False,
+    low_precision=False,
+    low_memory=False,
+    refills=False,
 ):
+    """With `refills`, each run writes its feeds into the variables of the first, as most apps do."""
     module = nn.load_module_from_file(
         path,
         [],
@@ -46,11 +55,16 @@ def module_outputs(
         precision_mode=expr.PrecisionMode.Low if low_precision else expr.PrecisionMode.Normal,
         memory_mode=expr.MemoryMode.Low if low_memory else expr.MemoryMode.Normal,
     )
+    kept = {}
 
     def forward(feeds):
         variables = []
         for name, declared in inputs.items():
             variable = _plain_variable(declared, feeds[name])
+            if refills:
+                new = variable
+                variable = kept.setdefault(name, expr.placeholder(new.shape, new.data_format, new.dtype))
+                variable.write(np.array(new.read()))
             variables.append(expr.convert(variable, expr.NC4HW4) if declared.dformat == "NC4HW4" else variable)
         results = module.forward(variables)
         assert len(results) == len(outputs), f"the Module gave {len(results)} outputs for {outputs}"

@@ -124,33 +124,25 @@ TEST_F(Writer, FlattensRegionsNestedFirstAndSharesTheirWeights) {
   loop.addRegion(body);
   for (int index = 0; index < 3; ++index) body.addArgument({}, "x");
   region = &body;
-  Value* chosen = add(mnn_op::If, {body.arguments()[1], body.arguments()[2]});
-  body.terminator().setOperands({body.arguments()[1], chosen});
-  for (int index = 0; index < 2; ++index) {
-    region = &graph.createRegion();
-    chosen->producer()->addRegion(*region);
-    region->addArgument({}, "x");
-    region->terminator().setOperands({constant(shared)});
-  }
+  Value* stacked = add(mnn_op::While, {body.arguments()[1], body.arguments()[2]});
+  body.terminator().setOperands({body.arguments()[1], stacked});
+  region = &graph.createRegion();
+  stacked->producer()->addRegion(*region);
+  for (int index = 0; index < 2; ++index) region->addArgument({}, "x");
+  region->terminator().setOperands({region->arguments()[1], constant(shared)});
 
   const wire::Net& net = write();
   const auto& graphs = *net.subgraphs();
-  ASSERT_EQ(graphs.size(), 3U);
+  ASSERT_EQ(graphs.size(), 2U);
   const wire::WhileParam& whileParam = *net.oplists()->Get(2)->main_as_WhileParam();
-  EXPECT_EQ(whileParam.body_graph()->str(), graphs[2]->name()->str());
+  EXPECT_EQ(whileParam.body_graph()->str(), graphs[1]->name()->str());
   EXPECT_EQ(whileParam.cond_graph(), nullptr);
-  EXPECT_EQ(listOf(graphs[2]->inputs()), (Int32s{0, 1, 2}));
-  EXPECT_EQ(listOf(graphs[2]->outputs()), (Int32s{1, 3}));
-  const wire::IfParam& ifParam = *graphs[2]->nodes()->Get(3)->main_as_IfParam();
-  EXPECT_EQ(ifParam.then_graph()->str(), graphs[0]->name()->str());
-  EXPECT_EQ(ifParam.else_graph()->str(), graphs[1]->name()->str());
-  EXPECT_EQ(ifParam.aliases_inputs()->Get(0)->data(), nullptr);
-  EXPECT_EQ(namesOf(ifParam.aliases_inputs()->Get(1)->data()),
-            (Names{namesOf(graphs[0]->tensors())[0], namesOf(graphs[1]->tensors())[0]}));
-  EXPECT_EQ(ifParam.aliases_outputs(), nullptr);
-  EXPECT_EQ(graphs[0]->nodes()->Get(1)->main_as_Blob()->float32s(), net.oplists()->Get(1)->main_as_Blob()->float32s());
+  EXPECT_EQ(listOf(graphs[1]->inputs()), (Int32s{0, 1, 2}));
+  EXPECT_EQ(listOf(graphs[1]->outputs()), (Int32s{1, 3}));
+  EXPECT_EQ(graphs[1]->nodes()->Get(3)->main_as_WhileParam()->body_graph()->str(), graphs[0]->name()->str());
+  EXPECT_EQ(graphs[0]->nodes()->Get(2)->main_as_Blob()->float32s(), net.oplists()->Get(1)->main_as_Blob()->float32s());
 
-  region->terminator().setOperands({x});
+  region->terminator().setOperands({region->arguments()[1], x});
   EXPECT_EQ(failureOfWriting(), Code::Internal) << "A region may not use a value from outside";
 }
 

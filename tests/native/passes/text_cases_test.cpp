@@ -80,7 +80,7 @@ struct Case {
     const bool hasLayouts = pass.name == kLayoutPass || std::ranges::count(preparation, kLayoutPass) > 0;
     // Lowering would run these a second time, which they do not allow, so they are evaluated in their place there.
     const bool isLeftToLowering =
-        pass.name == "TagChannelsLast" || pass.name == "CloseRegions" || pass.name == "StackOnCpu";
+        isAmong(pass.name, {"TagChannelsLast", "LowerBranches", "CloseRegions", "StackOnCpu"});
     const std::unique_ptr<Graph> lowered = isLeftToLowering ? test::graphOf(text) : nullptr;
     if (lowered) test::runPipeline(*lowered, options);
     EXPECT_NO_THROW(

@@ -143,7 +143,6 @@ class NetRecorder {
       if (node.results().empty()) fail(Code::Internal, cat(node.op->name, " has no result"));
       if (!node.op->isMnn() && !node.is(op::Constant)) fail(Code::Internal, cat(node.op->name, " was not lowered"));
       Record op = recordOf(node);
-      if (node.is(mnn_op::If) && !graph_.stored) addBranches(node, *op.child("main"));
       if (node.is(mnn_op::While) && !graph_.stored) addLoopBody(node, *op.child("main"));
       if (node.is(mnn_op::MoE) && !graph_.stored) addExperts(node, *op.child("main"));
       storage_.store(op, layerOf(node, body), body.keepsWeights);
@@ -195,23 +194,6 @@ class NetRecorder {
     if (found != body.indexByName.end()) return;
     tensors.push_back(names_[value.id()]);
     while (body.indexByName.contains(tensors.back())) tensors.back() += '_';
-  }
-
-  void addBranches(const Node& node, Record& table) {
-    const auto fits = [&](const Region* branch) {
-      return branch->arguments().size() + 1 == node.operands().size() &&
-             branch->results().size() == node.results().size();
-    };
-    if (node.regions().size() != 2 || !std::ranges::all_of(node.regions(), fits))
-      fail(Code::Internal, "an If does not fit its branches");
-    table.set("then_graph", addSubgraph(*node.regions()[0], "then"));
-    table.set("else_graph", addSubgraph(*node.regions()[1], "else"));
-    // What each operand feeds: nothing, for the condition.
-    table.append("aliases_inputs");
-    for (size_t index = 0; index + 1 < node.operands().size(); ++index) {
-      Texts& fed = table.append("aliases_inputs").list<Texts>("data");
-      for (const Region* branch : node.regions()) fed.push_back(names_[branch->arguments()[index]->id()]);
-    }
   }
 
   void addLoopBody(const Node& node, Record& table) {
