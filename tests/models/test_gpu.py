@@ -377,12 +377,14 @@ def test_vulkan_is_right_when_the_largest_input_comes_first():
 
 
 def growing_layers():
-    text = """(float[N, 3, H, W] x) => (y, z) {
+    text = """(float[N, 3, H, W] x) => (y, z, padded, same) {
+        padded = Conv<pads = [1, 0, 2, 1]>(x, square)  same = Conv<auto_pad = "SAME_UPPER">(x, square)
         c = Conv(x, w, b)  r = Relu(c)  y = Conv<auto_pad = "SAME_UPPER">(r, u)
         m = ReduceMean<keepdims = 0>(x, axes)  z = MatMul(m, v)
     }"""
-    source = model(text, w=floats(5, 3, 1, 1), b=floats(5), u=floats(4, 5, 1, 1), v=floats(3, 4), axes=[2, 3])
-    return source, [{"x": floats(*shape)} for shape in [(1, 3, 2, 2), (9, 3, 7, 5), (2, 3, 1, 30)]]
+    weights = {"w": floats(5, 3, 1, 1), "u": floats(4, 5, 1, 1), "square": floats(4, 3, 3, 3)}
+    source = model(text, b=floats(5), v=floats(3, 4), axes=[2, 3], **weights)
+    return source, [{"x": floats(*shape)} for shape in [(1, 3, 5, 5), (9, 3, 7, 5), (2, 3, 1, 30)]]
 
 
 def test_a_file_for_vulkan_is_right_on_the_cpu():

@@ -50,20 +50,38 @@ Value* withWholeOutputBlocks(const Node& conv, Builder& build) {
   return build.slice(build.apply(op::Conv, operands, conv.attributes), 1, 0, conv.operand(1)->type.dim(0).value());
 }
 
-// Whether the backends give it to their kernel for 1x1 convolutions.
-bool takesPointwiseKernel(const Node& node) {
+// Whether it has a square kernel of that side, which it moves one pixel at a time.
+bool slidesSquare(const Node& node, int64_t side) {
   const ConstantPtr weights = node.operand(1)->constant();
-  if (!node.is(op::Conv) || isDepthwise(node) || !weights || weights->dims()[2] * weights->dims()[3] > 1) return false;
-  const Window window = Window::of(node.attributes, 2);
-  return window.strides == Ints{1, 1} && !window.hasPads();
+  return node.is(op::Conv) && !isDepthwise(node) && weights && weights->dims()[2] == side &&
+         weights->dims()[3] == side && Window::of(node.attributes, 2).strides == Ints{1, 1};
+}
+
+bool takesPointwiseKernel(const Node& node) {
+  return slidesSquare(node, 1) && !Window::of(node.attributes, 2).hasPads();
+}
+
+bool mayTakeWinogradKernel(const Node& node) {
+  return slidesSquare(node, 3) && Window::of(node.attributes, 2).dilations == Ints{1, 1};
 }
 
 bool mayOutgrowFirstRun(const Node& node, const Target& target) {
-  return takesPointwiseKernel(node) && !node.result()->type.count() && target.suffers(fault::kFirstConvolutionSize);
+  if (!target.suffers(fault::kFirstConvolutionSize)) return false;
+  const Type& result = node.result()->type;
+  return (takesPointwiseKernel(node) && !result.count()) || (mayTakeWinogradKernel(node) && !result.dim(0).isStatic());
 }
 
-// The same 1x1 convolution, for the general kernel: with a stride along an axis of one pixel, or else with a row more.
-Value* forGeneralKernel(const Node& conv, Builder& build) {
+// The same 3x3 convolution, with a fourth column of zeros.
+Value* withWiderKernel(const Node& conv, Builder& build) {
+  Window window = Window::of(conv.attributes, 2).explicitFor({1, 1}, {3, 3});
+  ++window.pads[3];
+  Values operands = conv.operands();
+  operands[1] = build.pad(operands[1], {0, 0, 0, 0, 0, 0, 0, 1});
+  return build.apply(op::Conv, operands, window.attributes());
+}
+
+// The same 1x1 convolution, with a stride along an axis of one pixel, or else with a row more.
+Value* withOtherWindow(const Node& conv, Builder& build) {
   const Type& image = conv.operand(0)->type;
   Window window = Window::plain(2);
   if (image.dim(2) == 1 || image.dim(3) == 1) {
@@ -76,7 +94,7 @@ Value* forGeneralKernel(const Node& conv, Builder& build) {
 
 }  // namespace
 
-// The general kernel takes a CPU up to twice as long on several threads, so a file that is also for others keeps this.
+// Those spellings get the general kernel, which takes a CPU up to twice as long. So only a file for Vulkan has them.
 bool isRespeltToGrow(const Node& conv, const Target& target) {
   return mayOutgrowFirstRun(conv, target) && target.backends == fault::kFirstConvolutionSize.backends;
 }
@@ -90,7 +108,8 @@ Value* respeltForGpus(const Node& node, Rewriter& rewriter) {
     const bool overreads = missingRows(node) > 0 && target.suffers(fault::kDeconvolutionBlocks);
     return overreads ? withWholeInputBlocks(node, rewriter) : nullptr;
   }
-  if (isRespeltToGrow(node, target)) return forGeneralKernel(node, rewriter);
+  if (isRespeltToGrow(node, target)) 
+    return takesPointwiseKernel(node) ? withOtherWindow(node, rewriter) : withWiderKernel(node, rewriter);
   // Outside bodies, the writer's zeros after a bias stay where they are.
   if (node.parent()->owner() != nullptr && takesPointwiseKernel(node) && missingRows(node) > 0 &&
       target.suffers(fault::kPointwiseBiasBlocks))

@@ -64,7 +64,7 @@ inline constexpr Fault kDeconvolutionBlocks{kOpenCl};
 inline constexpr Fault kDepthwiseDeconvolutionBatch{kVulkan};
 // A CumSum of two floats loses the first.
 inline constexpr Fault kCumSumOfTwo{kVulkan};
-// A 1x1 convolution covers no more pixels than at its first run.
+// A 1x1 convolution covers no more pixels than at its first run, and a 3x3 one stays at a first batch of 1.
 inline constexpr Fault kFirstConvolutionSize{kVulkan};
 // A 1x1 convolution reads its bias in fours, also past the end. A NaN there spoils the next layer.
 inline constexpr Fault kPointwiseBiasBlocks{kVulkan};
