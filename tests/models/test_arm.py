@@ -86,6 +86,10 @@ CASES = {
         ),
         {"x": floats(4, 256, low=0)},
     ),
+    "a long sum of codes": (
+        model("(int8[4, 3000] x) => (y) { y = MatMulInteger(x, w) }", w=codes(3000, 32)),
+        {"x": codes(4, 3000, seed=1)},
+    ),
     "16-bit codes": (
         model(
             "(float[4, 8] x) => (y) { q = QuantizeLinear(x, s, z)  y = DequantizeLinear(q, s, z) }",

@@ -178,7 +178,9 @@ class UnsafeOps {
   // A product of integer codes, as opposed to the real numbers that they stand for.
   bool sumsCodes(const Node& product) {
     constexpr float kCodes = 127;
-    if (of(product.operand(0)).largest < kCodes) return false;
+    // A long sum is made of parts of its codes, which are small.
+    const bool isWholeNumber = of(product.operand(0)).isExact && of(product.result()).decides;
+    if (of(product.operand(0)).largest < kCodes && !isWholeNumber) return false;
     const auto* stored = std::get_if<ConstantPtr>(product.attributes.find("weight"));
     const ConstantPtr weights = stored != nullptr ? *stored : product.operands().back()->constant();
     if (!weights) return product.operands().size() > 1 && of(product.operand(1)).largest >= kCodes;
