@@ -137,7 +137,11 @@ class Bench:
         return figures["times"], figures["peakBytes"], figures["digests"]
 
     def on_runtime(
-        self, figure: Literal["error", "seconds", "load"], converter: Converter, case: Case, sample: Path | None = None
+        self,
+        figure: Literal["error", "seconds", "load", "memory"],
+        converter: Converter,
+        case: Case,
+        sample: Path | None = None,
     ) -> float:
         """Measures the last output on the MNN runtime, which runs in a process of its own since it may crash."""
         if not case.reference.exists():

@@ -1,11 +1,13 @@
-"""Runs a .mnn file on one thread and tells one figure: on_runtime.py error|seconds|load MODEL REFERENCE [SAMPLE]
+"""Runs a .mnn file on one thread and tells one figure: on_runtime.py error|seconds|load|memory MODEL REFERENCE [SAMPLE]
 
 A sample's inputs stand in for the reference's.
 """
 
+import re
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,11 @@ class Model:
 
         return min(once() for _ in range(TIMED_RUNS))
 
+    def memory(self) -> float:
+        """The process's peak, in bytes. That of getrusage would include the parent's."""
+        self.run()
+        return 1024 * float(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
 
 if __name__ == "__main__":
     figure, model = sys.argv[1], Model(*sys.argv[2:])
@@ -57,5 +64,6 @@ if __name__ == "__main__":
         "error": model.error,
         "seconds": model.seconds,
         "load": lambda: model.load_seconds,
+        "memory": model.memory,
     }
     print(figures[figure](), file=sys.stderr)

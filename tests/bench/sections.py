@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from cases import Case
 from language import against_exporter, large_model
 from measure import HERE, PEER, ROOT, SCALAR, TOMNN, Bench, Converter, Skipped, sha256
@@ -97,18 +98,16 @@ def int8_rows(bench: Bench, case: Case) -> Rows:
 
 
 def inference_rows(bench: Bench, case: Case) -> Rows:
-    def measured(converter: Converter, flags: list[str]) -> tuple[float, float]:
+    def measured(converter: Converter, flags: list[str]) -> list[float]:
         bench.convert(converter, case, flags)
-        return bench.on_runtime("seconds", converter, case), bench.on_runtime("load", converter, case)
+        return [bench.on_runtime(figure, converter, case) for figure in ("seconds", "load", "memory")]
 
     # That GELU is MNNConvert's default. The files take turns, since a shared machine's speed drifts.
-    turns = [
-        (*measured(TOMNN, ["--useGeluApproximation"]), *measured(PEER, []), measured(TOMNN, [])[0])
-        for _ in range(bench.runs)
-    ]
-    ours, load, peer, peer_load, exact = map(min, zip(*turns, strict=True))
-    ratios = [ratio(peer, ours, 2), ratio(peer_load, load, 2), ratio(peer, exact, 2)]
-    yield [f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.1f} ms", *ratios]
+    files = [(TOMNN, ["--useGeluApproximation"]), (PEER, []), (TOMNN, [])]
+    turns = [[measured(*file) for file in files] for _ in range(bench.runs)]
+    ours, peer, exact = np.min(turns, axis=0)
+    ratios = [ratio(peer[0], ours[0], 2), *(ratio(theirs, own, 2) for theirs, own in zip(peer, exact, strict=True))]
+    yield [f"{ours[0] * 1e3:.1f} ms", f"{peer[0] * 1e3:.1f} ms", *ratios]
 
 
 def check_rows(bench: Bench, case: Case) -> Rows:
@@ -187,7 +186,7 @@ SECTIONS = {
     ),
     "inference": Section(
         "The written file on one thread of the runtime, against MNNConvert's",
-        ["tomnn", "MNNConvert", "Runs faster", "Loads faster", "With the exact GELU"],
+        ["tomnn", "MNNConvert", "Runs faster", "By default", "Loads faster", "Leaner"],
         is_network,
         inference_rows,
     ),
