@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import check, convert, floats, model, reference
+from harness.arm import error_on_arm
 
 INF, NAN = np.float32("inf"), np.float32("nan")
 LOWEST = np.finfo(np.float32).min
@@ -116,9 +117,33 @@ def test_softmax_of_a_row_that_is_all_masked_is_nan_for_the_test():
     check(masked("p = Softmax(m)  n = IsNaN(p)  y = Where(n, one, p)"), {"keep": KEEP})
 
 
-def test_attention_that_zeroes_masked_rows_pays_nothing():
-    converted = check(masked("p = Softmax(m)  n = IsNaN(p)  y = Where(n, zero, p)"), {"keep": KEEP})
-    assert "Reduction" not in converted.op_types
+ZEROED = "p = Softmax(m)  n = IsNaN(p)  y = Where(n, zero, p)"
+
+
+@pytest.mark.parametrize(
+    "masking",
+    [
+        "m = Where(keep, h, filler)",
+        "drop = Not(keep)  m = Where(drop, filler, h)",
+        "bias = Where(keep, zero, filler)  m = Add(h, bias)",
+        "m = Add(fixed, h)",
+    ],
+)
+def test_attention_zeroes_masked_rows_in_halves_too(masking):
+    text = f"(float[3, 4] q, float[4, 5] k, bool[3, 5] keep) => (y) {{ h = MatMul(q, k)  {masking}  {ZEROED} }}"
+    source = model(text, filler=-INF, zero=0.0, fixed=np.float32(np.where(KEEP, 0, -INF)))
+    feeds = {"q": floats(3, 4), "k": floats(4, 5), "keep": KEEP}
+    assert error_on_arm(check(source, feeds), feeds, reference(source, feeds), low_precision=True) < 0.01
+
+
+def test_a_finite_mask_leaves_a_masked_row_its_weights():
+    check(masked(ZEROED, filler=LOWEST), {"keep": KEEP})
+
+
+def test_attention_whose_fixed_mask_leaves_each_row_a_key_tests_nothing():
+    text = f"(float[3, 4] q, float[4, 5] k) => (y) {{ h = MatMul(q, k)  m = Add(h, causal)  {ZEROED} }}"
+    source = model(text, zero=0.0, causal=np.triu(np.full((3, 5), -INF, np.float32), 1))
+    assert "Select" not in check(source).op_types
 
 
 def test_results_of_layers_get_no_guard():

@@ -108,7 +108,7 @@ Value* respeltForGpus(const Node& node, Rewriter& rewriter) {
     const bool overreads = missingRows(node) > 0 && target.suffers(fault::kDeconvolutionBlocks);
     return overreads ? withWholeInputBlocks(node, rewriter) : nullptr;
   }
-  if (isRespeltToGrow(node, target)) 
+  if (isRespeltToGrow(node, target))
     return takesPointwiseKernel(node) ? withOtherWindow(node, rewriter) : withWiderKernel(node, rewriter);
   // Outside bodies, the writer's zeros after a bias stay where they are.
   if (node.parent()->owner() != nullptr && takesPointwiseKernel(node) && missingRows(node) > 0 &&

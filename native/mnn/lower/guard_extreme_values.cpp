@@ -86,6 +86,51 @@ Value* lostNans(const Node& node, Builder& build) {
   return build.binary(op::Or, hasNan, build.less(reduced(op::ReduceMax), 0));
 }
 
+bool isMinusInfinity(const Value* x) { return numberOf(x) == -HUGE_VALF; }
+
+// Which logits are not masked; null unless one mask of booleans or of constants tells.
+Value* unmaskedAmong(Value* logits, const std::vector<Extremes>& extremes, Builder& build) {
+  const auto mayMask = [&](const Value* x) {
+    return x->id() >= extremes.size() || extremes[x->id()].below == Extreme::Shown;
+  };
+  Value* mask = logits;
+  if (const Node* sum = logits->producedBy(op::Add)) {
+    if (mayMask(sum->operand(0)) == mayMask(sum->operand(1))) return nullptr;
+    mask = sum->operand(mayMask(sum->operand(0)) ? 0 : 1);
+  }
+  if (mask->constant()) return build.greater(mask, -HUGE_VALF);
+  const Node* select = mask->producedBy(op::Select);
+  if (select == nullptr || mayMask(select->operand(1)) == mayMask(select->operand(2))) return nullptr;
+  if (isMinusInfinity(select->operand(2))) return select->operand(0);
+  return isMinusInfinity(select->operand(1)) ? build.unary(op::Not, select->operand(0)) : nullptr;
+}
+
+// fp16 makes minus infinity a number, so that a row which is all masked gets weights. The mask tells such rows too.
+int64_t findMaskedRowsByMask(Rewriter& rewriter) {
+  const std::vector<Node*> nodes = rewriter.nodes();
+  const auto isTest = [](const Node* node) { return node->is(op::NotEqual) && zeroesMaskedRows(*node); };
+  if (std::ranges::none_of(nodes, isTest)) return 0;
+  const std::vector<Extremes> extremes = findExtremes(rewriter.graph(), nodes);
+  int64_t found = 0;
+  for (Node* test : nodes) {
+    if (test->parent() == nullptr || !isTest(test)) continue;
+    Value* weights = test->operand(0);
+    const Node& softmax = *weights->producer();
+    if (!weights->type.hasRank() ||
+        checkedAxis(softmax.get(attr::axis), weights->type.rank()) + 1 != weights->type.rank())
+      continue;
+    Node& select = *soleReader(test->result(), op::Select);
+    rewriter.at(select);
+    Value* unmasked = unmaskedAmong(softmax.operand(0), extremes, rewriter);
+    if (unmasked == nullptr || !unmasked->type.hasRank() || unmasked->type.rank() == 0) continue;
+    Value* hasKeys =
+        rewriter.greater(rewriter.reduce(op::ReduceMax, rewriter.cast(unmasked, Element::F32), {-1}, true), 0);
+    found +=
+        rewriter.replace(select, isFilledWith(hasKeys, 1) ? weights : rewriter.select(hasKeys, weights, 0)) ? 1 : 0;
+  }
+  return found;
+}
+
 // Along an axis shorter than its vectors, which have 4 to 16 lanes, the runtime computes many lines side by side. There
 // it does not subtract their largest values, so that logits beyond 87 saturate.
 bool skipsItsPeak(const Node& softmax) {
@@ -110,6 +155,7 @@ int64_t subtractPeaks(Rewriter& rewriter) {
 }  // namespace
 
 int64_t guardExtremeValues(Rewriter& rewriter) {
+  int64_t guarded = findMaskedRowsByMask(rewriter);
   const std::vector<Node*> nodes = rewriter.nodes();
   const std::vector<Extremes> extremes = findExtremes(rewriter.graph(), nodes);
   struct Candidate {
@@ -124,7 +170,6 @@ int64_t guardExtremeValues(Rewriter& rewriter) {
     const Candidate candidate{node, extremes[node->operand(0)->id()], extremes[node->result()->id()].nan};
     if (candidate.operand != Extremes{} || candidate.mayGiveNan) candidates.push_back(candidate);
   }
-  int64_t guarded = 0;
   for (const auto& [node, operand, mayGiveNan] : candidates) {
     if (node->parent() == nullptr) continue;
     rewriter.at(*node);

@@ -65,14 +65,6 @@ bool isKeptPositive(const Value* x) {
          std::ranges::any_of(node->operands(), [](const Value* operand) { return numberOf(operand) > 0; });
 }
 
-// PyTorch's attention replaces the NaNs of a row that is all masked by zeros, which the runtime's Softmax gives anyway.
-bool zeroesMaskedRows(const Node& test) {
-  const Value* x = test.operand(0);
-  const Node* select = soleReader(test.result(), op::Select);
-  return test.is(op::NotEqual) && x->producedBy(op::Softmax) != nullptr && select != nullptr &&
-         isFilledWith(select->operand(1), 0) && select->operand(2) == x;
-}
-
 class Finder {
  public:
   Finder(const Graph& graph, std::span<Node* const> nodes) : nodes_(nodes), found_(graph.valueIdLimit()) {
@@ -192,6 +184,13 @@ Value* testedBy(const Node& node) {
       return node.operand(1 - i);
   }
   return nullptr;
+}
+
+bool zeroesMaskedRows(const Node& test) {
+  const Value* x = test.operand(0);
+  const Node* select = soleReader(test.result(), op::Select);
+  return test.is(op::NotEqual) && x->producedBy(op::Softmax) != nullptr && select != nullptr &&
+         isFilledWith(select->operand(1), 0) && select->operand(2) == x;
 }
 
 std::vector<Extremes> findExtremes(const Graph& graph, std::span<Node* const> nodes) {

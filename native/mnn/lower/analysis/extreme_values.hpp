@@ -31,4 +31,8 @@ std::vector<Extremes> findExtremes(const Graph& graph, std::span<Node* const> no
 // The value that a node tests for being NaN or infinite; else null.
 Value* testedBy(const Node& node);
 
+// Whether it is the test by which PyTorch's attention replaces the NaNs of a row that is all masked by zeros. The
+// runtime's Softmax gives those in float32 anyway, so it does not count as a test for NaN.
+bool zeroesMaskedRows(const Node& test);
+
 }  // namespace tomnn
