@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from flag_support import needs_the_npm_command
 from harness import convert, refusal, run_module, run_session
+from harness.arm import run_on_arm
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT.parent / "shared/corpus"
@@ -89,6 +90,12 @@ def test_ops(case):
 def test_control_flow_with_scrambled_names(case, version):
     converted = check(model_of(f"{case}_v{version}"), runs_of(f"{case}_v{version}"))
     assert case != "training_switch" or converted.op_types.count("While") == 2 * 3
+
+
+def test_combined_suppression_counts_its_boxes_in_halves():
+    feeds, expected = runs_of("detection_v2")[0]
+    actual = run_on_arm(convert(model_of("detection_v2")), feeds, low_precision=True)
+    np.testing.assert_array_equal(actual["out_valid_detections"], expected["out_valid_detections"])
 
 
 def test_space_to_batch_becomes_a_dilation():

@@ -108,8 +108,8 @@ Items importNonMaxSuppression(TfNode& node, Builder& build) {
   return outputs;
 }
 
-// The scores that survive suppression, as [batch, classes * boxes]; all the others are `kSuppressed`.
-Value* survivingScores(TfNode& node, Builder& build) {
+// As [batch, classes * boxes]: the scores that survive suppression, among `kSuppressed`, and a 1 for each of them.
+std::pair<Value*, Value*> survivors(TfNode& node, Builder& build) {
   Value* boxes = build.transpose(node.input(0, 4), {0, 2, 1, 3});
   Value* scores = build.transpose(node.input(1, 3), {0, 2, 1});
   Value* batch = build.dim(scores, 0);
@@ -120,19 +120,24 @@ Value* survivingScores(TfNode& node, Builder& build) {
   Value* found = build.apply(op::NonMaxSuppression, {boxes, scores, build.cast(node.input(2, 0), Element::I64),
                                                      node.input(4, 0), node.input(5, 0)});
   Value* kept = build.apply(op::GatherND, {scores, found}, {{attr::nonNegative, true}});
-  Value* none = build.fill({build.shapeOf(scores)}, Element::F32, kSuppressed);
-  return build.reshape(build.scatterND(none, found, kept), {batch, -1});
+  const auto among = [&](float others, Value* updates) {
+    Value* none = build.fill({build.shapeOf(scores)}, Element::F32, others);
+    return build.reshape(build.scatterND(none, found, updates), {batch, -1});
+  };
+  return {among(kSuppressed, kept), among(0, build.fill({build.shapeOf(kept)}, Element::F32, 1))};
 }
 
 Items importCombinedSuppression(TfNode& node, Builder& build) {
-  Value* candidates = survivingScores(node, build);
+  const auto [candidates, marks] = survivors(node, build);
   Value* boxes = node.input(0);
   Value* limit = build.cast(node.input(3, 0), Element::I64);
   if (node.flag("pad_per_class")) {
     limit = build.min(limit, build.mul(build.cast(node.input(2), Element::I64), build.dim(node.input(1), 2)));
   }
   const Values best = build.topK(build.pad(candidates, {0, 0, 0, limit}, kSuppressed), limit, 1, true);
-  Value* isValid = build.greater(best[0], kSuppressed);
+  // They are counted, since fp16 does not keep `kSuppressed` to compare with.
+  Value* count = build.reduce(op::ReduceSum, build.cast(marks, Element::I64), {1}, true);
+  Value* isValid = build.greater(count, build.unsqueeze(build.iota(limit), {0}));
   Value* places = build.select(isValid, best[1], 0);
   Value* classes = build.div(places, build.dim(boxes, 1));
   Value* images = build.unsqueeze(build.iota(build.dim(boxes, 0)), {1});
