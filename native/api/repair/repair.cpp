@@ -14,6 +14,7 @@
 #include "mnn/precision/float32_marks.hpp"
 #include "mnn/precision/rescale.hpp"
 #include "mnn/precision/shield_constants.hpp"
+#include "mnn/precision/shield_reductions.hpp"
 #include "mnn/target/target.hpp"
 #include "support/text.hpp"
 
@@ -161,6 +162,7 @@ class Repairer {
       }
     }
     for (Value* value : marks_->valuesToKeep(kept_)) value->staysFloat32 = true;
+    shieldReductions(rewriter_);
     shieldConstants(rewriter_);
   }
 

@@ -13,6 +13,7 @@
 #include "mnn/precision/float32_marks.hpp"
 #include "mnn/precision/pools.hpp"
 #include "mnn/precision/shield_constants.hpp"
+#include "mnn/precision/shield_reductions.hpp"
 #include "mnn/target/target.hpp"
 #include "ops/match.hpp"
 #include "passes/rewriter.hpp"
@@ -245,7 +246,8 @@ int64_t keepFloat32(Rewriter& rewriter) {
   const UnsafeOps unsafe(rewriter.graph(), rewriter.nodes());
   const Values kept = Float32Marks(rewriter.graph()).valuesToKeep(unsafe.found);
   for (Value* value : kept) value->staysFloat32 = true;
-  return std::ssize(kept) + shieldConstants(rewriter);
+  const int64_t copies = shieldReductions(rewriter);
+  return std::ssize(kept) + copies + shieldConstants(rewriter);
 }
 
 }  // namespace tomnn
