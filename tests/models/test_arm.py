@@ -41,6 +41,15 @@ def beside_int8_layers():
     return source, {"x": floats(1, 8, 12, 12, low=0)}
 
 
+def int8_layer(channels):
+    text = """(float[1, 64, 3, 3] x) => (y) {
+      q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  w = DequantizeLinear(codes, ws)  c = Conv(d, w)
+      r = QuantizeLinear(c, t, z)  y = DequantizeLinear(r, t, z)
+    }"""
+    weights = integers(channels, 64, 1, 1, low=-127, high=128, dtype=np.int8)
+    return model(text, s=0.01, ws=0.002, t=0.02, z=np.int8(0), codes=weights)
+
+
 CASES = {
     "wide mean": mean_of_planes("112, 112", (112, 112)),
     "mean of open size": mean_of_planes("H, W", (112, 112)),
@@ -85,6 +94,10 @@ CASES = {
             ws=1e-4,
         ),
         {"x": floats(4, 256, low=0)},
+    ),
+    "the indexes of an input's maxima": (
+        model("(float[1, 2, 4, 4] x) => (y, i) { y, i = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x) }"),
+        {},
     ),
     "a long sum of codes": (
         model("(int8[4, 3000] x) => (y) { y = MatMulInteger(x, w) }", w=codes(3000, 32)),
@@ -140,6 +153,15 @@ def test_an_older_runtime_gets_no_float32_tensors_and_is_then_wrong_in_halves(na
     converted = convert(source, "--targetVersion 3.2 --backend cpu")
     assert not any(graph.extraTensorDescribe for graph in [converted.net, *(converted.net.subgraphs or [])])
     assert error_on_arm(converted, feeds, expected, low_precision=True) > 0.1
+
+
+@pytest.mark.parametrize(("channels", "is_on_codes"), [(2, False), (12, False), (5, True), (16, True)])
+def test_an_int8_layer_is_right_whatever_channels_its_kernel_leaves_over(channels, is_on_codes):
+    source, feeds = int8_layer(channels), {"x": floats(1, 64, 3, 3)}
+    converted = convert(source)
+    assert error_on_arm(converted, feeds, reference(source, feeds)) < 0.02
+    kinds = {description.quantInfo.type for description in converted.net.extraTensorDescribe or []}
+    assert ("DT_INT8" in kinds) == is_on_codes
 
 
 def test_an_ordinary_network_keeps_nothing_in_float32():

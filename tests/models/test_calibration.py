@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from flag_support import needs_the_npm_command, report_of, wrong_call
 from harness import Converted, convert, floats, model, reference, refusal, relative_error, run_module, run_session
-from harness.arm import run_on_arm
+from harness.arm import run_on_arm, runs_on_arm
 from harness.gpu import GPUS, run_on_gpu
 from harness.mnn_build import needs_mnn_build
 
@@ -73,7 +73,6 @@ CHAINS = {
     "average pool": (f"{SUM}  m = AveragePool<kernel_shape = [2, 2], strides = [2, 2]>(s)", {}),
     "concatenation": ("m = Concat<axis = 2>(a, b)", {}),
     "nearest resize": (f'{SUM}  m = Resize<mode = "nearest">(s, , twice)', {"twice": [1.0, 1, 2, 2]}),
-    "linear resize": (f'{SUM}  m = Resize<mode = "linear">(s, , twice)', {"twice": [1.0, 1, 2, 2]}),
     "shuffle": (
         f"{SUM}  r = Reshape(s, groups)  t = Transpose<perm = [0, 2, 1, 3, 4]>(r)  m = Reshape(t, whole)",
         {"groups": [1, 4, 4, 12, 12], "whole": list(IMAGE)},
@@ -117,7 +116,7 @@ def test_an_int8_chain_is_unbroken_and_right(name):
 @pytest.mark.parametrize("name", CHAINS)
 def test_an_int8_chain_is_right_on_arm(name, low_precision):
     def on_arm(converted, feed_sets):
-        return [run_on_arm(converted, feeds, low_precision=low_precision) for feeds in feed_sets]
+        return runs_on_arm(converted, feed_sets, low_precision=low_precision)
 
     source = chain(name)
     assert error_of(convert(source, f"--int8 {samples(image)}"), source, image, on_arm) < INT8_ERROR
@@ -130,6 +129,12 @@ def test_an_int8_chain_is_right_on_a_gpu(name, gpu):
     source = chain(name)
     converted = convert(source, f"--int8 {samples(image)}")
     assert error_of(converted, source, image, lambda *job: run_on_gpu(gpu, *job)) < INT8_ERROR
+
+
+def test_a_linear_resize_between_int8_layers_is_right_on_arm():
+    source = between_layers(f'{SUM}  m = Resize<mode = "linear">(s, , , sizes)', sizes=[1, 16, 10, 14])
+    converted = convert(source, f"--int8 {samples(image)}")
+    assert error_of(converted, source, image, runs_on_arm) < INT8_ERROR
 
 
 def test_an_op_without_an_int8_kernel_is_not_rounded_to_its_neighbours_grid():

@@ -113,7 +113,7 @@ def two_layers():
     return model(
         "(float[1, 8, 6, 6] x) => (y) { c = Conv(x, w1)  r = Relu(c)  y = Conv(r, w4) }",
         w1=WEIGHTS["w1"],
-        w4=floats(4, 16, 1, 1),
+        w4=floats(8, 16, 1, 1),
     )
 
 
@@ -129,7 +129,7 @@ def calibrated(source, result, weights, scale_in, scale_out):
 def calibration():
     return [
         calibrated("x", "r", WEIGHTS["w1"], 1 / 127, 0.08),
-        calibrated("r", "y", floats(4, 16, 1, 1), 0.08, 0.125),
+        calibrated("r", "y", floats(8, 16, 1, 1), 0.08, 0.125),
     ]
 
 

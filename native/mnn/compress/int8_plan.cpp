@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/int8_kernels.hpp"
 #include "ops/match.hpp"
 #include "ops/ops.hpp"
 #include "support/checked.hpp"
@@ -53,10 +54,11 @@ bool poolsCodes(const Node& pool, const Ints& image) {
 bool handsOnCodes(const Node& node) { return !isLayer(node) && !isOneOf(node, {&mnn_op::BinaryOp, &mnn_op::UnaryOp}); }
 
 bool hasKernel(const Node& node, const Activations& activations) {
-  constexpr int64_t kBilinear = 2;
+  constexpr int64_t kNearest = 1;
   const bool isPacked = node.operand(0)->layout == Layout::NC4HW4;
   if (node.is(mnn_op::Pooling)) return isPacked && poolsCodes(node, activations.at(node.operand(0)).dims);
-  if (node.is(mnn_op::Interp)) return isPacked && integerOf(node, "resizeType") <= kBilinear;
+  // ARM's bilinear kernel is wrong at some sizes.
+  if (node.is(mnn_op::Interp)) return isPacked && integerOf(node, "resizeType") == kNearest;
   if (node.is(mnn_op::ReLU)) return isPacked && !node.attributes.has("slope");
   return (isPacked && combinesAlike(node, {"ADD", "SUB", "MUL"})) || tabulatedFunctionOf(node) != nullptr ||
          isOneOf(node, {&mnn_op::Concat, &mnn_op::ConvertTensor, &mnn_op::Reshape, &mnn_op::Squeeze, &mnn_op::Unsqueeze,
@@ -82,7 +84,9 @@ Int8Plan::Int8Plan(const Graph& graph, std::span<const WeightedLayer> layers, co
   };
   Int8Ops offered;
   for (const WeightedLayer& layer : layers) {
-    if (layers.size() == 1 || !isPooledStem(layer)) offered.insert(layer.node);
+    const bool isRight = !layer.node->is(mnn_op::Convolution) ||
+                         convolutionGivesRightCodes(layer.node->attributes.integer("common.outputCount"));
+    if (isRight && (layers.size() == 1 || !isPooledStem(layer))) offered.insert(layer.node);
   }
   for (const Node& node : graph.main()) {
     if (node.operands().empty() || node.results().size() != 1 || !isMeasured(node.result()) ||

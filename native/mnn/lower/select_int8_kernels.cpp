@@ -10,6 +10,7 @@
 #include "mnn/lower/gpu_convolutions.hpp"
 #include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/int8_kernels.hpp"
 #include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
 #include "passes/rewriter.hpp"
@@ -146,7 +147,8 @@ bool fitsKernel(const Node& conv, const CodeRange& from, const CodeRange& to) {
       weights->count() / dims[0] < kShortestRow || (conv.operands().size() > 2 && !conv.operand(2)->constant())) {
     return false;
   }
-  return isDepthwise(conv) ? fitsDepthwiseKernel(conv, *encoding, from, to) : conv.get(attr::group) == 1;
+  if (isDepthwise(conv)) return fitsDepthwiseKernel(conv, *encoding, from, to);
+  return conv.get(attr::group) == 1 && convolutionGivesRightCodes(dims[0]);
 }
 
 // Null when the op has to stay in floats.
