@@ -71,6 +71,19 @@ def test_integer_products_are_exact_beyond_a_float(terms):
     assert check(source, {"x": codes(5, terms)}).size < terms * 32 + 6000
 
 
+def test_a_rectified_sum_of_codes_is_right_to_its_last_pixel():
+    source = model(
+        """(float[1, 8, 3, 3] x) => (y) {
+            q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  w = DequantizeLinear(codes, ws)  c = Conv(d, w)
+            p = QuantizeLinear(c, s, z)  e = DequantizeLinear(p, s, z)  a = Add(d, e)  r = Relu(a)
+            t = QuantizeLinear(r, s, z)  y = DequantizeLinear(t, s, z)
+        }""",
+        **{"s": 0.02, "z": np.int8(-20), "ws": 0.003},
+        codes=integers(8, 8, 1, 1, low=-127, high=128, dtype=np.int8),
+    )
+    check(source, tolerance=0.03)
+
+
 @pytest.mark.parametrize("padding", ["pads = [1, 0, 2, 1]", 'auto_pad = "SAME_UPPER"'])
 @pytest.mark.parametrize("group", [1, 2, 32])
 def test_integer_convolution(group, padding):

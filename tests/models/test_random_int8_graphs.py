@@ -43,7 +43,8 @@ class RandomLayers(RandomGraph):
                 step(*next(reversed(self.shapes.items())))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# In the graph of 37, a ReLU has an odd number of pixels and a part of a block of channels.
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 37}))
 def test_arm_computes_what_x86_does(seed):
     graph = RandomLayers(seed)
     graph.add_chains()

@@ -56,6 +56,11 @@ bool handsOnCodes(const Node& node) { return !isLayer(node) && !isOneOf(node, {&
 bool hasKernel(const Node& node, const Activations& activations) {
   constexpr int64_t kNearest = 1;
   const bool isPacked = node.operand(0)->layout == Layout::NC4HW4;
+  // A sum's own ReLU becomes an op too.
+  if (isPacked && (node.is(mnn_op::ReLU) || node.attributes.has("activationType")) &&
+      !reluGivesRightCodes(activations.at(node.operand(0)).dims.at(1))) {
+    return false;
+  }
   if (node.is(mnn_op::Pooling)) return isPacked && poolsCodes(node, activations.at(node.operand(0)).dims);
   // ARM's bilinear kernel is wrong at some sizes.
   if (node.is(mnn_op::Interp)) return isPacked && integerOf(node, "resizeType") == kNearest;

@@ -159,11 +159,15 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
     const std::optional<Source> second = sourceOf(node.operand(1));
     if (!second || !(first->isCodes || second->isCodes) || !sameShape(node.operand(0)->type, node.operand(1)->type))
       return nullptr;
+    const bool needsRelu = rectifies(to) && mindsGpus(rewriter);
+    // One that rectifies at the lowest code changes nothing, however it reads the others.
+    if (needsRelu && to.zero != kAllCodes.low && !reluGivesRightCodes(node.result()->type.dim(1).value()))
+      return nullptr;
     const Values operands{first->asCodes(rewriter), second->asCodes(rewriter)};
     const Attributes attributes{{"opType", "ADD"}, {"T", "DT_FLOAT"}};
     Value* sum = rewriter.createTyped(mnn_op::BinaryOp, operands, attributes, {node.result()->type}).result();
     sum->codes = to;
-    if (!rectifies(to) || !mindsGpus(rewriter)) return fenced(sum, rewriter);
+    if (!needsRelu) return fenced(sum, rewriter);
     // Its kernel wants the very description of its operand, which only spreading gives.
     return fenced(rewriter.createTyped(mnn_op::ReLU, {sum}, {}, {sum->type}).result(), rewriter);
   }

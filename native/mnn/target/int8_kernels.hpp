@@ -12,4 +12,8 @@ constexpr bool convolutionGivesRightCodes(int64_t outputChannels) {
   return leftOver == 0 || leftOver > 4;
 }
 
+// x86 holds codes unsigned, and ReLU takes those after the last run of 16 for signed. There are none after whole runs
+// of packed channels.
+constexpr bool reluGivesRightCodes(int64_t channels) { return (channels + 3) / 4 % 4 == 0; }
+
 }  // namespace tomnn
