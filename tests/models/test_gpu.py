@@ -232,6 +232,9 @@ CASES = {
     "products of a matrix and a vector": case(
         "(float[3, 4] m, float[3] u, float[4] v) => (y, z) { y = MatMul(m, v)  z = MatMul(u, m) }"
     ),
+    "a 1x1 convolution that is padded only at the end": case(
+        "(float[2, 5, 4, 3] x) => (y) { y = Conv<pads = [0, 0, 2, 1]>(x, w) }", w=floats(3, 5, 1, 1)
+    ),
     "zeros after the channels": case(
         "(float[1, 4, 3, 4] x) => (y) { c = Conv(x, w)  s = Sigmoid(c)  p = Pad(s, after)  y = Conv(p, u) }",
         w=floats(2, 4, 1, 1),
@@ -377,7 +380,8 @@ def test_vulkan_is_right_when_the_largest_input_comes_first():
 
 
 def growing_layers():
-    text = """(float[N, 3, H, W] x) => (y, z, padded, same) {
+    text = """(float[N, 3, H, W] x) => (y, z, padded, same, uneven) {
+        uneven = Conv<pads = [0, 0, 2, 1]>(x, w)
         padded = Conv<pads = [1, 0, 2, 1]>(x, square)  same = Conv<auto_pad = "SAME_UPPER">(x, square)
         c = Conv(x, w, b)  r = Relu(c)  y = Conv<auto_pad = "SAME_UPPER">(r, u)
         m = ReduceMean<keepdims = 0>(x, axes)  z = MatMul(m, v)

@@ -80,7 +80,7 @@ Value* withWiderKernel(const Node& conv, Builder& build) {
   return build.apply(op::Conv, operands, window.attributes());
 }
 
-// The same 1x1 convolution, with a stride along an axis of one pixel, or else with a row more.
+// The same 1x1 convolution, with a stride along an axis of one pixel, or else with two rows more.
 Value* withOtherWindow(const Node& conv, Builder& build) {
   const Type& image = conv.operand(0)->type;
   Window window = Window::plain(2);
@@ -88,8 +88,8 @@ Value* withOtherWindow(const Node& conv, Builder& build) {
     window.strides[image.dim(2) == 1 ? 0 : 1] = 2;
     return build.apply(op::Conv, conv.operands(), window.attributes());
   }
-  window.pads[2] = 1;
-  return build.slice(build.apply(op::Conv, conv.operands(), window.attributes()), 2, 0, -1);
+  window.pads = {1, 0, 1, 0};
+  return build.slice(build.apply(op::Conv, conv.operands(), window.attributes()), 2, 1, -1);
 }
 
 }  // namespace

@@ -37,17 +37,16 @@ Value* paddedAsSame(Value* x, const Window& window, const Ints& kernel, Builder&
   return build.pad(x, {0, 0, before, 0, 0, build.sub(total, before)});
 }
 
-// Leaves `same` set only where the runtime's SAME is right and explicit pads would depend on the size.
-Value* settlePadding(const Node& node, Window& window, const Ints& kernel, Rewriter& build) {
-  Value* x = node.operand(0);
-  if (node.is(op::Conv) && needsOwnPad(node, targetOf(build.options()))) {
-    const Ints pads = std::exchange(window.pads, Ints(4, 0));
-    if (std::exchange(window.same, false)) return paddedAsSame(x, window, kernel, build);
-    return build.pad(x, {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
-  }
-  if (window.same && (window.strides == Ints{1, 1} || kernel == Ints{1, 1}))
-    window = window.explicitFor({1, 1}, kernel);
-  return x;
+// The same convolution, after a Pad.
+Value* withOwnPad(const Node& conv, const Window& window, const Ints& kernel, Builder& build) {
+  Values operands = conv.operands();
+  const Ints& pads = window.pads;
+  operands[0] = window.same ? paddedAsSame(operands[0], window, kernel, build)
+                            : build.pad(operands[0], {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
+  Attributes attributes = conv.attributes;
+  attributes.remove(attr::pads);
+  attributes.remove(attr::same);
+  return build.apply(op::Conv, operands, attributes);
 }
 
 // The runtime's transposed convolutions overrun their result when the padding takes off all that an input gives. So the
@@ -100,18 +99,21 @@ bool needsOwnPad(const Node& conv, const Target& target) {
   if (dims[2] * dims[3] > 1)
     return window.same && (window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1]);
   const bool isUneven = window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
-  const bool padsInFront = window.pads[0] > 0 || window.pads[1] > 0;
-  return !window.same && isUneven && padsInFront && target.suffers(fault::kPointwisePadding);
+  return !window.same && isUneven && target.suffers(fault::kPointwisePadding);
 }
 
 bool lowerConvolution(Node& node, Rewriter& rewriter) {
   if (!isOneOf(node, {&op::Conv, &op::ConvTranspose})) return false;
   if (Value* respelt = respeltForGpus(node, rewriter)) return rewriter.replace(node, respelt);
   const Ints dims = node.operand(1)->type.staticDims();
+  const Ints kernel{dims[2], dims[3]};
   Window window = Window::of(node.attributes, 2);
-  if (Value* cropped = withPadsCropped(node, window, {dims[2], dims[3]}, rewriter))
-    return rewriter.replace(node, cropped);
-  Values operands{settlePadding(node, window, {dims[2], dims[3]}, rewriter)};
+  if (Value* cropped = withPadsCropped(node, window, kernel, rewriter)) return rewriter.replace(node, cropped);
+  if (node.is(op::Conv) && needsOwnPad(node, targetOf(rewriter.options())))
+    return rewriter.replace(node, withOwnPad(node, window, kernel, rewriter));
+  // It stays SAME only where explicit pads would depend on the size.
+  if (window.strides == Ints{1, 1} || kernel == Ints{1, 1}) window = window.explicitFor({1, 1}, kernel);
+  Values operands{node.operand(0)};
   Attributes attributes = commonAttributes(node, window, dims);
 
   Value* bias = node.operands().size() > 2 ? node.operand(2) : nullptr;

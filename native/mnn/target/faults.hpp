@@ -69,7 +69,7 @@ inline constexpr Fault kFirstConvolutionSize{kVulkan};
 // A 1x1 convolution reads its bias in fours, also past the end. A NaN there spoils the next layer.
 inline constexpr Fault kPointwiseBiasBlocks{kVulkan};
 // A 1x1 convolution reads padX and padY, and never `pads`.
-inline constexpr Fault kPointwisePadding{kVulkan};
+inline constexpr Fault kPointwisePadding{kGpus};
 // A cubic Interp takes the nearest pixel.
 inline constexpr Fault kCubicResize{kVulkan};
 // GridSample takes a volume for an image.
