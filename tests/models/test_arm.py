@@ -1,8 +1,9 @@
 """With no flag, a file is right on an ARM CPU in float32 and in fp16."""
 
+import ml_dtypes
 import numpy as np
 import pytest
-from harness import check, convert, floats, integers, model, reference
+from harness import check, convert, floats, integers, model, reference, run_module
 from harness.arm import error_on_arm
 from harness.models import complete_feeds
 
@@ -162,6 +163,24 @@ def test_an_int8_layer_is_right_whatever_channels_its_kernel_leaves_over(channel
     assert error_on_arm(converted, feeds, reference(source, feeds)) < 0.02
     kinds = {description.quantInfo.type for description in converted.net.extraTensorDescribe or []}
     assert ("DT_INT8" in kinds) == is_on_codes
+
+
+def four_bit_layer(inputs, is_quantized):
+    layer = f"(float[1, {inputs}, 1, 1] x) => (y) {{ y = Conv(x, w) }}"
+    if not is_quantized:
+        return model(layer, w=floats(4096, inputs, 1, 1))
+    steps = integers(160, inputs, 1, 1, low=-8, high=8, dtype=ml_dtypes.int4)
+    return model(layer.replace("y = Conv", "w = DequantizeLinear(steps, s)  y = Conv"), opset=21, steps=steps, s=0.1)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "flags"),
+    [(24, ""), (36, ""), (24, "--weightQuantBits 4"), (64, "--weightQuantBits 4 --weightQuantBlock 16")],
+)
+def test_four_bits_are_right_in_low_memory_without_i8mm(inputs, flags):
+    converted, feeds = convert(four_bit_layer(inputs, not flags), flags), {"x": floats(1, inputs, 1, 1)}
+    expected = run_module(converted, [feeds])[0]
+    assert error_on_arm(converted, feeds, expected, processor="cortex-a76", low_precision=True, low_memory=True) < 0.03
 
 
 def test_an_ordinary_network_keeps_nothing_in_float32():

@@ -86,6 +86,8 @@ CodedPtr Table::coded(int64_t bits, int64_t block, const Options& options) const
     if (block < 0 && bits < 8 && tied.empty() && length % size == 0) block = size;
   }
   Quantization how = quantizationOf({bits, options.weightQuantAsymmetric, block}, length, 1, options);
+  // Only a convolution's kernels want more.
+  if (tied.empty()) how.bits = static_cast<int>(bits);
   // Every runtime reads a constant of halves, though only new ones read such scales in a convolution.
   how.halfScales |= tied.empty() && bits < 8;
   return std::make_shared<CodedWeights>(recipe::reshaped(weights, {weights->count() / length, length}), how, name);

@@ -27,13 +27,15 @@ void widenSmallLayers(const Graph& graph, const Options& options, LayerSettings&
   for (size_t i = 0; i < layers.size(); ++i) {
     const WeightedLayer& layer = layers[i];
     if (layer.isListed) continue;
-    widths[i] = {options.weightQuantBits};
+    const auto quantizationAt = [&](int64_t bits) {
+      return quantizationOf({bits, layer.choices.asymmetric, layer.choices.block}, layer.channels, layer.area, options);
+    };
+    widths[i] = {quantizationAt(options.weightQuantBits).bits};
     const bool isSmall = layer.count() <= kLargestSmallLayer;
-    if ((isSmall || layer.isDepthwise()) && options.weightQuantBits < 8) widths[i].push_back(8);
+    if ((isSmall || layer.isDepthwise()) && widths[i].front() < 8) widths[i].push_back(8);
     if (isSmall && layer.fitsHalves()) widths[i].push_back(kHalfBits);
     for (const int64_t bits : widths[i]) {
-      const Quantization how =
-          quantizationOf({bits, layer.choices.asymmetric, layer.choices.block}, layer.channels, layer.area, options);
+      const Quantization how = quantizationAt(bits);
       ladders[i].push_back({bits == kHalfBits ? 2.0 * static_cast<double>(layer.count()) : how.bytesOf(layer.count()),
                             std::ldexp(layer.isDepthwise() ? kErrorOfDepthwise : 1, -2 * static_cast<int>(bits))});
     }

@@ -4,6 +4,7 @@
 
 #include "kernels/quantize.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/int8_kernels.hpp"
 #include "ops/builder.hpp"
 #include "ops/constants/recipe.hpp"
 #include "ops/constants/recipes.hpp"
@@ -66,8 +67,10 @@ MatrixForm formOf(const Matrix& matrix, const Model& model, const Options& optio
   // A table of its own stays on the disk, so fewer bits would save no memory and no time.
   if (isLookedUp && bits > 0) bits = model.tableIsHead ? widthOfTable(bits, columns) : 8;
   const int stored = matrix.type->bits;
-  if (bits > 0 && (stored == 0 || bits < stored))
-    return {recipe::decoded(matrix.weights), bits, blockWithin(columns, options.weightQuantBlock)};
+  if (bits > 0 && (stored == 0 || bits < stored)) {
+    const int64_t block = blockWithin(columns, options.weightQuantBlock);
+    return {recipe::decoded(matrix.weights), safeWidthOfCodes(bits, block > 0 ? block : columns, 1), block};
+  }
   const Encoding* codes = stored > 0 ? matrix.weights->encoding() : nullptr;
   if (codes != nullptr && isLookedUp)
     return {recipe::dequantized(codes->codes, codes->scales, codes->zeros, widthOfTable(stored, columns))};

@@ -16,4 +16,13 @@ constexpr bool convolutionGivesRightCodes(int64_t outputChannels) {
 // of packed channels.
 constexpr bool reluGivesRightCodes(int64_t channels) { return (channels + 3) / 4 % 4 == 0; }
 
+// The bits in which to store a convolution's codes, with one scale for `channels` of its input. In low-memory mode, an
+// ARM CPU with dot products but no i8mm has two faults at 4 bits. In fp16 it does not clear its sums for four to seven
+// steps of four channels, and it overruns the weights of a 1x1 kernel that have one step more than a multiple of four.
+constexpr int safeWidthOfCodes(int bits, int64_t channels, int64_t kernelArea) {
+  const int64_t steps = (channels + 3) / 4 * kernelArea;
+  const bool overruns = kernelArea == 1 && channels > 4 && channels % 16 == 4;
+  return bits == 4 && ((steps >= 4 && steps < 8) || overruns) ? 8 : bits;
+}
+
 }  // namespace tomnn

@@ -10,13 +10,16 @@ from .runtime import Runtime
 
 
 @functools.cache
-def _runtime():
-    return Runtime(json.loads(os.environ["TOMNN_ARM_PYTHON"]))
+def _runtime(processor):
+    command = json.loads(os.environ["TOMNN_ARM_PYTHON"])
+    if processor:
+        command[command.index("-cpu") + 1] = processor
+    return Runtime(command)
 
 
-def runs_on_arm(converted, feed_sets, *, session=False, **options):
-    """As `run_module` or `run_session`, whose options it takes."""
-    run = _runtime().run_session if session else _runtime().run_module
+def runs_on_arm(converted, feed_sets, *, session=False, processor=None, **options):
+    """As `run_module` or `run_session`, whose options it takes. The usual processor has i8mm."""
+    run = _runtime(processor).run_session if session else _runtime(processor).run_module
     return run(converted, feed_sets, **options)
 
 

@@ -68,7 +68,7 @@ export const chineseWording: Wording = {
     ],
     [/Load it with MNN's Module API\./, '请用 MNN 的 Module API 加载。'],
     [/^Weights are .*, so the results differ from the source model's\./, '权重已压缩，因此结果与源模型不同。'],
-    [/ Of the (\d+) layers, (\d+) that weigh little have more bits\./, '在 $1 层中，有 $2 个较小的层使用了更多位数。'],
+    [/ Of the (\d+) layers, (\d+) have more bits\./, '在 $1 层中，有 $2 层使用了更多位数。'],
     [/^Compression was asked for, but the model has no weights that it applies to\.$/, '模型中没有可以压缩的权重。'],
     [
       /Keep it beside the model, under the model's name with \.weight added\./,

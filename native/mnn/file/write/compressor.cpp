@@ -6,6 +6,7 @@
 
 #include "mnn/file/write/half_weights.hpp"
 #include "mnn/file/write/source_name.hpp"
+#include "mnn/target/int8_kernels.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
@@ -26,8 +27,9 @@ Quantization quantizationOf(const WeightChoices& choices, int64_t channels, int6
                             const Options& options) {
   const int64_t block = choices.block.value();
   const bool inBlocks = block > 0 && block % kBlockMultiple == 0 && channels % block == 0;
-  return {.bits = static_cast<int>(choices.bits.value()),
-          .groupLength = (inBlocks ? block : channels) * kernelArea,
+  const int64_t groupChannels = inBlocks ? block : channels;
+  return {.bits = safeWidthOfCodes(static_cast<int>(choices.bits.value()), groupChannels, kernelArea),
+          .groupLength = groupChannels * kernelArea,
           .asymmetric = choices.asymmetric.value(),
           .halfScales = options.weightQuantScaleBit == 16,
           .refined = options.hqq && choices.asymmetric.value()};
@@ -165,7 +167,7 @@ Diagnostic Compressor::summary() const {
   note.message = cat("Weights are ", form, ", so the results differ from the source model's.");
   const auto isWider = [&](const LayerChoice& layer) { return layer.bits > options_.weightQuantBits; };
   if (const auto wider = std::ranges::count_if(chosen_, isWider); wider > 0 && form.ends_with("bits"))
-    note.message += cat(" Of the ", chosen_.size(), " layers, ", wider, " that weigh little have more bits.");
+    note.message += cat(" Of the ", chosen_.size(), " layers, ", wider, " have more bits.");
   if (makesHalves() && (options_.weightQuantBits != 0 || !choices_.empty()))
     note.hint = "fp16 wins over weightQuantBits.";
   if (layersWithoutBlocks_ > 0) {

@@ -186,8 +186,9 @@ Record quantized(const CodedPtr& weights) {
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(weights, true)), bytesOf(scales));
 }
 
-Record keptQuantized(const ConstantPtr& weights, int64_t groupLength, bool halfScales) {
-  const Encoding& encoding = *weights->encoding();
+Record keptQuantized(const ConstantPtr& weights, int bits, int64_t groupLength, bool halfScales) {
+  Encoding encoding = *weights->encoding();
+  encoding.bits = bits;
   const CodeFormat format{{encoding.bits, groupLength, encoding.zeros != nullptr, halfScales},
                           weights->count() / groupLength};
   return format.tableWith(bytesOf(std::make_shared<PackedCodes>(encoding, groupLength)),

@@ -52,7 +52,7 @@ ConstantPtr gridsOf(const CodedPtr& weights);
 // Both return an IDSTQuan, whose scales are best written after its codes, since they are found with them.
 Record quantized(const CodedPtr& weights);
 // The codes and scales that the constant's encoding already has. `groupLength` divides the length of its own groups.
-// With `halfScales`, halves hold its scales and origins.
-Record keptQuantized(const ConstantPtr& weights, int64_t groupLength, bool halfScales);
+// `bits` is at least its own. With `halfScales`, halves hold its scales and origins.
+Record keptQuantized(const ConstantPtr& weights, int bits, int64_t groupLength, bool halfScales);
 
 }  // namespace tomnn

@@ -7,6 +7,7 @@
 #include "mnn/file/write/centred_offsets.hpp"
 #include "mnn/file/write/denormals.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/int8_kernels.hpp"
 #include "ops/constants/recipes.hpp"
 #include "support/checked.hpp"
 #include "support/text.hpp"
@@ -230,8 +231,11 @@ std::optional<Record> WeightStorage::quantize(const Record& common, const Consta
   if (mayRunPacked && common.integer("group") != 1) return std::nullopt;
   if (isEncodedAs(*weights, Encoding::Kind::Quantized)) {
     const int64_t length = std::gcd(weights->count() / weights->encoding()->scales->count(), rowLength);
-    if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0)
-      return keptQuantized(weights, length, layer.node.attributes.has("hasHalfScales"));
+    if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0) {
+      const int bits = weights->encoding()->bits;
+      return keptQuantized(weights, mayRunPacked ? safeWidthOfCodes(bits, length / area, area) : bits, length,
+                           layer.node.attributes.has("hasHalfScales"));
+    }
   }
   const bool isCoded = dynamic_cast<const CodedWeights*>(weights.get()) != nullptr;
   if (!isCoded && (choices.bits == 0 || choices.bits == kHalfBits)) return std::nullopt;
