@@ -43,9 +43,9 @@ test('running out of room keeps both earlier files', (t) => {
 });
 
 test('a write that fails on its own thread fails the conversion, however late', (t) => {
-  const folder = folderWith(t, { 'm.onnx': layeredModel(1), 'm.mnn': 'earlier' });
+  const folder = folderWith(t, { 'm.onnx': layeredModel(9), 'm.mnn': 'earlier' });
   const failsAtTheEnd = `const { write } = fs;
-    fs.write = (file, bytes, offset, length, position, done) => position + length < 4 << 20
+    fs.write = (file, bytes, offset, length, position, done) => position + length < 36 << 20
       ? write(file, bytes, offset, length, position, done)
       : setTimeout(done, 100, Object.assign(new Error(), { code: 'ENOSPC' }));`;
   const result = folder.run(process.execPath, ...patchedCommand(t, failsAtTheEnd), 'm.onnx');
@@ -54,11 +54,11 @@ test('a write that fails on its own thread fails the conversion, however late', 
 });
 
 test('a slow disk that takes a part of each write gets the same bytes', async (t) => {
-  const model = layeredModel(3);
+  const model = layeredModel(9);
   const folder = folderWith(t, { 'm.onnx': model });
   const inParts = `const { write } = fs;
     fs.write = (file, bytes, offset, length, ...rest) =>
-      setTimeout(write, 5, file, bytes, offset, Math.min(length, 700_001), ...rest);`;
+      setTimeout(write, 2, file, bytes, offset, Math.min(length, 700_001), ...rest);`;
   assertExit(folder.run(process.execPath, ...patchedCommand(t, inParts), 'm.onnx'), 0);
   assertSameBytes(folder.read('m.mnn'), Buffer.from(await (await convert(model)).model.arrayBuffer()));
 });

@@ -5,6 +5,8 @@ import { asWriteFailure, writing } from './system-error.js';
 
 /** More than most steps make. What does not fit is written at once. */
 const BUFFER_BYTES = 4 << 20;
+/** A smaller file is written at once too, since it would not make up for the buffers. */
+const SMALLEST_BUFFERED_FILE = 32 << 20;
 
 async function writeAll(descriptor: number, bytes: Uint8Array, position: number): Promise<void> {
   for (let done = 0; done < bytes.length; ) {
@@ -20,21 +22,23 @@ export class FileSink implements HostSink<string> {
   readonly #name: string;
   readonly #descriptor: number;
   #isOpen = true;
-  #filling = new Uint8Array(BUFFER_BYTES);
-  #draining = new Uint8Array(BUFFER_BYTES);
+  #filling: Uint8Array;
+  #draining: Uint8Array;
   #filled = 0;
   /** Where in the file `#filling` begins. */
   #position = 0;
   #drained: Promise<void> = Promise.resolve();
 
   /** `name` is the file's as the user spelt it. */
-  constructor(name: string, descriptor: number) {
+  constructor(name: string, descriptor: number, size: number) {
     this.#name = name;
     this.#descriptor = descriptor;
+    this.#filling = new Uint8Array(size < SMALLEST_BUFFERED_FILE ? 0 : BUFFER_BYTES);
+    this.#draining = new Uint8Array(this.#filling.length);
   }
 
   append(bytes: Uint8Array): void {
-    if (this.#filled + bytes.length <= BUFFER_BYTES) {
+    if (this.#filled + bytes.length <= this.#filling.length) {
       this.#filling.set(bytes, this.#filled);
       this.#filled += bytes.length;
     } else {
@@ -90,8 +94,8 @@ export class FileSink implements HostSink<string> {
 export class FileSinks {
   readonly #sinks: FileSink[] = [];
 
-  add(name: string, descriptor: number): FileSink {
-    const sink = new FileSink(name, descriptor);
+  add(name: string, descriptor: number, size: number): FileSink {
+    const sink = new FileSink(name, descriptor, size);
     this.#sinks.push(sink);
     return sink;
   }

@@ -105,7 +105,7 @@ export class FolderStore implements Store<string> {
     this.#output = output;
   }
 
-  create(part: Part): HostSink<string> {
+  create(part: Part, size: number): HostSink<string> {
     const { target, temporary } = this.#output;
     const file = typeof part === 'object' ? part.name : LANGUAGE_MODEL + (part === 'weights' ? '.weight' : '');
     const name = path.join(this.#output.name, file);
@@ -115,7 +115,7 @@ export class FolderStore implements Store<string> {
         fs.mkdirSync(temporary, { mode: (fs.statSync(target, { throwIfNoEntry: false })?.mode ?? 0o777) | 0o700 });
       return fs.openSync(path.join(temporary, file), 'wx');
     });
-    return this.#sinks.add(name, descriptor);
+    return this.#sinks.add(name, descriptor, size);
   }
 
   readBack(): HostFiles {

@@ -20,7 +20,7 @@ export class StagedStore implements Store<string> {
     this.#sources = sources;
   }
 
-  create(part: Part): HostSink<string> {
+  create(part: Part, size: number): HostSink<string> {
     const move = moveOf(this.#output, part);
     for (const { name, target } of [move, ...(part === 'weights' ? weightLinkMoves(this.#output) : [])]) {
       if (!writing(name, () => this.#sources?.includes(target))) continue;
@@ -28,7 +28,7 @@ export class StagedStore implements Store<string> {
     }
     const { name, target, temporary } = move;
     const descriptor = writing(name, () => createFile(temporary, accessFor(target, this.#output.target)));
-    return this.#sinks.add(name, descriptor);
+    return this.#sinks.add(name, descriptor, size);
   }
 
   readBack({ weights }: Written<string>): HostFiles {
