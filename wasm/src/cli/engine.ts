@@ -12,7 +12,10 @@ const LAST_V8_WITH_HINTS = 13;
 export function tuneEngine(): void {
   v8.setFlagsFromString('--wasm-tiering-budget=60000000');
   v8.setFlagsFromString('--wasm-lazy-validation');
-  if (os.availableParallelism() > 1 && Number.parseInt(process.versions.v8, 10) <= LAST_V8_WITH_HINTS) {
+  const otherCores = os.availableParallelism() - 1;
+  if (otherCores > 0 && Number.parseInt(process.versions.v8, 10) <= LAST_V8_WITH_HINTS) {
     v8.setFlagsFromString('--experimental-wasm-compilation-hints');
+    // More would take turns with the conversion itself.
+    v8.setFlagsFromString(`--wasm-num-compilation-tasks=${otherCores}`);
   }
 }
