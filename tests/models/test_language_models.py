@@ -41,6 +41,14 @@ def test_gguf_blocks_keep_their_values(kind):
     assert ("stored exactly" in result.remarks("compressed")) == (kind in ("IQ4_NL", "IQ4_XS", "MXFP4"))
 
 
+def test_the_report_speaks_of_the_bits_that_are_stored():
+    folder = write_folder("llama_wide")
+    assert not convert(folder).remarks("compressed")
+    narrow_blocks = convert(folder, "--weightQuantBits", "4", "--weightQuantBlock", "16")
+    assert "quantised to 8 bits" in narrow_blocks.remarks("compressed")
+    assert narrow_blocks.error("llama_wide") < 0.05
+
+
 def test_a_gguf_keeps_its_size_unless_fewer_bits_are_asked_for():
     source = write_gguf("llama_wide", "Q8_0")
     assert convert(source).report["weightBytes"] < source.stat().st_size

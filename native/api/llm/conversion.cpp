@@ -65,6 +65,11 @@ Options optionsForPasses(Options options) {
 
 Options optionsForWriter(Options options) {
   if (std::exchange(options.fp16, false)) options.weightQuantBits = 0;
+  // Otherwise a language model's own defaults would be reported as options without effect.
+  if (options.weightQuantBits == 0) {
+    options.weightQuantBlock = Options().weightQuantBlock;
+    options.weightQuantScaleBit = Options().weightQuantScaleBit;
+  }
   options.saveExternalData = true;
   return options;
 }

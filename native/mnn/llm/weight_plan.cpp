@@ -127,7 +127,9 @@ void remarkOnWeights(Model& model, const Options& options, uint64_t weightBytes)
     return join(std::vector(names.begin(), names.end()), ", ");
   };
   if (requestedBits(options) > 0) {
-    note(cat("Weights are quantised to ", options.weightQuantBits,
+    const int64_t block = blockWithin(model.table.weights->dims()[1], options.weightQuantBlock);
+    const int bits = safeWidthOfCodes(options.weightQuantBits, block, 1);
+    note(cat("Weights are quantised to ", bits,
              " bits, with more for a few small layers, so the results differ from the source model's."),
          options.samples.empty()
              ? "--samples with a few pages of text makes the loss several times smaller. --check measures it."
