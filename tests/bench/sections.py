@@ -1,5 +1,6 @@
 """The benchmark's tables. Each yields its rows for one model."""
 
+import functools
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
@@ -100,7 +101,8 @@ def int8_rows(bench: Bench, case: Case) -> Rows:
 def inference_rows(bench: Bench, case: Case) -> Rows:
     def measured(converter: Converter, flags: list[str]) -> list[float]:
         bench.convert(converter, case, flags)
-        return [bench.on_runtime(figure, converter, case) for figure in ("seconds", "load", "memory")]
+        figure_of = functools.partial(bench.on_runtime, converter=converter, case=case)
+        return [figure_of("seconds"), figure_of("load"), figure_of("memory")]
 
     # That GELU is MNNConvert's default. The files take turns, since a shared machine's speed drifts.
     files = [(TOMNN, ["--useGeluApproximation"]), (PEER, []), (TOMNN, [])]

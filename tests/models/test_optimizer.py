@@ -196,7 +196,9 @@ def test_a_convolution_is_transposed_rightly_whatever_sizes_coincide(batch, perm
 def test_zeros_after_the_channels_of_a_packed_tensor_are_zeros(channels, between, sizes):
     ones = [1] * len(sizes)
     source = model(
-        f"(float{[1, 4, *sizes]} x) => (y) {{ c = Conv(x, w)  s = {between}  p = Pad(s, pads, , axis)  y = Conv(p, u) }}",
+        f"""(float{[1, 4, *sizes]} x) => (y) {{
+            c = Conv(x, w)  s = {between}  p = Pad(s, pads, , axis)  y = Conv(p, u)
+        }}""",
         **{"start": [0], "end": [12], "axis": [1], "pads": [0, 4]},
         w=floats(channels, 4, *ones),
         u=floats(4, 16, *ones),

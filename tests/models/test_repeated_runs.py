@@ -17,7 +17,8 @@ def choice(result, condition, then, otherwise):
 
 def loop(result, count, first, nodes):
     return f"""{result} = Loop({count}, yes, {first}) <
-        body = b (int64 {result}_i, bool {result}_go, float[] {result}_s) => (bool {result}_on, float[] {result}_next) {{
+        body = b (int64 {result}_i, bool {result}_go, float[] {result}_s)
+                => (bool {result}_on, float[] {result}_next) {{
             {result}_on = Identity({result}_go)  {nodes}
         }}>"""
 
