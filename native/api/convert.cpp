@@ -1,5 +1,6 @@
 #include "api/convert.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "api/calibrate/calibrate.hpp"
@@ -17,6 +18,7 @@
 #include "mnn/lower/analysis/module_api.hpp"
 #include "mnn/lower/analysis/static_model.hpp"
 #include "mnn/lower/pack_rows.hpp"
+#include "mnn/ops/ops.hpp"
 #include "mnn/ops/shapes.hpp"
 #include "ops/baked_sizes.hpp"
 #include "ops/folding_budget.hpp"
@@ -83,7 +85,20 @@ void remarkOnTypes(Graph& graph) {
                 .severity = Severity::Note});
 }
 
+// A source model's branches are written as loops for this reason.
+void remarkOnStoredBranches(Graph& graph) {
+  const std::vector<Node*> nodes = allNodes(graph.main());
+  const auto branch = std::ranges::find_if(nodes, [](const Node* node) { return node->is(mnn_op::If); });
+  if (branch == nodes.end()) return;
+  graph.remark({.code = Code::RuntimeLimit,
+                .message = "In fp16 or on a GPU, the runtime can give an If the inputs of an earlier run.",
+                .hint = "Convert the model from its source, which gives a file without that op.",
+                .severity = Severity::Warning},
+               (*branch)->origins);
+}
+
 void optimizeStored(const StoredNet& net, Pipeline& pipeline) {
+  remarkOnStoredBranches(pipeline.rewriter().graph());
   const Options& options = pipeline.rewriter().options();
   if (net.mayBeRewritten && (options.optimizeLevel > 0 || !options.passes.empty())) pipeline.tidyLowered();
   // A static model describes each of its tensors, so it takes no new one.

@@ -99,6 +99,7 @@ def test_the_branches_of_mnnconverts_file(take_loop):
     source, feeds = loop_in_branch(take_loop=take_loop)
     converted = theirs(source)
     assert "If" in converted.op_types
+    assert "inputs of an earlier run" in convert(converted.path).output
     assert_evaluated_as_run(source, converted, complete_feeds(source, feeds))
 
 
