@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "kernels/cast.hpp"
 #include "support/diagnostic.hpp"
@@ -46,9 +47,13 @@ Grid stored(Grid grid, const Quantization& how, LayerLoss& loss) {
 
 Grid spanning(float low, float high, const Quantization& how) {
   const auto lastCode = static_cast<uint8_t>(how.levels() - 1);
-  if (how.asymmetric) return {low, static_cast<float>((double{high} - low) / lastCode), 0, lastCode};
+  if (how.asymmetric) {
+    const double step = (double{high} - low) / (lastCode - how.firstCode());
+    const double origin = std::max<double>(low - step * how.firstCode(), std::numeric_limits<float>::lowest());
+    return {static_cast<float>(origin), static_cast<float>(step), how.firstCode(), lastCode};
+  }
   const float step = std::max(-low, high) / static_cast<float>((how.levels() >> 1) - 1);
-  return {originOfCentred(step, how), step, 1, lastCode};
+  return {originOfCentred(step, how), step, how.firstCode(), lastCode};
 }
 
 // The codes that one grid gave a group.

@@ -20,6 +20,9 @@ struct Quantization {
   float leastStep = 0;
 
   int levels() const { return 1 << bits; }
+  // Centred codes have no use for the lowest. Bytes spare it, since a kernel that sums two products in 16 bits, as
+  // ARM's without dot products does, overflows on two of -128 by -128.
+  uint8_t firstCode() const { return !asymmetric || bits == 8 ? 1 : 0; }
   double bytesOf(int64_t weights) const {
     const int perGroup = (asymmetric ? 2 : 1) * (halfScales ? 2 : 4);
     return static_cast<double>(weights) * (bits / 8.0 + perGroup / static_cast<double>(groupLength));

@@ -30,11 +30,11 @@ def network():
 
 def looping():
     return model(
-        """(float[1, 16, 2, 2] x, int64 n) => (float[1, 16, 2, 2] y) {
-            y = Loop(n, yes, x) <body = step (int64 i, bool go, float[1, 16, 2, 2] a) => (bool on, float[1, 16, 2, 2] z)
+        """(float[1, 12, 2, 2] x, int64 n) => (float[1, 12, 2, 2] y) {
+            y = Loop(n, yes, x) <body = step (int64 i, bool go, float[1, 12, 2, 2] a) => (bool on, float[1, 12, 2, 2] z)
                 { on = Identity(go)  c = Conv(a, w)  z = Tanh(c) }>
         }""",
-        w=floats(16, 16, 1, 1, low=-0.3, high=0.3),
+        w=floats(12, 12, 1, 1, low=-0.3, high=0.3),
         yes=True,
     )
 

@@ -183,6 +183,15 @@ def test_four_bits_are_right_in_low_memory_without_i8mm(inputs, flags):
     assert error_on_arm(converted, feeds, expected, processor="cortex-a76", low_precision=True, low_memory=True) < 0.03
 
 
+def test_bytes_do_not_overflow_the_sums_of_a_cpu_without_dot_products():
+    weights, x = floats(2048, 64, 1, 1), floats(1, 64, 1, 1, low=0, high=1)
+    # That kernel adds the products of channels that are eight apart, and the least of each side gets the lowest code.
+    weights[:, [0, 8]], x[:, [0, 8]] = -2, 0
+    source = model("(float[1, 64, 1, 1] x) => (y) { y = Conv(x, w) }", w=weights)
+    converted, expected = convert(source, "--weightQuantBits 8"), reference(source, {"x": x})
+    assert error_on_arm(converted, {"x": x}, expected, processor="cortex-a53", low_memory=True) < 0.03
+
+
 def test_an_ordinary_network_keeps_nothing_in_float32():
     source = model(
         """(float[1, 8, 32, 32] x, int64[1, 1, 1, 32] mask) => (y) {

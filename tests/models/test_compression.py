@@ -51,6 +51,42 @@ def test_each_width_has_its_size_and_its_error(bits, asymmetric, low_memory):
     assert 0 < len(stored_weights(converted).buffer) - 128 * 96 * bits // 8 <= 6 + 2**bits
 
 
+def layer_after_large_values(channels, image):
+    """The large values are in the memory that the last layer gets."""
+    return model(
+        f"""(float[1, 64, {image}] x) => (y) {{
+            e = Mul(x, large)  a = Conv(e, u)  r = Tanh(a)  w = DequantizeLinear(codes, s)  y = Conv(r, w)
+        }}""",
+        large=floats(1, 64, 1, 1) * 1000,
+        u=floats(channels, 64, 1, 1),
+        codes=integers(24, channels, 1, 1, low=-100, high=100, dtype=np.int8),
+        s=0.1,
+    )
+
+
+@pytest.mark.parametrize("image", ["16, 16", "H, W"])
+@pytest.mark.parametrize("channels", [32, 40, 48, 56, 72, 80])
+def test_low_memory_is_right_however_threads_share_the_channels(channels, image):
+    check(layer_after_large_values(channels, image), {"x": (1, 64, 16, 16)}, tolerance=0.02, low_memory=True)
+
+
+@pytest.mark.parametrize("flags", ["--weightQuantBits 8", "--weightQuantBits 4 --weightQuantBlock 32"])
+@pytest.mark.parametrize(
+    ("rows", "channels", "size", "stored_as"),
+    [
+        (255, 40, 1, "codes"),
+        (256, 40, 1, "halves"),
+        ("N", 24, 1, "halves"),
+        (256, 56, 1, "codes"),
+        (256, 40, 1e-9, None),
+    ],
+)
+def test_a_layer_that_would_leave_a_thread_idle_gets_no_codes(rows, channels, size, stored_as, flags):
+    source = model(f"(float[{rows}, {channels}] x) => (y) {{ y = MatMul(x, w) }}", w=floats(channels, 4096) * size)
+    stored = stored_weights(convert(source, flags))
+    assert (stored and {1: "codes", 3: "halves"}[stored.type]) == stored_as
+
+
 def test_defaults_are_asymmetric_with_one_float_block_a_channel():
     stored = stored_weights(convert(linear(), "--weightQuantBits 8"))
     assert (stored.readType, len(stored.alpha), stored.scaleStorage) == (96, 2 * 96, "FP32")

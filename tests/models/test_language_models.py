@@ -119,6 +119,19 @@ def test_samples_lower_the_loss_on_other_text():
     assert fitted.report["language"]["sampleTokens"] > 1000
 
 
+def test_fitted_bytes_keep_a_matrix_of_zeros():
+    Path("text.txt").write_text("the model is a tensor and the layer is in the model of a tensor")
+    tensors = files.weights(cases()["llama3"]["shapes"])
+    for name in tensors:
+        # Only what these give could tell the two models apart.
+        tensors[name] = tensors[name] * (
+            0 if "o_proj" in name or "down_proj" in name else 1e3 if "v_proj" in name else 1
+        )
+    source = write_folder("llama3", tensors=tensors)
+    plain, fitted = (convert(source, "--weightQuantBits", 8, *more) for more in ([], ["--samples", "text.txt"]))
+    assert divergence(fitted.logits([[1, 5, 9]]), plain.logits([[1, 5, 9]])) < 1e-3
+
+
 def test_the_check_fails_on_other_weights():
     result = convert(write_folder("qwen3"), "--check")
     assert result.check["verdict"] == "passed"

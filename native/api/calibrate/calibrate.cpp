@@ -10,6 +10,7 @@
 #include "mnn/compress/equalize.hpp"
 #include "mnn/compress/int8_marks.hpp"
 #include "mnn/file/write/compressor.hpp"
+#include "mnn/file/write/half_weights.hpp"
 #include "support/checked.hpp"
 #include "support/text.hpp"
 
@@ -91,6 +92,9 @@ class Calibrator {
 
   // From the narrowest.
   std::vector<Quantization> quantizationsOf(const WeightedLayer& layer) const {
+    const bool needsFloats =
+        !int8Ops_.contains(layer.node) && needsFloatWeights(*layer.node, layer.channels, layer.area);
+    if (needsFloats && fitsHalves(*layer.weights())) return {{.bits = kHalfBits}};
     std::vector<Quantization> all{quantizationFor(layer, fewestBitsOf(layer))};
     if (int8Ops_.contains(layer.node)) {
       all = {{.bits = 8, .groupLength = layer.channels * layer.area}};
@@ -102,7 +106,7 @@ class Calibrator {
     for (const int64_t bits : {3, 4, 5, 6, 8}) {
       if (bits > all.back().bits) all.push_back(quantizationFor(layer, bits));
     }
-    if (layer.fitsHalves()) all.push_back({.bits = kHalfBits});
+    if (fitsHalves(*layer.weights())) all.push_back({.bits = kHalfBits});
     return all;
   }
 

@@ -107,9 +107,11 @@ class FittedPart final : public Constant {
     Floats grids(static_cast<size_t>(2 * count));
     coded.readGrids(first, count, grids.data());
     for (int64_t i = 0; i < count; ++i) {
-      // A zero point can express an origin only through a step. A group without one has only its lowest code.
-      const float step = grids[2 * i + 1] > 0 || !coded.how.asymmetric ? grids[2 * i + 1] : 0x1p-14F;
-      static_cast<float*>(out)[i] = part_ == Scales ? step : -grids[2 * i] / step - static_cast<float>(middle_);
+      // A zero point can express an origin only through a step. A group without one has only its first code.
+      const bool isFlat = coded.how.asymmetric && !(grids[2 * i + 1] > 0);
+      const float step = isFlat ? 0x1p-14F : grids[2 * i + 1];
+      const auto codeOfOrigin = static_cast<float>((isFlat ? coded.how.firstCode() : 0) - middle_);
+      static_cast<float*>(out)[i] = part_ == Scales ? step : codeOfOrigin - grids[2 * i] / step;
     }
   }
   uint64_t identity() const override { return Hash("fitted").add(name_).add(part_).value(); }

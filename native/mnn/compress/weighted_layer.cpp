@@ -1,8 +1,5 @@
 #include "mnn/compress/weighted_layer.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 #include "compress/coded_weights.hpp"
 #include "mnn/file/record.hpp"
 #include "mnn/file/write/layer_choices.hpp"
@@ -26,14 +23,6 @@ Layer layerOf(const Node& node) {
 }
 
 }  // namespace
-
-bool WeightedLayer::fitsHalves() const {
-  constexpr float kLowestPeak = 0x1p-10F;
-  const Floats all = toFloats(*weights());
-  const auto [min, max] = kernels::rangeOf(all.data(), all.size());
-  const float peak = std::max(-min, max);
-  return peak >= kLowestPeak && peak <= kernels::kLargestHalf;
-}
 
 std::vector<WeightedLayer> weightedLayersOf(const Graph& graph, const Options& options, const LayerSettings& settings) {
   LayerChoices listed(settings);

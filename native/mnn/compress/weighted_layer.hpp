@@ -27,7 +27,6 @@ struct WeightedLayer {
   bool readsImage() const { return !isDepthwise() && channels <= 4; }
   bool isDepthwise() const { return node->op->name.ends_with("Depthwise"); }
   const ConstantPtr& weights() const { return node->attributes.constant("weight"); }
-  bool fitsHalves() const;
 };
 
 // In running order, those of bodies too. A .mnn source's weights count only where the model file has them as floats.

@@ -7,6 +7,7 @@
 #include "compress/widening.hpp"
 #include "mnn/compress/weighted_layer.hpp"
 #include "mnn/file/write/compressor.hpp"
+#include "mnn/file/write/half_weights.hpp"
 
 namespace tomnn {
 namespace {
@@ -26,14 +27,14 @@ void widenSmallLayers(const Graph& graph, const Options& options, LayerSettings&
   double spare = 0;
   for (size_t i = 0; i < layers.size(); ++i) {
     const WeightedLayer& layer = layers[i];
-    if (layer.isListed) continue;
+    if (layer.isListed || needsFloatWeights(*layer.node, layer.channels, layer.area)) continue;
     const auto quantizationAt = [&](int64_t bits) {
       return quantizationOf({bits, layer.choices.asymmetric, layer.choices.block}, layer.channels, layer.area, options);
     };
     widths[i] = {quantizationAt(options.weightQuantBits).bits};
     const bool isSmall = layer.count() <= kLargestSmallLayer;
     if ((isSmall || layer.isDepthwise()) && widths[i].front() < 8) widths[i].push_back(8);
-    if (isSmall && layer.fitsHalves()) widths[i].push_back(kHalfBits);
+    if (isSmall && fitsHalves(*layer.weights())) widths[i].push_back(kHalfBits);
     for (const int64_t bits : widths[i]) {
       const Quantization how = quantizationAt(bits);
       ladders[i].push_back({bits == kHalfBits ? 2.0 * static_cast<double>(layer.count()) : how.bytesOf(layer.count()),

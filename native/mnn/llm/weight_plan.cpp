@@ -62,7 +62,8 @@ int requestedBits(const Options& options) { return options.fp16 ? 0 : options.we
 MatrixForm formOf(const Matrix& matrix, const Model& model, const Options& options) {
   const int64_t columns = matrix.weights->dims()[1];
   const bool isLookedUp = matrix.role == Matrix::Table || (matrix.role == Matrix::Head && model.tableIsHead);
-  int bits = matrix.role == Matrix::Gate ? 0 : requestedBits(options);
+  const bool needsFloats = matrix.role < Matrix::Head && leavesAThreadIdle(columns);
+  int bits = matrix.role == Matrix::Gate || needsFloats ? 0 : requestedBits(options);
   if (matrix.role == Matrix::SharedValues && bits > 0 && bits <= 4 && matrix.type->bits == 0) bits = 8;
   // A table of its own stays on the disk, so fewer bits would save no memory and no time.
   if (isLookedUp && bits > 0) bits = model.tableIsHead ? widthOfTable(bits, columns) : 8;

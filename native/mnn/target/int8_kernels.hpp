@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 namespace tomnn {
 
@@ -15,6 +16,22 @@ constexpr bool convolutionGivesRightCodes(int64_t outputChannels) {
 // x86 holds codes unsigned, and ReLU takes those after the last run of 16 for signed. There are none after whole runs
 // of packed channels.
 constexpr bool reluGivesRightCodes(int64_t channels) { return (channels + 3) / 4 % 4 == 0; }
+
+// In low-memory mode, threads share the blocks of a 1x1 convolution's input channels to find each pixel's largest
+// value, if there are this many pixels. A thread that is left without a block gives whatever was in its memory.
+inline constexpr int64_t kFewestSharedPixels = 256;
+
+// For blocks of 4 and of 8 channels, and for up to the runtime's default of four threads.
+constexpr bool leavesAThreadIdle(int64_t channels) {
+  for (const int64_t block : {4, 8}) {
+    const int64_t blocks = (channels + block - 1) / block;
+    for (const int64_t threads : {3, 4}) {
+      const int64_t share = (blocks + threads - 1) / threads;
+      if (blocks > threads && share * (threads - 1) >= blocks) return true;
+    }
+  }
+  return false;
+}
 
 // The bits in which to store a convolution's codes, with one scale for `channels` of its input. In low-memory mode, an
 // ARM CPU with dot products but no i8mm has two faults at 4 bits. In fp16 it does not clear its sums for four to seven

@@ -109,7 +109,7 @@ TEST_F(Compression, MakesBlocksOnlyOfMultiplesOfSixteenThatDivideTheChannels) {
 }
 
 TEST_F(Compression, CarriesBitsAcrossTilesAndWidensLargeDimensions) {
-  const ConstantPtr weights = randomConstant({70'001, 15, 1, 1});
+  const ConstantPtr weights = randomConstant({100'001, 11, 1, 1});
   convolution(weights);
   options.weightQuantBits = 3;
   EXPECT_LE(largestError(decode(writeLastOp()).weights, *weights), 1.5f / 7);
@@ -241,15 +241,15 @@ TEST_F(Compression, KeepsAQuantisedEncodingWithScalesForEachChannel) {
 }
 
 TEST_F(Compression, KeepsOnlyTheBlocksThatPackedKernelsRead) {
-  const ConstantPtr codes = intConstant(Element::I8, {1, 48, 1, 1}, Ints(48, 3));
+  const ConstantPtr codes = intConstant(Element::I8, {1, 96, 1, 1}, Ints(96, 3));
   const auto addWithBlocks = [&](int64_t blocks, ConstantPtr widened) {
     const ConstantPtr scales = floatConstant({1, blocks, 1, 1}, Floats(blocks, 2));
     convolution(std::make_shared<Encoded>(Encoding{Encoding::Kind::Quantized, codes, 8, scales}, std::move(widened)));
   };
-  addWithBlocks(3, nullptr);
+  addWithBlocks(6, nullptr);
   EXPECT_EQ(decode(writeLastOp()).groupLength, 16U);
-  addWithBlocks(8, floatConstant({48}, Floats(48, 6)));
-  EXPECT_EQ(listOf(writeLastOp().main_as_Convolution2D()->weight()), Floats(48, 6));
+  addWithBlocks(8, floatConstant({96}, Floats(96, 6)));
+  EXPECT_EQ(listOf(writeLastOp().main_as_Convolution2D()->weight()), Floats(96, 6));
 }
 
 }  // namespace

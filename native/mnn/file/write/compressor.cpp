@@ -6,6 +6,7 @@
 
 #include "mnn/file/write/half_weights.hpp"
 #include "mnn/file/write/source_name.hpp"
+#include "mnn/ops/ops.hpp"
 #include "mnn/target/int8_kernels.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -33,6 +34,12 @@ Quantization quantizationOf(const WeightChoices& choices, int64_t channels, int6
           .asymmetric = choices.asymmetric.value(),
           .halfScales = options.weightQuantScaleBit == 16,
           .refined = options.hqq && choices.asymmetric.value()};
+}
+
+bool needsFloatWeights(const Node& layer, int64_t channels, int64_t kernelArea) {
+  if (!layer.is(mnn_op::Convolution) || kernelArea != 1 || !leavesAThreadIdle(channels)) return false;
+  const std::optional<int64_t> count = layer.operand(0)->type.count();
+  return !count || *count / channels >= kFewestSharedPixels;
 }
 
 Compressor::Compressor(const Options& options, const LayerSettings& settings) : options_(options), choices_(settings) {

@@ -24,6 +24,9 @@ inline bool asksForCodes(const Options& options) {
 // For rows, one for each output channel, of `channels` kernels of `kernelArea` weights. Every choice must be set.
 Quantization quantizationOf(const WeightChoices& choices, int64_t channels, int64_t kernelArea, const Options& options);
 
+// Whether low-memory mode could get the layer wrong if its weights were codes and its input floats.
+bool needsFloatWeights(const Node& layer, int64_t channels, int64_t kernelArea);
+
 class Compressor {
  public:
   // Fails with Code::InvalidOption for widths that the runtime does not read.

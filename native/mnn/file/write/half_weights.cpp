@@ -1,5 +1,9 @@
 #include "mnn/file/write/half_weights.hpp"
 
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cast.hpp"
 #include "kernels/quantize.hpp"
 #include "support/hash.hpp"
 
@@ -32,6 +36,21 @@ class HalfPayload final : public Payload {
 };
 
 }  // namespace
+
+bool fitsHalves(const Constant& weights) {
+  constexpr float kLowestPeak = 0x1p-10F;
+  constexpr int64_t kWeightsAtOnce = 1 << 16;
+  Floats tile;
+  float peak = 0;
+  for (int64_t first = 0; first < weights.count(); first += kWeightsAtOnce) {
+    tile.resize(static_cast<size_t>(std::min(kWeightsAtOnce, weights.count() - first)));
+    weights.read(first, std::ssize(tile), tile.data());
+    const auto [min, max] = kernels::rangeOf(tile.data(), tile.size());
+    if (std::isnan(min)) return false;
+    peak = std::max({peak, -min, max});
+  }
+  return peak >= kLowestPeak && peak <= kernels::kLargestHalf;
+}
 
 PayloadPtr roundedToHalves(ConstantPtr weights, LayerLoss& loss) {
   return std::make_shared<HalfPayload>(std::move(weights), loss);

@@ -6,6 +6,7 @@
 
 #include "mnn/file/write/centred_offsets.hpp"
 #include "mnn/file/write/denormals.hpp"
+#include "mnn/file/write/half_weights.hpp"
 #include "mnn/ops/ops.hpp"
 #include "mnn/target/int8_kernels.hpp"
 #include "ops/constants/recipes.hpp"
@@ -211,7 +212,7 @@ void WeightStorage::storeFloats(Record& table, const ConstantPtr& weights, const
     return;
   }
   const bool isHalf = isEncodedAs(*weights, Encoding::Kind::Half);
-  if (isHalf || compressor_.makesHalves() || choices.bits != 0) {
+  if (isHalf || compressor_.makesHalves() || choices.bits == kHalfBits || (choices.bits != 0 && fitsHalves(*weights))) {
     Record& halves = table.nested("quanParameter");
     halves.set("type", kHalfWeightsType);
     halves.set("buffer", isHalf ? bytesOf(weights->encoding()->codes) : compressor_.toHalves(weights, layer));
@@ -229,6 +230,10 @@ std::optional<Record> WeightStorage::quantize(const Record& common, const Consta
   // one's weights, and misreads scales that are not for whole rows or for blocks within them.
   const bool mayRunPacked = &kind == &mnn_op::Convolution;
   if (mayRunPacked && common.integer("group") != 1) return std::nullopt;
+  const bool runsOnCodes = layer.node.operand(0)->codes && layer.node.result()->codes;
+  // The backends that blocks are split for need their codes.
+  const bool needsCodes = runsOnCodes || holdsVocabulary(layer) || compressor_.options().splitBlockQuant;
+  if (!needsCodes && needsFloatWeights(layer.node, rowLength / area, area)) return std::nullopt;
   if (isEncodedAs(*weights, Encoding::Kind::Quantized)) {
     const int64_t length = std::gcd(weights->count() / weights->encoding()->scales->count(), rowLength);
     if (!mayRunPacked || length == rowLength || length % (kBlockMultiple * area) == 0) {
