@@ -254,6 +254,7 @@ CASES = {
     "a norm of images": layer_norm((2, 5, 3, 4), 1),
     "a norm of five axes": layer_norm((2, 3, 2, 3, 6), 4),
     "an LSTM of a fixed batch": lstm(3, "y, h, c", (5, 3, 3), states=", , h0, c0"),
+    "an LSTM's last cell": lstm(1, "c", (1, 1, 3), (2, 1, 3), (300, 1, 3), states=", , h0, c0"),
     "an LSTM of an open batch": lstm("N", "y, h", (5, 3, 3), (2, 1, 3)),
     "an LSTM of an open batch with states": lstm("N", "y, h, c", (5, 3, 3), states=", , h0, c0"),
 }
@@ -424,7 +425,9 @@ def test_compressed_layers_in_a_body_are_right_on_vulkan():
     compare("vulkan", run_on_gpu(GPUS[-1], convert(source, "--fp16"), [feeds]), [reference(source, feeds)], 0.01)
 
 
-@pytest.mark.parametrize("name", ["top k of an open batch", "top k of long rows", "an LSTM of an open batch"])
+@pytest.mark.parametrize(
+    "name", ["top k of an open batch", "top k of long rows", "an LSTM of an open batch", "an LSTM's last cell"]
+)
 def test_a_session_can_still_run(name):
     assert not convert(prepared(name)[0]).remarks_on("needs-module-api")
 

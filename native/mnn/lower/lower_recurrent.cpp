@@ -1,7 +1,7 @@
 // Rnn, Gru, Lstm  ->  mnn.RNN, mnn.RNNSequenceGRU, mnn.LSTM, or steps over matrix products
 // The runtime's ops need no Module, but have only the usual activations, no lengths, peepholes or clip, and no way to
 // hold quantised weights. They run forwards or both ways, so a reverse recurrence runs forwards over the reversed
-// sequence. For OpenCL, LSTM and RNN are given one sequence at a time.
+// sequence. For OpenCL, LSTM and RNN are given one sequence at a time, and an LSTM's last c is computed again.
 #include "ops/expansions/recurrent.hpp"
 
 #include <algorithm>
@@ -59,14 +59,53 @@ Value* lastStates(Builder& build, Value* y, int64_t directions) {
   return build.concat({build.slice(last, 0, 0, 1), build.slice(entryAt(build, y, 0, 0), 0, 1, 2)}, 0);
 }
 
-Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& results) {
+Value* summedBias(Builder& build, const Recurrence& recurrence) {
   const int64_t rows = recurrence.gates() * recurrence.hidden;
   Value* inputBias = build.slice(recurrence.bias, 1, 0, rows);
-  Value* bias = build.add(inputBias, build.slice(recurrence.bias, 1, rows, kEnd));
-  Values operands{recurrence.x, recurrence.w, recurrence.r, bias};
+  return build.add(inputBias, build.slice(recurrence.bias, 1, rows, kEnd));
+}
+
+Values lstmOrRnn(Builder& build, const Recurrence& recurrence, const Types& results) {
+  Values operands{recurrence.x, recurrence.w, recurrence.r, summedBias(build, recurrence)};
   operands.insert(operands.end(), recurrence.states.begin(), recurrence.states.end());
   const OpDef& kernel = recurrence.cell == &op::Lstm ? mnn_op::LSTM : mnn_op::RNN;
   return build.createTyped(kernel, operands, {{"outputCount", recurrence.hidden}}, results).results();
+}
+
+// What goes into an Lstm's gates at each step, given its results: [time, directions, batch, gates * hidden]. The
+// weights are left operands, so that they are the op's own constants.
+Value* gatesOf(Builder& build, const Recurrence& recurrence, Value* y) {
+  const int64_t directions = recurrence.directions();
+  const int64_t rows = recurrence.gates() * recurrence.hidden;
+  Value* first = build.unsqueeze(recurrence.states[0], {0});
+  Value* earlier = build.slice(build.concat({first, y}, 0), 0, 0, -1);
+  if (directions == 2) {
+    Value* later = build.slice(build.concat({y, first}, 0), 0, 1, kEnd);
+    earlier = build.concat({build.slice(earlier, 1, 0, 1), build.slice(later, 1, 1, 2)}, 1);
+  }
+  Value* time = build.dim(y, 0);
+  Value* batch = build.dim(y, 2);
+  Value* columns = build.mul(time, batch);
+  Value* x = build.reshape(build.moveAxis(recurrence.x, 2, 0), {build.dim(recurrence.w, 2), columns});
+  Value* h = build.reshape(build.transpose(earlier, {1, 3, 0, 2}), {directions, recurrence.hidden, columns});
+  Value* sums = build.add(build.matMul(recurrence.w, x), build.matMul(recurrence.r, h));
+  sums = build.add(sums, build.unsqueeze(summedBias(build, recurrence), {2}));
+  return build.transpose(build.reshape(sums, {directions, rows, time, batch}), {2, 0, 3, 1});
+}
+
+// An Lstm's last c: what each step adds to the cell, times all that the later steps keep of it.
+Value* lastCell(Builder& build, const Recurrence& recurrence, Value* y) {
+  Value* gates = gatesOf(build, recurrence, y);
+  Value* lastFirst = build.reverse(build.slice(gates, 1, 0, 1), 0);
+  if (recurrence.directions() == 2) lastFirst = build.concat({lastFirst, build.slice(gates, 1, 1, 2)}, 1);
+  const auto gate = [&](int64_t index) {
+    return build.slice(lastFirst, 3, index * recurrence.hidden, (index + 1) * recurrence.hidden);
+  };
+  Value* added = build.mul(build.unary(op::Sigmoid, gate(0)), build.unary(op::Tanh, gate(3)));
+  Value* decays = build.pad(build.unary(op::Softplus, build.unary(op::Neg, gate(2))), {1, 0, 0, 0, 0, 0, 0, 0});
+  Value* kept = build.unary(op::Exp, build.unary(op::Neg, build.apply(op::CumSum, {decays}, {{attr::axis, 0}})));
+  Value* terms = build.concat({added, build.unsqueeze(recurrence.states[1], {0})}, 0);
+  return build.reduce(op::ReduceSum, build.mul(terms, kept), {0}, false);
 }
 
 Types typesForOneSequence(const Recurrence& recurrence) {
@@ -179,7 +218,8 @@ bool lowerRecurrent(Node& node, Rewriter& rewriter) {
   for (const Value* result : node.results()) types.push_back(result->type);
   Values results;
   const Dim batch = recurrence.x->type.dim(1);
-  if (!node.is(op::Gru) && batch != 1 && batch != 0 && targetOf(rewriter.options()).suffers(fault::kRecurrentBatch)) {
+  const Target target = targetOf(rewriter.options());
+  if (!node.is(op::Gru) && batch != 1 && batch != 0 && target.suffers(fault::kRecurrentBatch)) {
     results = withoutBatch(rewriter, node, forward);
     if (results.empty() && !rewriter.options().useOriginRNNImpl)
       return rewriter.replace(node, expandRecurrence(rewriter, recurrence));
@@ -190,6 +230,9 @@ bool lowerRecurrent(Node& node, Rewriter& rewriter) {
     }
   }
   if (results.empty()) results = node.is(op::Gru) ? gru(rewriter, forward, types) : lstmOrRnn(rewriter, forward, types);
+  const bool readsCell = node.is(op::Lstm) && !node.result(2)->uses().empty();
+  if (readsCell && recurrence.x->type.dim(0) != 1 && target.suffers(fault::kLastCell))
+    results[2] = lastCell(rewriter, forward, results[0]);
   if (reversed) results[0] = rewriter.reverse(results[0], 0);
   return rewriter.replace(node, results);
 }

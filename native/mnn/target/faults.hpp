@@ -84,6 +84,8 @@ inline constexpr Fault kLayerNormAxes{kOpenCl};
 inline constexpr Fault kReductionAxes{kOpenCl};
 // The product inside LSTM and RNN ignores its strides, and so mixes the sequences of a batch.
 inline constexpr Fault kRecurrentBatch{kOpenCl};
+// In images, the last c of an LSTM is that of its first step.
+inline constexpr Fault kLastCell{kOpenCl};
 // A Module copies each constant to the GPU as it loads, and crashes on an empty one.
 inline constexpr Fault kEmptyConstants{kOpenCl | kVulkan};
 // That copy garbles bytes.
