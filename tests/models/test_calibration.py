@@ -131,6 +131,42 @@ def test_an_int8_chain_is_right_on_a_gpu(name, gpu):
     assert error_of(converted, source, image, lambda *job: run_on_gpu(gpu, *job)) < INT8_ERROR
 
 
+def wide_image(seed):
+    return floats(1, 16, 2, 4200, seed=seed)
+
+
+def wide_layers(width):
+    text = f"(float[1, 16, 2, {width}] x) => (y) {{ a = Conv(x, u)  t = Tanh(a)  y = Conv(t, v) }}"
+    return model(text, u=normal(16, 16, 1, 1), v=normal(16, 16, 1, 1, seed=1))
+
+
+@pytest.mark.parametrize("width", [4200, "W"])
+@pytest.mark.parametrize(("flags", "share"), [("", 0), ("--backend cpu", 1)])
+def test_layers_too_wide_for_a_gpu_are_int8_only_for_a_cpu(width, flags, share):
+    _, report = reported(wide_layers(width), f"--int8 {flags} {samples(wide_image, 2)}")
+    assert report["calibration"]["int8Share"] == share
+    assert any("--backend cpu" in remark.get("hint", "") for remark in report["diagnostics"]) == (share == 0)
+
+
+@needs_mnn_build
+@pytest.mark.parametrize("gpu", GPUS, ids=lambda gpu: gpu.name)
+def test_layers_too_wide_for_an_image_are_right_on_a_gpu(gpu):
+    source = wide_layers(4200)
+    converted = convert(source, f"--int8 {samples(wide_image, 2)}")
+    assert error_of(converted, source, wide_image, lambda *job: run_on_gpu(gpu, *job)) < INT8_ERROR
+
+
+def test_linear_layers_on_any_number_of_rows_are_int8():
+    def rows(seed):
+        return correlated(seed)[None]
+
+    text = "(float[1, L, 128] x) => (y) { a = MatMul(x, u)  t = Tanh(a)  y = MatMul(t, v) }"
+    source = model(text, u=normal(128, 128), v=normal(128, 128, seed=1))
+    converted, report = reported(source, f"--int8 {samples(rows)}")
+    assert report["calibration"]["int8Share"] == 1
+    assert error_of(converted, source, rows) < INT8_ERROR
+
+
 def test_a_linear_resize_between_int8_layers_is_right_on_arm():
     source = between_layers(f'{SUM}  m = Resize<mode = "linear">(s, , , sizes)', sizes=[1, 16, 10, 14])
     converted = convert(source, f"--int8 {samples(image)}")

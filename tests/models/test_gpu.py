@@ -307,7 +307,7 @@ def test_a_loop_stacks_exact_indexes_in_fp16():
     compare("vulkan", actual, [reference(source, feeds) for feeds in feed_sets], 0.01)
 
 
-def quantised_block(low, high):
+def quantised_block(low, high, width=6):
     """Layers whose activations a quantiser has left to their grids, from `low` to `high`."""
     nodes = """q = QuantizeLinear(x, si, zi)  a = DequantizeLinear(q, si, zi)
         w = DequantizeLinear(codes, sw)  v = DequantizeLinear(few, sw, shift)"""
@@ -315,7 +315,7 @@ def quantised_block(low, high):
         nodes += f" {name}0 = {op}  {name}1 = QuantizeLinear({name}0, s, z)  {name} = DequantizeLinear({name}1, s, z)"
     scale = np.float32((high - low) / 255)
     return model(
-        f"(float[1, 8, 6, 6] x) => (y) {{ {nodes} }}",
+        f"(float[1, 8, 6, {width}] x) => (y) {{ {nodes} }}",
         **{"si": np.float32(1 / 127), "zi": np.int8(0), "s": scale, "z": np.int8(-128 - low // scale)},
         **{"sw": np.float32(0.01), "shift": np.int8(3)},
         codes=integers(8, 8, 1, 1, low=-100, high=100, dtype=np.int8),
@@ -331,8 +331,16 @@ def test_activations_by_grid_are_right_on_the_cpu(grid):
     check(quantised_block(*grid), flags="--check", tolerance=0.05)
 
 
+@pytest.mark.parametrize(
+    ("width", "flags", "is_int8"), [(8192, "", True), (8193, "", False), ("W", "", False), ("W", "--backend cpu", True)]
+)
+def test_a_quantised_layer_is_int8_only_if_it_fits_an_image(width, flags, is_int8):
+    converted = check(quantised_block(0, 6, width), {"x": (1, 8, 6, 9)} if width == "W" else {}, flags, tolerance=0.05)
+    assert any(entry.quantInfo.type == "DT_INT8" for entry in converted.net.extraTensorDescribe or []) == is_int8
+
+
 @needs_mnn_build
-@pytest.mark.parametrize("grid", GRIDS)
+@pytest.mark.parametrize("grid", [*GRIDS, (0, 6, 8193)])
 @pytest.mark.parametrize("gpu", GPUS, ids=lambda gpu: gpu.name)
 def test_activations_by_grid_hold_on_a_gpu(gpu, grid):
     source = quantised_block(*grid)

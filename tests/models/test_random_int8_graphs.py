@@ -51,7 +51,8 @@ def test_arm_computes_what_x86_does(seed):
     Path("samples").mkdir()
     for index in range(4):
         np.savez(f"samples/{index}.npz", x=floats(*graph.input_shape, seed=index))
-    converted = convert(graph.build(), "--int8 --samples samples")
+    shape = "x".join(map(str, graph.input_shape))
+    converted = convert(graph.build(), f"--int8 --samples samples --inputShape x:{shape}")
     assert any(entry.quantInfo.type == "DT_INT8" for entry in converted.net.extraTensorDescribe)
     feeds = {"x": floats(*graph.input_shape, seed=4)}
     compare("ARM", [run_on_arm(converted, feeds)], run_module(converted, [feeds]), 0.06)

@@ -151,7 +151,7 @@ class Calibrator {
     ChannelFactors factors = equalizeChannels(layers_, graphSurvey_.activations, rewriter_);
     if (shareOf(ofVectors) < kLeastShareOfVectorLayers)
       std::erase_if(offered, [&](const WeightedLayer& layer) { return ofVectors.contains(layer.node); });
-    plan_.emplace(rewriter_.graph(), offered, graphSurvey_.activations);
+    plan_.emplace(rewriter_.graph(), offered, graphSurvey_.activations, targetOf(options_));
     int8Ops_ = plan_->without({});
     return factors;
   }

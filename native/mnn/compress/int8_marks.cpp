@@ -77,7 +77,13 @@ void Int8Marks::tabulate(Node& unary, const CodeRange& from, const CodeRange& to
   for (const float result : toFloats(*results->constant()))
     table.push_back(static_cast<int64_t>(std::clamp(std::round(result / to.scale) + to.zero, to.low, to.high)));
   unary.attributes.set({"tableInt8", intConstant(Element::I8, {std::ssize(table)}, table)});
-  undoing_.emplace_back([&unary] { unary.attributes.remove("tableInt8"); });
+  const std::string function(unary.attributes.text("opType"));
+  // Only a GPU goes by the name, and OpenCL's images lack this one.
+  if (function == "GELU_STANDARD") unary.attributes.set({"opType", "GELU"});
+  undoing_.emplace_back([&unary, function] {
+    unary.attributes.remove("tableInt8");
+    unary.attributes.set({"opType", function});
+  });
 }
 
 void Int8Marks::isolate(Value* value) {

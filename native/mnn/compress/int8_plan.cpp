@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/gpu_images.hpp"
 #include "mnn/target/int8_kernels.hpp"
 #include "ops/match.hpp"
 #include "ops/ops.hpp"
@@ -14,7 +15,8 @@
 namespace tomnn {
 namespace {
 
-// Every GPU has these. One that left the op to the CPU would have it look floats up in the table.
+// Every GPU has these, GELU in its approximate form. One that left the op to the CPU would have it look floats up in
+// the table.
 constexpr auto kTabulated = std::to_array<TabulatedFunction>({
     {"HARDSWISH", &op::HardSwish, -3, HUGE_VALF},
     {"SILU", &op::Silu, -9, HUGE_VALF},
@@ -83,7 +85,8 @@ std::span<Value* const> codedOperandsOf(const Node& node) {
   return isOneOf(node, {&mnn_op::Concat, &mnn_op::BinaryOp}) ? all : all.first(std::min<size_t>(all.size(), 1));
 }
 
-Int8Plan::Int8Plan(const Graph& graph, std::span<const WeightedLayer> layers, const Activations& activations) {
+Int8Plan::Int8Plan(Graph& graph, std::span<const WeightedLayer> layers, const Activations& activations,
+                   const Target& target) {
   const auto isMeasured = [&](const Value* x) {
     return activations.contains(x) && activations.at(x).ranges.isUsable() && !x->codes;
   };
@@ -98,7 +101,12 @@ Int8Plan::Int8Plan(const Graph& graph, std::span<const WeightedLayer> layers, co
         !std::ranges::all_of(codedOperandsOf(node), isMeasured)) {
       continue;
     }
-    if (isLayer(node) ? offered.contains(&node) : hasKernel(node, activations)) candidates_.push_back(&node);
+    if (!(isLayer(node) ? offered.contains(&node) : hasKernel(node, activations))) continue;
+    if (!(isLayer(node) || node.is(mnn_op::UnaryOp)) || !mayOutgrowImages(node, target)) {
+      candidates_.push_back(&node);
+    } else if (isLayer(node)) {
+      remarkOnOutgrownImages(node, graph);
+    }
   }
   findGrids(without({}), activations);
 }

@@ -6,6 +6,7 @@
 
 #include "mnn/compress/activations.hpp"
 #include "mnn/compress/weighted_layer.hpp"
+#include "mnn/target/target.hpp"
 
 namespace tomnn {
 
@@ -33,7 +34,7 @@ class Int8Plan {
   };
 
   // Of the layers, it takes those that have a kernel. Ops in bodies stay in floats.
-  Int8Plan(const Graph& graph, std::span<const WeightedLayer> layers, const Activations& activations);
+  Int8Plan(Graph& graph, std::span<const WeightedLayer> layers, const Activations& activations, const Target& target);
 
   const std::vector<Grid>& grids() const { return grids_; }
   const CodeRange& gridOf(const Value* value) const { return grids_[places_.at(value)].codes; }

@@ -10,6 +10,7 @@
 #include "mnn/lower/gpu_convolutions.hpp"
 #include "mnn/lower/lower_convolution.hpp"
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/gpu_images.hpp"
 #include "mnn/target/int8_kernels.hpp"
 #include "mnn/target/target.hpp"
 #include "ops/constants/recipes.hpp"
@@ -173,6 +174,10 @@ Value* onCodes(const Node& node, const CodeRange& to, Rewriter& rewriter) {
   }
   const Target target = targetOf(rewriter.options());
   if (!fitsKernel(node, first->grid, to) || needsOwnPad(node, target) || isRespeltToGrow(node, target)) return nullptr;
+  if (mayOutgrowImages(node, target)) {
+    remarkOnOutgrownImages(node, rewriter.graph());
+    return nullptr;
+  }
   Values operands = node.operands();
   operands[0] = first->asCodes(rewriter);
   Node& conv = rewriter.createTyped(op::Conv, operands, node.attributes, {node.result()->type});

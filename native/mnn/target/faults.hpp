@@ -96,6 +96,8 @@ inline constexpr Fault kStacking{kGpus};
 inline constexpr Fault kStaleImages{kVulkan};
 // There are no int8 kernels, so layers with a `quantInfo` neither round nor saturate.
 inline constexpr Fault kNoInt8{kGpus};
+// An op that is too large for an image goes to the CPU, which takes a layer's or a table's floats for codes.
+inline constexpr Fault kInt8Fallback{kOpenCl | kVulkan};
 
 }  // namespace fault
 }  // namespace tomnn

@@ -20,7 +20,7 @@ bool isBatchOfWindows(const Value* x) {
   return target && target->size() > 2 && target->front() > 1 && std::ranges::min(*target) > 0;
 }
 
-Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Builder& build) {
+Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Rewriter& build) {
   const auto convolve = [&](Value* image) { return build.conv(image, weights, bias, Window::plain(2)); };
   const int64_t rank = x->type.rank();
   if (rank == 1) return build.squeeze(convolve(build.unsqueeze(x, {0, 2, 3})), {0, 2, 3});
@@ -28,7 +28,8 @@ Value* multiplyAsImage(Value* x, Value* weights, Value* bias, Builder& build) {
     Value* rows = convolve(build.reshape(x, {-1, build.dim(weights, 1), 1, 1}));
     return build.reshape(rows, {build.shapeOf(x, 0, rank - 1), build.dim(weights, 0)});
   }
-  const Ints added = rank == 2 ? Ints{2, 3} : rank == 3 ? Ints{2} : Ints{};
+  // An int8 layer must fit a GPU's image, whose width is shared with the channels. So there the rows go down it.
+  const Ints added = rank == 2 ? Ints{2, 3} : rank == 3 ? Ints{build.options().int8 ? 3 : 2} : Ints{};
   return build.moveAxis(build.squeeze(convolve(build.unsqueeze(build.moveAxis(x, -1, 1), added)), added), 1, -1);
 }
 
