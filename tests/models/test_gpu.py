@@ -93,6 +93,12 @@ CASES = {
         four=4.0,
         five=5.0,
     ),
+    "zero to the power of zero": case(
+        "(float[3, 1] x, float[3] e) => (y, z, w) { y = Pow(x, e)  z = Pow(x, degrees)  w = Pow(x, none) }",
+        {"x": np.float32([[0], [-2], [3]]), "e": np.float32([0, 1, 2])},
+        degrees=[0.0, 1.0, 2.0],
+        none=0.0,
+    ),
     "a remainder of floats": case("(float[3, 5] x, float[5] d) => (y) { y = Mod<fmod = 1>(x, d) }"),
     "tests for NaN": case(
         "(float[5] x) => (y, z) { y = IsNaN(x)  z = IsInf(x) }", {"x": np.float32([1, np.nan, np.inf, -np.inf, 0])}
@@ -208,6 +214,13 @@ CASES = {
         {"x": (3, 6, 3, 4)},
         w=floats(6, 1, 3, 3),
         b=floats(6),
+    ),
+    "a depthwise transposed convolution with uneven padding": case(
+        """(float[2, 6, 3, 4] x, float[6, 1, 3, 3] v) => (y, z) {
+            y = ConvTranspose<strides = [2, 2], group = 6, pads = [2, 0, 0, 1]>(x, w)
+            z = ConvTranspose<strides = [2, 1], group = 6, auto_pad = "SAME_LOWER">(x, v)
+        }""",
+        w=floats(6, 1, 3, 3),
     ),
     "a 1x1 convolution with uneven padding": case(
         "(float[2, 3, 6, 5] x) => (y) { y = Conv<strides = [1, 2], pads = [0, 1, 1, 1]>(x, w) }", w=floats(4, 3, 1, 1)

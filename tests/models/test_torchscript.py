@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import convert, refusal, run_module
+from harness.gpu import GPUS, run_on_gpu
+from harness.mnn_build import needs_mnn_build
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "tests/fixtures/torch/cases.zip"
@@ -54,12 +56,12 @@ def agrees(actual, expected, tolerance):
     return np.allclose(actual, expected, rtol=0, atol=tolerance * float(np.abs(expected * 1.0).max(initial=0)) + 1e-6)
 
 
-def check(path, runs, flags="", tolerance=5e-4):
+def check(path, runs, flags="", tolerance=5e-4, run=run_module):
     converted = convert(path, flags)
     assert list(converted.inputs) == list(runs[0][0])
     count = len(runs[0][1])
     assert converted.net.outputName == (["output"] if count == 1 else [f"output_{i}" for i in range(count)])
-    for results, (_, expected) in zip(run_module(converted, [inputs for inputs, _ in runs]), runs, strict=True):
+    for results, (_, expected) in zip(run(converted, [inputs for inputs, _ in runs]), runs, strict=True):
         pairs = zip(expected.items(), results.values(), strict=True)
         assert [op for (op, wanted), actual in pairs if not agrees(actual, wanted, tolerance)] == []
     return converted
@@ -77,6 +79,12 @@ TESTED = {*SCRIPTED, *QUANTIZED, *WITH_SIZES, "fixed_sizes", "detector"}
 @pytest.mark.parametrize("name", TRACED + SCRIPTED)
 def test_open_sizes(name):
     check(model(name), recorded(name))
+
+
+@needs_mnn_build
+@pytest.mark.parametrize("gpu", GPUS, ids=lambda gpu: gpu.name)
+def test_a_softmax_that_zeroes_masked_rows_and_other_math_on_a_gpu(gpu):
+    check(model("more_math"), recorded("more_math")[:1], run=lambda *job: run_on_gpu(gpu, *job))
 
 
 @pytest.mark.parametrize("name", WITH_SIZES)

@@ -69,6 +69,17 @@ Value* powerOfMagnitude(Value* base, Value* exponent, Builder& build) {
   return build.mul(magnitude, build.select(build.less(base, 0), sign, 1));
 }
 
+bool mayHoldZero(const Value* x) {
+  const ConstantPtr constant = x->constant();
+  return !constant || constant->count() > 1 << 16 || std::ranges::count(toFloats(*constant), 0.0F) > 0;
+}
+
+Value* definedPower(Value* base, Value* exponent, Builder& build) {
+  Value* power = powerOfMagnitude(base, exponent, build);
+  if (!mayHoldZero(base) || !mayHoldZero(exponent)) return power;
+  return build.select(build.notEqual(exponent, 0), power != nullptr ? power : build.binary(op::Pow, base, exponent), 1);
+}
+
 Value* remainderOfMagnitudes(Value* a, Value* b, Builder& build) {
   const auto magnitude = [&](Value* x) { return build.max(x, build.unary(op::Neg, x)); };
   return build.mul(build.binary(op::Mod, magnitude(a), magnitude(b)), build.unary(op::Sign, a));
@@ -89,7 +100,7 @@ Value* guardedForFloats(const Node& node, const Target& target, Builder& build) 
   if (node.is(op::Log) && target.suffers(fault::kFlooredLogAndDivisor) && floorOf(a) < kLogAndDivisorFloor)
     return logOfRoot(a, build);
   if (node.is(op::Div) && target.suffers(fault::kFlooredLogAndDivisor)) return quotientByTinyConstant(node, build);
-  if (node.is(op::Pow) && target.suffers(fault::kPowOfNegatives)) return powerOfMagnitude(a, b, build);
+  if (node.is(op::Pow) && target.suffers(fault::kPowOfNegatives)) return definedPower(a, b, build);
   if (node.is(op::Mod) && target.suffers(fault::kFlooredMod)) return remainderOfMagnitudes(a, b, build);
   return node.is(op::Atan2) && target.suffers(fault::kAngleOfNegatives) ? angleOfNegatives(a, b, build) : nullptr;
 }

@@ -49,12 +49,26 @@ Value* withOwnPad(const Node& conv, const Window& window, const Ints& kernel, Bu
   return build.apply(op::Conv, operands, attributes);
 }
 
-// The runtime's transposed convolutions overrun their result when the padding takes off all that an input gives. So the
-// padding is cropped afterwards.
-Value* withPadsCropped(const Node& node, const Window& window, const Ints& kernel, Builder& build) {
-  bool cropsAWindow = false;
-  for (size_t i = 0; i < 4; ++i) cropsAWindow = cropsAWindow || window.pads[i] >= window.span(i % 2, kernel[i % 2]);
-  if (!node.is(op::ConvTranspose) || !cropsAWindow) return nullptr;
+bool isPaddedUnevenly(const Window& window) {
+  return window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
+}
+
+// Constant weights are passed so too, where that has a GPU leave the op to the CPU.
+bool takesWeightsAsOperand(const Node& node, const Target& target) {
+  return !node.operand(1)->constant() ||
+         (node.is(op::ConvTranspose) && isDepthwise(node) && node.result()->type.dim(0) != 1 &&
+          target.suffers(fault::kDepthwiseDeconvolutionBatch));
+}
+
+// The runtime's transposed convolutions overrun their result when the padding takes off all that an input gives. Then
+// it is cropped afterwards, as is a padding that a GPU would misread.
+Value* withPadsCropped(const Node& node, const Window& window, const Ints& kernel, Rewriter& build) {
+  if (!node.is(op::ConvTranspose)) return nullptr;
+  const Target target = targetOf(build.options());
+  bool crops = isDepthwise(node) && isPaddedUnevenly(window) && takesWeightsAsOperand(node, target) &&
+               target.suffers(fault::kDepthwiseDeconvolutionPadding);
+  for (size_t i = 0; i < 4; ++i) crops = crops || window.pads[i] >= window.span(i % 2, kernel[i % 2]);
+  if (!crops) return nullptr;
   Attributes attributes = node.attributes;
   attributes.remove(attr::pads);
   const Ints& pads = window.pads;
@@ -79,7 +93,7 @@ Attributes commonAttributes(const Node& node, const Window& window, const Ints& 
   setUnless(1, "common.dilateX", window.dilations[1]);
   if (window.same) {
     attributes.set({"common.padMode", "SAME"});
-  } else if (window.pads[0] == window.pads[2] && window.pads[1] == window.pads[3]) {
+  } else if (!isPaddedUnevenly(window)) {
     setUnless(0, "common.padY", window.pads[0]);
     setUnless(0, "common.padX", window.pads[1]);
   } else {
@@ -98,8 +112,7 @@ bool needsOwnPad(const Node& conv, const Target& target) {
   const Window window = Window::of(conv.attributes, 2);
   if (dims[2] * dims[3] > 1)
     return window.same && (window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1]);
-  const bool isUneven = window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
-  return !window.same && isUneven && target.suffers(fault::kPointwisePadding);
+  return !window.same && isPaddedUnevenly(window) && target.suffers(fault::kPointwisePadding);
 }
 
 bool lowerConvolution(Node& node, Rewriter& rewriter) {
@@ -120,10 +133,8 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   const ConstantPtr constantBias = bias != nullptr ? bias->constant() : nullptr;
   const ConstantPtr storedBias =
       constantBias ? constantBias : recipe::filled({attributes.integer("common.outputCount")}, 0);
-  const bool needsCpu = node.is(op::ConvTranspose) && isDepthwise(node) && node.result()->type.dim(0) != 1 &&
-                        targetOf(rewriter.options()).suffers(fault::kDepthwiseDeconvolutionBatch);
-  if (const ConstantPtr weights = node.operand(1)->constant(); weights && !needsCpu) {
-    attributes.set({"weight", storable(weights)});
+  if (!takesWeightsAsOperand(node, targetOf(rewriter.options()))) {
+    attributes.set({"weight", storable(node.operand(1)->constant())});
     attributes.set({"bias", storedBias});
   } else {
     operands.insert(operands.end(), {node.operand(1), rewriter.constant(storedBias)});

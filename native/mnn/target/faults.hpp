@@ -20,7 +20,7 @@ inline constexpr Fault kFlooredRsqrt{kOpenCl};
 inline constexpr Fault kFlooredLogAndDivisor{kOpenCl | kVulkan};
 // REALDIV by 0 gives 0.
 inline constexpr Fault kDivisionByZero{kGpus};
-// POW is the shading language's, which is undefined for a negative base.
+// POW is the shading language's, which is undefined for a negative base, and for 0 to the power of 0.
 inline constexpr Fault kPowOfNegatives{kVulkan | kMetal};
 // MOD of floats has the divisor's sign.
 inline constexpr Fault kFlooredMod{kOpenCl};
@@ -62,6 +62,8 @@ inline constexpr Fault kDilatedDeconvolution{kOpenCl};
 inline constexpr Fault kDeconvolutionBlocks{kOpenCl};
 // A depthwise transposed convolution computes only the first of a batch. It leaves computed weights to the CPU.
 inline constexpr Fault kDepthwiseDeconvolutionBatch{kVulkan};
+// In images, one with computed weights reads padX and padY, and never `pads`.
+inline constexpr Fault kDepthwiseDeconvolutionPadding{kOpenCl};
 // A CumSum of two floats loses the first.
 inline constexpr Fault kCumSumOfTwo{kVulkan};
 // A 1x1 convolution covers no more pixels than at its first run, and a 3x3 one stays at a first batch of 1.

@@ -109,7 +109,9 @@ Object importNativeDropout(AtenCall& call, Builder& build) {
 Value* importSafeSoftmax(AtenCall& call, Builder& build) {
   call.ignore(2);
   Value* x = call.floats(0);
-  Value* isLive = build.greaterOrEqual(build.reduce(op::ReduceMax, x, {call.integer(1)}, true), -kLargestFloat);
+  // Element by element, since a maximum may start from a finite number.
+  Value* isFinite = build.cast(build.greaterOrEqual(x, -kLargestFloat), Element::F32);
+  Value* isLive = build.greater(build.reduce(op::ReduceMax, isFinite, {call.integer(1)}, true), 0);
   Value* weights = build.softmax(build.select(isLive, x, 0), call.integer(1));
   return build.mul(weights, build.cast(isLive, Element::F32));
 }
