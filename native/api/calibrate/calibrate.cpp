@@ -211,6 +211,8 @@ class Calibrator {
     }
     for (size_t i = 0; i < layers_.size(); ++i) {
       const Variant& narrowest = variants_[i].front();
+      // Halves that the runtime needs are not paid for with the other layers' bits.
+      if (narrowest.bits == kHalfBits) continue;
       spare += bytesOfWeight * static_cast<double>(layers_[i].count()) - narrowest.bytes -
                static_cast<double>(narrowest.bias->byteSize());
     }
