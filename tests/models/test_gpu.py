@@ -164,6 +164,14 @@ CASES = {
         "(float[3, 300] x, int64[3, N] n) => (y, z) { y = ArgMax<axis = 1>(x)  z = ArgMin<axis = 1>(n) }",
         {"x": tied(3, 300), "n": (3, 700)},
     ),
+    "the best channel of each pixel": case(
+        """(float[2, 3, H, W] x, float[2, 5, 8] v) => (y, z) {
+            c = Conv(x, w)  y = ArgMax<axis = 1>(c)  z = ArgMin<axis = 1, keepdims = 0>(v)
+        }""",
+        {"x": (2, 3, 6, 6)},
+        {"x": (2, 3, 3, 5)},
+        w=floats(21, 3, 1, 1),
+    ),
     "top k of one long row": top_k("float[5000]", 2100, tied(5000)),
     "top k of an open batch": top_k("float[N, 2, 40]", 5, tied(3, 2, 40), tied(1, 2, 40)),
     "top k of long rows": top_k("float[N, 3000]", 20, EVERY_STRIDE),
@@ -422,6 +430,12 @@ def test_a_file_for_vulkan_takes_inputs_that_grow():
     source, feed_sets = growing_layers()
     actual = run_on_gpu(GPUS[-1], convert(source, "--backend vulkan"), feed_sets)
     compare("vulkan", actual, [reference(source, feeds) for feeds in feed_sets], 1e-4)
+
+
+@pytest.mark.parametrize(("flags", "axes"), [("", {2, 3}), ("--backend cpu", {1})])
+def test_the_best_channel_is_sought_along_the_last_axis_for_opencl(flags, axes):
+    source, _ = prepared("the best channel of each pixel")
+    assert {found.axis for found in convert(source, flags).parameters("ArgMax")} == axes
 
 
 def narrow_layers_in_a_body():

@@ -28,11 +28,11 @@ def feeds(length, mask):
     return {"x": floats(1, length, 24), "mask": np.float32(mask)}
 
 
-@pytest.mark.parametrize("size", [16, 6])
-def test_attention_becomes_one_op(size):
+@pytest.mark.parametrize(("size", "flags"), [(16, ""), (6, "--backend cpu")])
+def test_attention_becomes_one_op(size, flags):
     band = np.where(np.abs(np.arange(150)[:, None] - np.arange(150)) < 5, 0, -np.inf)[None, None]
     runs = [feeds(7, floats(1, 1, 7, 7)), feeds(150, band), feeds(1, floats(1, 1, 1, 1))]
-    converted = check(attention(size=size), runs, FUSE, tolerance=1e-3)
+    converted = check(attention(size=size), runs, f"{FUSE} {flags}", tolerance=1e-3)
     assert "Attention" in converted.op_types and "Softmax" not in converted.op_types
     assert converted.remarks_on("needs-runtime-feature") and converted.remarks_on("tied-to-sizes")
 
@@ -45,7 +45,12 @@ def test_a_mask_of_keys_and_a_scale_on_the_query():
 
 @pytest.mark.parametrize(
     ("changes", "reason"),
-    [({"batch": "N"}, "a batch"), ({"mask": "1, 3, S, S"}, "for all heads"), ({"masked": False}, "a mask that")],
+    [
+        ({"size": 6}, "a multiple of 4"),
+        ({"batch": "N"}, "a batch"),
+        ({"mask": "1, 3, S, S"}, "for all heads"),
+        ({"masked": False}, "a mask that"),
+    ],
 )
 def test_what_the_op_cannot_compute_stays_and_says_why(changes, reason):
     converted = check(attention(**changes), flags=FUSE, tolerance=1e-3)

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "mnn/ops/ops.hpp"
+#include "mnn/target/target.hpp"
 #include "ops/baked_sizes.hpp"
 #include "ops/match.hpp"
 #include "support/text.hpp"
@@ -56,7 +57,7 @@ std::optional<Attention> findAttention(Node& product) {
 }
 
 // Empty when the runtime's op computes it.
-std::string_view obstacleTo(const Attention& found) {
+std::string_view obstacleTo(const Attention& found, const Target& target) {
   for (const Value* x : {found.query, found.key, found.value}) {
     if (!isFloat(x->type.element) || !x->type.hasRank() || x->type.rank() != 4) return "float operands of rank 4";
     if (x->type.dim(0) != 1) return "a batch that is fixed at 1";
@@ -66,6 +67,8 @@ std::string_view obstacleTo(const Attention& found) {
   const Dim& size = found.query->type.dim(3);
   if (found.key->type.dim(3) != length || found.value->type.dim(2) != length) return "as many keys as queries";
   if (!size.isStatic() || found.value->type.dim(3) != size) return "one fixed size of head";
+  if (size.value() % 4 != 0 && target.suffers(fault::kHeadSize))
+    return "a size of head that is a multiple of 4, for OpenCL";
   if (found.mask == nullptr) return "a mask that is added to the scores";
   const Type& mask = found.mask->type;
   if (!mask.hasRank() || mask.rank() > 4) return "one mask for all heads";
@@ -110,7 +113,7 @@ int64_t fuseAttention(Rewriter& rewriter) {
     if (!found) continue;
     hasAttention = true;
     rewriter.at(*node);
-    if (const std::string_view need = obstacleTo(*found); !need.empty()) {
+    if (const std::string_view need = obstacleTo(*found, targetOf(rewriter.options())); !need.empty()) {
       rewriter.remark(Severity::Warning, Code::RuntimeLimit,
                       cat("transformerFuse leaves this attention as plain ops: the runtime's op needs ", need, "."));
     } else {

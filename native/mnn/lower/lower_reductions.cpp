@@ -61,12 +61,22 @@ Value* firstFlag(Value* flags, int64_t axis, const Type& result, Builder& build)
   return build.createTyped(mnn_op::ArgMax, {weighted}, {{"axis", axis}, {"topK", 1}}, {result}).result();
 }
 
+// Whether the axes after that one may have several whole vectors of four elements.
+bool mayBeFollowedByVectors(const Type& type, int64_t axis) {
+  if (!type.hasRank()) return axis != -1;
+  const Dims inner(type.dims().begin() + checkedAxis(axis, type.rank()) + 1, type.dims().end());
+  const std::optional<int64_t> count = Type{type.element, inner}.count();
+  return !count || (*count > 4 && *count % 4 == 0);
+}
+
 // The runtime's ArgMax reads floats, which do not hold every integer.
 Value* argExtreme(const Node& node, const Target& target, Builder& build) {
   Value* x = node.operand(0);
-  const bool mindsTies = target.suffers(fault::kArgMaxTies);
-  if (isFloat(x->type.element) && (!mindsTies || comesFromLayer(x))) return nullptr;
   const int64_t axis = node.get(attr::axis);
+  const bool stopsShort = target.suffers(fault::kArgMaxVectors) && mayBeFollowedByVectors(x->type, axis);
+  if (stopsShort && x->type.hasRank()) return build.apply(*node.op, {build.moveAxis(x, axis, -1)}, {{attr::axis, -1}});
+  const bool mindsTies = target.suffers(fault::kArgMaxTies);
+  if (!stopsShort && isFloat(x->type.element) && (!mindsTies || comesFromLayer(x))) return nullptr;
   Value* isBest = build.equal(x, build.reduce(node.is(op::ArgMax) ? op::ReduceMax : op::ReduceMin, x, {axis}, true));
   return mindsTies ? firstFlag(isBest, axis, node.result()->type, build)
                    : build.apply(op::ArgMax, {build.cast(isBest, Element::F32)}, node.attributes);

@@ -40,6 +40,10 @@ inline constexpr Fault kIntegerExtremes{kOpenCl};
 
 // ArgMax and ArgMin reduce as a tree, in which any of several equal elements may win.
 inline constexpr Fault kArgMaxTies{kOpenCl | kMetal};
+// In buffers they compute only a quarter of their result, if the axes after theirs have a multiple of four elements.
+inline constexpr Fault kArgMaxVectors{kOpenCl};
+// Attention is wrong for a size of head that is no multiple of four.
+inline constexpr Fault kHeadSize{kOpenCl};
 // TopKV2 keeps 8 candidates for each of 128 threads, and the first k that it sees. Vulkan's takes only matrices of
 // floats. All backends leave a packed operand to the CPU.
 inline constexpr Fault kNarrowTopK{kOpenCl | kVulkan};
