@@ -50,6 +50,11 @@ Attributes Window::attributes() const {
 
 bool Window::hasPads() const { return std::ranges::count(pads, 0) != std::ssize(pads); }
 
+bool Window::isPaddedUnevenly() const {
+  const auto ends = pads.begin() + std::ssize(strides);
+  return !std::equal(pads.begin(), ends, ends);
+}
+
 int64_t Window::span(size_t axis, int64_t kernel) const {
   return checkedAdd(checkedMul(kernel - 1, dilations[axis]), 1);
 }

@@ -30,6 +30,8 @@ struct Window {
 
   size_t axes() const { return strides.size(); }
   bool hasPads() const;
+  // Whether the two ends of an axis have different pads.
+  bool isPaddedUnevenly() const;
   // The distance from the first element that a window covers to its last, plus one.
   int64_t span(size_t axis, int64_t kernel) const;
   Dim resultSize(size_t axis, const Dim& size, int64_t kernel) const;

@@ -102,11 +102,13 @@ Int8Plan::Int8Plan(Graph& graph, std::span<const WeightedLayer> layers, const Ac
       continue;
     }
     if (!(isLayer(node) ? offered.contains(&node) : hasKernel(node, activations))) continue;
-    if (!(isLayer(node) || node.is(mnn_op::UnaryOp)) || !mayOutgrowImages(node, target)) {
-      candidates_.push_back(&node);
-    } else if (isLayer(node)) {
-      remarkOnOutgrownImages(node, graph);
+    // Left to the CPU by a GPU, the other ops still compute in floats.
+    const bool mustFitImages = isLayer(node) || node.is(mnn_op::UnaryOp);
+    if (mustFitImages && mayOutgrowImages(node, target)) {
+      if (isLayer(node)) remarkOnOutgrownImages(node, graph);
+      continue;
     }
+    candidates_.push_back(&node);
   }
   findGrids(without({}), activations);
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <optional>
 
 #include "mnn/lower/analysis/extreme_values.hpp"
 #include "mnn/lower/exact_integers.hpp"
@@ -51,10 +52,18 @@ Value* logOfRoot(Value* x, Builder& build) {
   return build.select(build.greater(x, kLogAndDivisorFloor), plain, lifted);
 }
 
+// Empty unless the value is a constant that is small enough to read.
+std::optional<Floats> knownElementsOf(const Value* x) {
+  constexpr int64_t kMostRead = 1 << 16;
+  const ConstantPtr constant = x->constant();
+  if (!constant || constant->count() > kMostRead) return std::nullopt;
+  return toFloats(*constant);
+}
+
 Value* quotientByTinyConstant(const Node& node, Builder& build) {
-  const ConstantPtr divisors = node.operand(1)->constant();
+  const std::optional<Floats> divisors = knownElementsOf(node.operand(1));
   const auto isTiny = [](float divisor) { return std::isnormal(divisor) && std::abs(divisor) < kLogAndDivisorFloor; };
-  if (!divisors || divisors->count() > 1 << 16 || std::ranges::none_of(toFloats(*divisors), isTiny)) return nullptr;
+  if (!divisors || std::ranges::none_of(*divisors, isTiny)) return nullptr;
   return build.mul(node.operand(0), build.unary(op::Reciprocal, node.operand(1)));
 }
 
@@ -70,8 +79,8 @@ Value* powerOfMagnitude(Value* base, Value* exponent, Builder& build) {
 }
 
 bool mayHoldZero(const Value* x) {
-  const ConstantPtr constant = x->constant();
-  return !constant || constant->count() > 1 << 16 || std::ranges::count(toFloats(*constant), 0.0F) > 0;
+  const std::optional<Floats> elements = knownElementsOf(x);
+  return !elements || std::ranges::count(*elements, 0.0F) > 0;
 }
 
 Value* definedPower(Value* base, Value* exponent, Builder& build) {

@@ -49,10 +49,6 @@ Value* withOwnPad(const Node& conv, const Window& window, const Ints& kernel, Bu
   return build.apply(op::Conv, operands, attributes);
 }
 
-bool isPaddedUnevenly(const Window& window) {
-  return window.pads[0] != window.pads[2] || window.pads[1] != window.pads[3];
-}
-
 // Constant weights are passed so too, where that has a GPU leave the op to the CPU.
 bool takesWeightsAsOperand(const Node& node, const Target& target) {
   return !node.operand(1)->constant() ||
@@ -62,10 +58,10 @@ bool takesWeightsAsOperand(const Node& node, const Target& target) {
 
 // The runtime's transposed convolutions overrun their result when the padding takes off all that an input gives. Then
 // it is cropped afterwards, as is a padding that a GPU would misread.
-Value* withPadsCropped(const Node& node, const Window& window, const Ints& kernel, Rewriter& build) {
+Value* withPadsCropped(const Node& node, const Window& window, const Ints& kernel, const Target& target,
+                       Builder& build) {
   if (!node.is(op::ConvTranspose)) return nullptr;
-  const Target target = targetOf(build.options());
-  bool crops = isDepthwise(node) && isPaddedUnevenly(window) && takesWeightsAsOperand(node, target) &&
+  bool crops = isDepthwise(node) && window.isPaddedUnevenly() && takesWeightsAsOperand(node, target) &&
                target.suffers(fault::kDepthwiseDeconvolutionPadding);
   for (size_t i = 0; i < 4; ++i) crops = crops || window.pads[i] >= window.span(i % 2, kernel[i % 2]);
   if (!crops) return nullptr;
@@ -93,7 +89,7 @@ Attributes commonAttributes(const Node& node, const Window& window, const Ints& 
   setUnless(1, "common.dilateX", window.dilations[1]);
   if (window.same) {
     attributes.set({"common.padMode", "SAME"});
-  } else if (!isPaddedUnevenly(window)) {
+  } else if (!window.isPaddedUnevenly()) {
     setUnless(0, "common.padY", window.pads[0]);
     setUnless(0, "common.padX", window.pads[1]);
   } else {
@@ -112,7 +108,7 @@ bool needsOwnPad(const Node& conv, const Target& target) {
   const Window window = Window::of(conv.attributes, 2);
   if (dims[2] * dims[3] > 1)
     return window.same && (window.span(0, dims[2]) < window.strides[0] || window.span(1, dims[3]) < window.strides[1]);
-  return !window.same && isPaddedUnevenly(window) && target.suffers(fault::kPointwisePadding);
+  return !window.same && window.isPaddedUnevenly() && target.suffers(fault::kPointwisePadding);
 }
 
 bool lowerConvolution(Node& node, Rewriter& rewriter) {
@@ -121,8 +117,9 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   const Ints dims = node.operand(1)->type.staticDims();
   const Ints kernel{dims[2], dims[3]};
   Window window = Window::of(node.attributes, 2);
-  if (Value* cropped = withPadsCropped(node, window, kernel, rewriter)) return rewriter.replace(node, cropped);
-  if (node.is(op::Conv) && needsOwnPad(node, targetOf(rewriter.options())))
+  const Target target = targetOf(rewriter.options());
+  if (Value* cropped = withPadsCropped(node, window, kernel, target, rewriter)) return rewriter.replace(node, cropped);
+  if (node.is(op::Conv) && needsOwnPad(node, target))
     return rewriter.replace(node, withOwnPad(node, window, kernel, rewriter));
   // It stays SAME only where explicit pads would depend on the size.
   if (window.strides == Ints{1, 1} || kernel == Ints{1, 1}) window = window.explicitFor({1, 1}, kernel);
@@ -133,7 +130,7 @@ bool lowerConvolution(Node& node, Rewriter& rewriter) {
   const ConstantPtr constantBias = bias != nullptr ? bias->constant() : nullptr;
   const ConstantPtr storedBias =
       constantBias ? constantBias : recipe::filled({attributes.integer("common.outputCount")}, 0);
-  if (!takesWeightsAsOperand(node, targetOf(rewriter.options()))) {
+  if (!takesWeightsAsOperand(node, target)) {
     attributes.set({"weight", storable(node.operand(1)->constant())});
     attributes.set({"bias", storedBias});
   } else {

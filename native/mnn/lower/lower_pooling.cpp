@@ -91,7 +91,7 @@ void spellSame(Pooling& pooling, const Type& x) {
     if (pooling.window.strides[axis] > 1 && !x.dim(static_cast<int64_t>(axis) + 2).isStatic()) return;
   }
   const Window spelt = pooling.window.explicitFor({sizeOr1(2), sizeOr1(3)}, pooling.kernel);
-  if (!spelt.hasPads() || spelt.pads[0] != spelt.pads[2] || spelt.pads[1] != spelt.pads[3]) return;
+  if (!spelt.hasPads() || spelt.isPaddedUnevenly()) return;
   pooling.window = spelt;
   pooling.ceil = false;
 }

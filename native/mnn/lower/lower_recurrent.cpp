@@ -102,7 +102,7 @@ Value* lastCell(Builder& build, const Recurrence& recurrence, Value* y) {
     return build.slice(lastFirst, 3, index * recurrence.hidden, (index + 1) * recurrence.hidden);
   };
   Value* added = build.mul(build.unary(op::Sigmoid, gate(0)), build.unary(op::Tanh, gate(3)));
-  Value* decays = build.pad(build.unary(op::Softplus, build.unary(op::Neg, gate(2))), {1, 0, 0, 0, 0, 0, 0, 0});
+  Value* decays = padAxis(build, build.unary(op::Softplus, build.unary(op::Neg, gate(2))), 0, 1, 0, 0);
   Value* kept = build.unary(op::Exp, build.unary(op::Neg, build.apply(op::CumSum, {decays}, {{attr::axis, 0}})));
   Value* terms = build.concat({added, build.unsqueeze(recurrence.states[1], {0})}, 0);
   return build.reduce(op::ReduceSum, build.mul(terms, kept), {0}, false);
